@@ -42,6 +42,16 @@ constinit const std::array<const Op*, 64> builtin_ops = [] {
   ops[SHEAF_OP_SCATTER_ADD] = &scatter_add_op;
   ops[SHEAF_OP_SKIP_GRAM] = &skip_gram_op;
   ops[SHEAF_OP_CBOW] = &cbow_op;
+  ops[SHEAF_OP_CHOLESKY] = &cholesky_op;
+  ops[SHEAF_OP_CHOLESKY_SOLVE] = &cholesky_solve_op;
+  ops[SHEAF_OP_TRIANGULAR_SOLVE] = &triangular_solve_op;
+  ops[SHEAF_OP_LU] = &lu_op;
+  ops[SHEAF_OP_LU_SOLVE] = &lu_solve_op;
+  ops[SHEAF_OP_NORM2] = &norm2_op;
+  ops[SHEAF_OP_DIVIDE] = &divide_op;
+  ops[SHEAF_OP_MULTIPLY] = &multiply_op;
+  ops[SHEAF_OP_NEGATE] = &negate_op;
+  ops[SHEAF_OP_SQUARE_ROOT] = &square_root_op;
   return ops;
 }();
 

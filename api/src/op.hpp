@@ -28,6 +28,7 @@ struct Op {
   std::uint64_t indices = 0;   ///< These are i32 or i64.
   std::uint64_t any_type = 0;  ///< The types of these are for `check` to judge.
   bool element_wise = false;   ///< An output may be the identical view of an input.
+  bool on_scalars = false;     ///< An output may be the very element that a real is.
 
   /// Refuses an item whose arguments do not go together. An Aggregate can pass any matrix and any integer, whatever the
   /// op's struct allows. Bounds, overlap, and the types of data and indices are checked for every op alike.

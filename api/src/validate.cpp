@@ -181,7 +181,8 @@ class Validator {
       if (i != which) check_apart(item, which, item.operands()[i], op_->operands[i], op_->element_wise);
     }
     for (std::size_t i = 0; i < item.reals().size(); ++i) {
-      if (item.reals()[i].address != 0) check_apart(item, which, element_of(item.reals()[i]), op_->reals[i], false);
+      if (item.reals()[i].address != 0)
+        check_apart(item, which, element_of(item.reals()[i]), op_->reals[i], op_->on_scalars);
     }
   }
 

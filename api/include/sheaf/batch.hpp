@@ -11,6 +11,7 @@
 #include "sheaf/export.hpp"
 #include "sheaf/gemms.hpp"
 #include "sheaf/ops.hpp"
+#include "sheaf/solvers.hpp"
 #include "sheaf/word2vec.hpp"
 
 namespace sheaf {
@@ -45,6 +46,26 @@ class SHEAF_API Batch {
   void add(const Scale& op) { append(SHEAF_OP_SCALE, {&op.x}, {&op.alpha}); }
   void add(const Fill& op) { append(SHEAF_OP_FILL, {&op.x}, {&op.value}); }
   void add(const Copy& op) { append(SHEAF_OP_COPY, {&op.from, &op.to}, {}); }
+  void add(const Norm2& op) { append(SHEAF_OP_NORM2, {&op.x, &op.result}, {}); }
+  void add(const Divide& op) { append(SHEAF_OP_DIVIDE, {&op.result}, {&op.x, &op.y}); }
+  void add(const Multiply& op) { append(SHEAF_OP_MULTIPLY, {&op.result}, {&op.x, &op.y}); }
+  void add(const Negate& op) { append(SHEAF_OP_NEGATE, {&op.result}, {&op.x}); }
+  void add(const SquareRoot& op) { append(SHEAF_OP_SQUARE_ROOT, {&op.result}, {&op.x}); }
+
+  void add(const Cholesky& op) { append(SHEAF_OP_CHOLESKY, {&op.a}, {static_cast<std::int64_t>(op.triangle)}, {}); }
+  void add(const CholeskySolve& op) {
+    append(SHEAF_OP_CHOLESKY_SOLVE, {&op.factor, &op.b}, {static_cast<std::int64_t>(op.triangle)}, {});
+  }
+  void add(const TriangularSolve& op) {
+    append(SHEAF_OP_TRIANGULAR_SOLVE, {&op.a, &op.b},
+           {static_cast<std::int64_t>(op.side), static_cast<std::int64_t>(op.triangle), op.transposed ? 1 : 0,
+            op.unit_diagonal ? 1 : 0},
+           {});
+  }
+  void add(const Lu& op) { append(SHEAF_OP_LU, {&op.a, &op.pivots}, {}); }
+  void add(const LuSolve& op) {
+    append(SHEAF_OP_LU_SOLVE, {&op.factors, &op.pivots, &op.b}, {op.transposed ? 1 : 0}, {});
+  }
 
   void add(const EmbeddingBag& op) {
     append(SHEAF_OP_EMBEDDING_BAG, {&op.table, &op.indices, &op.offsets, &op.output, &op.weights},

@@ -51,4 +51,40 @@ struct Copy {
   Matrix to;
 };
 
+/// `result` = the square root of the sum of x's squares, for a vector or a matrix; 0 if it is empty. No square
+/// overflows or underflows, so the result is right whenever the type can hold it.
+struct Norm2 {
+  Matrix x;
+  Element result;
+};
+
+// Arithmetic on single elements, so that an iteration needs no trip to the host. x and y are rounded to the result's
+// type, and may be the result itself. IEEE 754 gives the result, also where that is infinite or NaN.
+
+/// `result = x / y`
+struct Divide {
+  Scalar x;
+  Scalar y;
+  Element result;
+};
+
+/// `result = x * y`
+struct Multiply {
+  Scalar x;
+  Scalar y;
+  Element result;
+};
+
+/// `result = -x`
+struct Negate {
+  Scalar x;
+  Element result;
+};
+
+/// `result` = the square root of x.
+struct SquareRoot {
+  Scalar x;
+  Element result;
+};
+
 }  // namespace sheaf

@@ -22,5 +22,6 @@
 #include "sheaf/ops.hpp"
 #include "sheaf/shape_helper.hpp"
 #include "sheaf/slices.hpp"
+#include "sheaf/solvers.hpp"
 #include "sheaf/word2vec.hpp"
 #include "sheaf/workspace.hpp"

@@ -23,13 +23,23 @@ void check_alike(const Op& op, const Item& item) {
   check_one_size(op, item);
 }
 
-void check_dot(const Op& op, const Item& item) {
-  check_alike(op, item);
-  const sheaf_operand& result = item.operands()[2];
-  if (item.operands()[0].cols == 1 && result.rows == 1 && result.cols == 1) return;
-  op.check_vectors(item, 0b11);
+/// Looks at the last operand.
+void check_result(const Op& op, const Item& item) {
+  const sheaf_operand& result = item.operands().back();
+  if (result.rows == 1 && result.cols == 1) return;
   op.refuse(item.index(), ErrorCode::invalid_argument, "result is {} x {}; it must be one element", result.rows,
             result.cols);
+}
+
+void check_dot(const Op& op, const Item& item) {
+  check_alike(op, item);
+  if (item.operands()[0].cols != 1) op.check_vectors(item, 0b11);
+  check_result(op, item);
+}
+
+void check_norm2(const Op& op, const Item& item) {
+  op.check_one_type(item);
+  check_result(op, item);
 }
 
 void check_copy(const Op& op, const Item& item) {
@@ -62,6 +72,18 @@ constexpr std::array from_to{"from"sv, "to"sv};
 constexpr std::array alpha_beta{"alpha"sv, "beta"sv};
 constexpr std::array only_alpha{"alpha"sv};
 constexpr std::array only_value{"value"sv};
+constexpr std::array x_result{"x"sv, "result"sv};
+constexpr std::array only_result{"result"sv};
+
+constexpr Op scalar_op(std::string_view name, std::uint32_t number, Op::Names reals) {
+  return {.name = name,
+          .number = number,
+          .operands = only_result,
+          .reals = reals,
+          .writes = 0b1,
+          .on_scalars = true,
+          .check = check_result};
+}
 
 }  // namespace
 
@@ -95,5 +117,13 @@ constinit const Op copy_op{.name = "copy",
                            .writes = 0b10,
                            .element_wise = true,
                            .check = check_copy};
+
+constinit const Op norm2_op{
+    .name = "norm2", .number = SHEAF_OP_NORM2, .operands = x_result, .writes = 0b10, .check = check_norm2};
+
+constinit const Op divide_op = scalar_op("divide", SHEAF_OP_DIVIDE, x_y);
+constinit const Op multiply_op = scalar_op("multiply", SHEAF_OP_MULTIPLY, x_y);
+constinit const Op negate_op = scalar_op("negate", SHEAF_OP_NEGATE, only_x);
+constinit const Op square_root_op = scalar_op("square_root", SHEAF_OP_SQUARE_ROOT, only_x);
 
 }  // namespace sheaf::detail

@@ -119,6 +119,16 @@ enum {
   SHEAF_OP_SCATTER_ADD = 23,
   SHEAF_OP_SKIP_GRAM = 24, /* reference_word2vec.hpp gives the arguments of these two */
   SHEAF_OP_CBOW = 25,
+  SHEAF_OP_CHOLESKY = 26, /* solvers.hpp gives the arguments of these five */
+  SHEAF_OP_CHOLESKY_SOLVE = 27,
+  SHEAF_OP_TRIANGULAR_SOLVE = 28,
+  SHEAF_OP_LU = 29,
+  SHEAF_OP_LU_SOLVE = 30,
+  SHEAF_OP_NORM2 = 31,           /* x, result         result = the root of the sum of x's squares */
+  SHEAF_OP_DIVIDE = 32,          /* result;   x, y    result = x / y; in these four, x and y may be the result */
+  SHEAF_OP_MULTIPLY = 33,        /* result;   x, y    result = x y */
+  SHEAF_OP_NEGATE = 34,          /* result;   x       result = -x */
+  SHEAF_OP_SQUARE_ROOT = 35,     /* result;   x       result = the root of x */
   SHEAF_OP_HOST_FUNCTION = 1023, /* the plugin calls sheaf_batch.host_function */
   SHEAF_OP_FIRST_PRIVATE = 1024  /* a plugin numbers its own ops from here */
 };

@@ -7,6 +7,7 @@
 #include "sheaf/plugin/abi.h"
 #include "sheaf/plugin/bag_mode.hpp"
 #include "sheaf/plugin/batch.hpp"
+#include "sheaf/plugin/indices.hpp"
 #include "sheaf/plugin/small_float.hpp"
 
 namespace sheaf::plugin {
@@ -27,12 +28,6 @@ SHEAF_HOST_DEVICE inline void store_float(std::uint64_t address, std::uint32_t t
   } else {
     reinterpret_cast<BFloat16*>(address)[index] = BFloat16(value);
   }
-}
-
-/// Element `index` of a vector of i32 or i64.
-SHEAF_HOST_DEVICE inline std::int64_t load_integer(const sheaf_operand& vector, std::int64_t index) noexcept {
-  if (vector.type == SHEAF_I32) return reinterpret_cast<const std::int32_t*>(vector.address)[index * vector.row_stride];
-  return reinterpret_cast<const std::int64_t*>(vector.address)[index * vector.row_stride];
 }
 
 /// Places in the indices, from `begin` up to, but not including, `end`.

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "sheaf/plugin/abi.h"
+#include "sheaf/plugin/arithmetic.hpp"
 #include "sheaf/plugin/batch.hpp"
 #include "sheaf/plugin/data_type.hpp"
 #include "sheaf/plugin/error.hpp"
@@ -14,6 +15,7 @@
 #include "sheaf/plugin/host_operands.hpp"
 #include "sheaf/plugin/reference_embedding.hpp"
 #include "sheaf/plugin/reference_nd4j.hpp"
+#include "sheaf/plugin/reference_solvers.hpp"
 #include "sheaf/plugin/reference_word2vec.hpp"
 
 namespace sheaf::plugin::reference {
@@ -63,6 +65,19 @@ void fill(HostMatrix<T> x, T value) {
   for_each_index(x, [&](std::int64_t i, std::int64_t j) { x(i, j) = value; });
 }
 
+template <class T>
+void norm2(HostMatrix<const T> x, HostMatrix<T> result) {
+  SumOfSquares squares;
+  for_each_index(x, [&](std::int64_t i, std::int64_t j) { squares.add(x(i, j)); });
+  result(0, 0) = static_cast<T>(squares.root());
+}
+
+template <class T>
+void scalar_op(const Item& item) {
+  *host_pointer<T>(item.operands()[0].address) =
+      scalar_result(item.op(), host_value<T>(item.reals().front()), host_value<T>(item.reals().back()));
+}
+
 /// Converts between the operands' types, which may be any.
 inline void copy(const sheaf_operand& from, const sheaf_operand& to) {
   if (to.rows == 0) return;
@@ -87,6 +102,11 @@ void run_linear(const Item& item) {
     case SHEAF_OP_AXPY:  return axpy(in(0), out(1), real(0));
     case SHEAF_OP_SCALE: return scale(out(0), real(0));
     case SHEAF_OP_FILL:  return fill(out(0), real(0));
+    case SHEAF_OP_NORM2: return norm2(in(0), out(1));
+    case SHEAF_OP_DIVIDE:
+    case SHEAF_OP_MULTIPLY:
+    case SHEAF_OP_NEGATE:
+    case SHEAF_OP_SQUARE_ROOT: return scalar_op<T>(item);
     default: throw Error(ErrorCode::unsupported, "op " + std::to_string(item.op()) + " has no reference implementation");
       // clang-format on
   }
@@ -105,7 +125,13 @@ std::optional<Failure> in_reals(const Item& item, Run run) {
   return std::nullopt;
 }
 
-/// Runs one item, whose addresses are host pointers. One that fails has written nothing.
+template <class T>
+[[nodiscard]] std::optional<Failure> run_solver(const Item& item) {
+  if (item.op() == SHEAF_OP_CHOLESKY) return cholesky(host_matrix<T>(lower_triangle_of(item)));
+  return item.op() == SHEAF_OP_LU ? lu<T>(item) : solve<T>(solve_of(item));
+}
+
+/// Runs one item, whose addresses are host pointers. One that fails has written nothing, unless it is a factorisation.
 [[nodiscard]] inline std::optional<Failure> run(const Item& item) {
   switch (item.op()) {
     case SHEAF_OP_AGGREGATE_HS:
@@ -123,6 +149,12 @@ std::optional<Failure> in_reals(const Item& item, Run run) {
     case SHEAF_OP_SKIP_GRAM:
     case SHEAF_OP_CBOW:
       return word2vec::reference::train(word2vec::Job::of(item));
+    case SHEAF_OP_CHOLESKY:
+    case SHEAF_OP_CHOLESKY_SOLVE:
+    case SHEAF_OP_TRIANGULAR_SOLVE:
+    case SHEAF_OP_LU:
+    case SHEAF_OP_LU_SOLVE:
+      return item.type() == DataType::f32 ? run_solver<float>(item) : run_solver<double>(item);
     default:
       return in_reals(item, [&]<class T>(T) { run_linear<T>(item); });
   }

@@ -5,11 +5,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#ifdef __CUDACC__
-#define SHEAF_HOST_DEVICE __host__ __device__
-#else
-#define SHEAF_HOST_DEVICE
-#endif
+#include "sheaf/plugin/host_device.hpp"
 
 namespace sheaf {
 namespace detail {

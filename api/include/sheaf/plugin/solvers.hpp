@@ -1,0 +1,97 @@
+// How the factorisations and solves read their arguments, and why they fail. For host and CUDA code.
+//
+//                     operands             integers
+//   CHOLESKY          a                    triangle
+//   CHOLESKY_SOLVE    factor, b            triangle
+//   TRIANGULAR_SOLVE  a, b                 side, triangle, transposed, unit_diagonal
+//   LU                a, pivots
+//   LU_SOLVE          factors, pivots, b   transposed
+#pragma once
+
+#include <cstdint>
+
+#include "sheaf/plugin/abi.h"
+#include "sheaf/plugin/batch.hpp"
+#include "sheaf/plugin/host_device.hpp"
+#include "sheaf/plugin/indices.hpp"
+#include "sheaf/plugin/triangle.hpp"
+
+namespace sheaf::plugin {
+
+SHEAF_HOST_DEVICE inline sheaf_operand transposed(const sheaf_operand& x) noexcept {
+  return {x.address, x.cols, x.rows, x.col_stride, x.row_stride, x.type, x.buffer};
+}
+
+/// The first operand of a Cholesky or a CholeskySolve, turned so that its lower triangle is the one to use.
+inline sheaf_operand lower_triangle_of(const Item& item) noexcept {
+  const bool lower = static_cast<Triangle>(item.integers()[0]) == Triangle::lower;
+  return lower ? item.operands()[0] : transposed(item.operands()[0]);
+}
+
+/// One triangular system `t x = b`, whose t is the matrix of a Solve, or its transpose.
+struct Sweep {
+  bool transposed;
+  bool lower;  ///< Of t.
+  bool unit_diagonal;
+};
+
+/// An item of any of the three solves, as one or two sweeps over b from the left.
+struct Solve {
+  sheaf_operand a;
+  sheaf_operand b;
+  sheaf_operand pivots;  ///< Has no rows if there are none.
+  Sweep sweeps[2];       // NOLINT(modernize-avoid-c-arrays): device code indexes it
+  std::uint8_t sweep_count;
+  bool swaps_last;  ///< b's rows are swapped after the sweeps, from the last pivot back; otherwise before, in order.
+
+  [[nodiscard]] SHEAF_HOST_DEVICE std::int64_t size() const noexcept { return a.rows; }
+
+  /// If so, the diagonal is checked before anything is written.
+  [[nodiscard]] SHEAF_HOST_DEVICE bool reads_diagonal() const noexcept {
+    return sweep_count == 2 || !sweeps[0].unit_diagonal;
+  }
+
+  [[nodiscard]] SHEAF_HOST_DEVICE bool is_row(std::int64_t row) const noexcept {
+    return static_cast<std::uint64_t>(row) < static_cast<std::uint64_t>(size());
+  }
+
+  /// The row that `row` is swapped with. It is in range even if an unordered batch has changed it since the check.
+  [[nodiscard]] SHEAF_HOST_DEVICE std::int64_t partner(std::int64_t row) const noexcept {
+    const std::int64_t pivot = load_integer(pivots, row);
+    return is_row(pivot) ? pivot : row;
+  }
+};
+
+/// Of a validated CholeskySolve, TriangularSolve or LuSolve.
+inline Solve solve_of(const Item& item) noexcept {
+  const auto operands = item.operands();
+  const auto integers = item.integers();
+  if (item.op() == SHEAF_OP_CHOLESKY_SOLVE) {
+    return {lower_triangle_of(item), operands[1], {}, {{false, true, false}, {true, false, false}}, 2, false};
+  }
+  if (item.op() == SHEAF_OP_LU_SOLVE) {
+    const bool turned = integers[0] != 0;
+    return {operands[0], operands[2], operands[1], {{turned, true, !turned}, {turned, false, turned}}, 2, turned};
+  }
+  const bool right = static_cast<Side>(integers[0]) == Side::right;
+  const bool turned = right != (integers[2] != 0);
+  const bool lower = (static_cast<Triangle>(integers[1]) == Triangle::lower) != turned;
+  return {operands[0], right ? transposed(operands[1]) : operands[1], {}, {{turned, lower, integers[3] != 0}}, 1,
+          false};
+}
+
+/// False for 0 and for NaN.
+template <class T>
+SHEAF_HOST_DEVICE bool is_usable_pivot(T pivot) noexcept {
+  return pivot < 0 || pivot > 0;
+}
+
+/// A pivot that is 0 or NaN, or for Cholesky not above 0.
+SHEAF_HOST_DEVICE inline Failure bad_pivot(std::int64_t number) noexcept { return {ErrorCode::item_failed, number}; }
+
+/// An entry of `pivots` that is no row. LuSolve looks for these first.
+SHEAF_HOST_DEVICE inline Failure pivot_out_of_range(std::int64_t number) noexcept {
+  return {ErrorCode::out_of_range, number};
+}
+
+}  // namespace sheaf::plugin
