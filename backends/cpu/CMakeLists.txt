@@ -14,10 +14,8 @@ find_package(TBB REQUIRED)
 find_package(Boost REQUIRED)
 
 # Each of these includes itself once for each instruction set, so it is compiled alone.
-set(simd_kernels kernels/gemm.cpp kernels/converting_copy.cpp kernels/dot.cpp kernels/element_wise.cpp)
-list(APPEND simd_kernels kernels/embedding_bag.cpp kernels/scatter_add.cpp)
-list(APPEND simd_kernels kernels/nd4j.cpp)
-list(APPEND simd_kernels kernels/word2vec.cpp)
+set(simd_kernels kernels/gemm.cpp kernels/converting_copy.cpp kernels/dot.cpp kernels/element_wise.cpp
+  kernels/solvers.cpp kernels/embedding_bag.cpp kernels/scatter_add.cpp kernels/nd4j.cpp kernels/word2vec.cpp)
 set_source_files_properties(${simd_kernels} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # AddressSanitizer would otherwise guard each vector of each inlined call, which is slow to compile and to run.
 set_source_files_properties(${simd_kernels} PROPERTIES
@@ -26,6 +24,7 @@ set_source_files_properties(${simd_kernels} PROPERTIES
 sheaf_add_backend(cpu SOURCES
   ${simd_kernels}
   kernels/host_function.cpp
+  kernels/scalar_ops.cpp
   kernels/word2vec/item.cpp
   kernels/word2vec/streams.cpp
   backend.cpp

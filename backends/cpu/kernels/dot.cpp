@@ -1,10 +1,13 @@
-// The dot product.
+// The dot product, and the norm that is made of one.
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdint>
+#include <limits>
 #include <numeric>
 
 #include "kernels/encoders.hpp"
+#include "sheaf/plugin/reference.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/dot.cpp"
@@ -41,36 +44,47 @@ void run_short_packed(Record& record, const Context& /*context*/) {
   for (const PackedDot<T>& dot : entries_of<PackedDot<T>>(record)) *dot.result = dot_packed(dot.x, dot.y, dot.length);
 }
 
+/// A long sum is taken in parts, which depend on its length alone and so give the same bits on any number of threads.
+template <class T>
+constexpr auto min_part_length = static_cast<std::int64_t>((1U << 20U) / 2 / sizeof(T));
+constexpr std::int64_t max_parts = 256;
+
+/// Adds up `sum_of(first, count)` over `length` terms, of which a part has at least `least`.
+template <class T, class SumOf>
+T sum_in_parts(std::int64_t length, std::int64_t least, Threads& threads, const SumOf& sum_of) {
+  const std::int64_t parts = std::clamp<std::int64_t>(length / least, 1, max_parts);
+  const std::int64_t each = length / parts;
+  std::array<T, max_parts> sums;
+  threads.for_each(parts, [&](std::int64_t part) {
+    sums[part] = sum_of(part * each, part + 1 < parts ? each : length - part * each);
+  });
+  return std::accumulate(sums.begin(), sums.begin() + parts, T{0});
+}
+
+template <class T>
+T dot_of_columns(const HostMatrix<const T>& x, const HostMatrix<const T>& y) {
+  if (x.row_stride == 1 && y.row_stride == 1) return dot_packed(x.data, y.data, x.rows);
+  return dot_strided(x.data, x.row_stride, y.data, y.row_stride, x.rows);
+}
+
+template <class T>
+T dot_in_parts(const HostMatrix<const T>& x, const HostMatrix<const T>& y, Threads& threads) {
+  return sum_in_parts<T>(x.rows, min_part_length<T>, threads, [&](std::int64_t first, std::int64_t count) {
+    return dot_of_columns(x.block(first, 0, count, 1), y.block(first, 0, count, 1));
+  });
+}
+
 template <class T>
 struct GeneralRecord : Record {
   HostMatrix<const T> x;
   HostMatrix<const T> y;
   T* result;
-
-  [[nodiscard]] T dot_of_part(std::int64_t first, std::int64_t length) const {
-    const T* x_part = x.data + first * x.row_stride;
-    const T* y_part = y.data + first * y.row_stride;
-    if (x.row_stride == 1 && y.row_stride == 1) return dot_packed(x_part, y_part, length);
-    return dot_strided(x_part, x.row_stride, y_part, y.row_stride, length);
-  }
 };
-
-/// A long dot is summed in parts, which depend on its length alone and so give the same bits on any number of threads.
-template <class T>
-constexpr auto min_part_length = static_cast<std::int64_t>((1U << 20U) / 2 / sizeof(T));
-constexpr std::int64_t max_parts = 256;
 
 template <class T>
 void run_general(Record& base, const Context& context) {
   const auto& record = static_cast<GeneralRecord<T>&>(base);
-  const std::int64_t length = record.x.rows;
-  const std::int64_t parts = std::clamp<std::int64_t>(length / min_part_length<T>, 1, max_parts);
-  const std::int64_t each = length / parts;
-  std::array<T, max_parts> sums;
-  context.threads.for_each(parts, [&](std::int64_t part) {
-    sums[part] = record.dot_of_part(part * each, part + 1 < parts ? each : length - part * each);
-  });
-  *record.result = std::accumulate(sums.begin(), sums.begin() + parts, T{0});
+  *record.result = dot_in_parts(record.x, record.y, context.threads);
 }
 
 template <class T>
@@ -94,10 +108,60 @@ void encode_dot(const plugin::Item& item, Recorder& recorder) {
   item.type() == DataType::f32 ? encode<float>(item, recorder) : encode<double>(item, recorder);
 }
 
+template <class T>
+struct NormRecord : Record {
+  HostMatrix<const T> x;
+  T* result;
+};
+
+template <class T>
+T plain_sum_of_squares(const HostMatrix<const T>& x, Threads& threads) {
+  if (x.empty()) return 0;
+  if (x.cols == 1) return dot_in_parts(x, x, threads);
+  return sum_in_parts<T>(x.cols, divide_up(min_part_length<T>, x.rows), threads,
+                         [&](std::int64_t first, std::int64_t count) {
+                           T sum = 0;
+                           for (std::int64_t j = first; j < first + count; ++j) {
+                             sum += dot_of_columns(x.block(0, j, x.rows, 1), x.block(0, j, x.rows, 1));
+                           }
+                           return sum;
+                         });
+}
+
+/// The plain sum stands unless it overflowed, or is so small that squares which underflowed would have counted.
+template <class T>
+void run_norm(Record& base, const Context& context) {
+  using Limits = std::numeric_limits<T>;
+  const auto& record = static_cast<NormRecord<T>&>(base);
+  const T sum = plain_sum_of_squares(record.x, context.threads);
+  if (sum >= Limits::min() / Limits::epsilon() / Limits::epsilon() && sum <= Limits::max()) {
+    *record.result = std::sqrt(sum);
+  } else {
+    plugin::reference::norm2<T>(record.x.transposed(), {record.result, 1, 1, 0, 0});
+  }
+}
+
+template <class T>
+void encode_norm(const plugin::Item& item, Recorder& recorder) {
+  HostMatrix<const T> x = plugin::host_matrix<const T>(item.operands()[0]);
+  if (x.rows == 1 || x.col_stride == 1) x = x.transposed();
+  if (x.row_stride == 1 && x.col_stride == x.rows) x = {x.data, x.rows * x.cols, 1, 1, 0};
+  auto& record = recorder.add<NormRecord<T>>(run_norm<T>);
+  record.x = x;
+  record.result = plugin::host_pointer<T>(item.operands()[1].address);
+  const double bytes = sizeof(T) * static_cast<double>(x.rows) * static_cast<double>(x.cols);
+  recorder.add_cost(2 * cost::of_item + cost::of_byte * bytes * (x.row_stride == 1 ? 1 : 4));
+}
+
+void encode_norm2(const plugin::Item& item, Recorder& recorder) {
+  item.type() == DataType::f32 ? encode_norm<float>(item, recorder) : encode_norm<double>(item, recorder);
+}
+
 }  // namespace
 }  // namespace sheaf::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 const sheaf::cpu::Encoders sheaf::cpu::dot_encoders = SHEAF_ENCODERS(encode_dot);
+const sheaf::cpu::Encoders sheaf::cpu::norm2_encoders = SHEAF_ENCODERS(encode_norm2);
 #endif

@@ -20,6 +20,11 @@ extern const Encoders scale_encoders;
 extern const Encoders fill_encoders;
 extern const Encoders copy_encoders;  ///< Within f32 or f64.
 extern const Encoders converting_copy_encoders;
+extern const Encoders norm2_encoders;
+extern const Encoders scalar_op_encoders;
+extern const Encoders cholesky_encoders;
+extern const Encoders lu_encoders;
+extern const Encoders solve_encoders;
 extern const Encoders embedding_bag_encoders;
 extern const Encoders scatter_add_encoders;
 extern const Encoders nd4j_step_encoders;

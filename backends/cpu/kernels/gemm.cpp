@@ -14,6 +14,7 @@
 
 #include "kernels/gemm_split-inl.hpp"
 #include "kernels/gemm_tiles-inl.hpp"
+#include "kernels/subtract_product-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace sheaf::cpu::HWY_NAMESPACE {
@@ -114,10 +115,14 @@ void run_small(Record& record, const Context& /*context*/) {
 }
 
 template <class T>
-void run_any(Record& record, const Context& context) {
-  const GemmProblem<T> gemm = static_cast<GeneralRecord<T>&>(record).problem();
+void multiply_any(const GemmProblem<T>& gemm, Threads& threads) {
   const std::int64_t parts = depth_parts(gemm);
-  parts > 1 ? multiply_in_depth_parts(gemm, parts, context.threads) : multiply_in_blocks(gemm, context.threads);
+  parts > 1 ? multiply_in_depth_parts(gemm, parts, threads) : multiply_in_blocks(gemm, threads);
+}
+
+template <class T>
+void run_any(Record& record, const Context& context) {
+  multiply_any(static_cast<GeneralRecord<T>&>(record).problem(), context.threads);
 }
 
 template <class T>
@@ -154,6 +159,15 @@ void encode_gemm(const plugin::Item& item, Recorder& recorder) {
 }
 
 }  // namespace
+
+template <class T>
+void subtract_product(HostMatrix<const T> a, HostMatrix<const T> b, HostMatrix<T> c, Threads& threads) {
+  multiply_any(oriented<T>({a, b, c, -1, 1}), threads);
+}
+
+template void subtract_product(HostMatrix<const float>, HostMatrix<const float>, HostMatrix<float>, Threads&);
+template void subtract_product(HostMatrix<const double>, HostMatrix<const double>, HostMatrix<double>, Threads&);
+
 }  // namespace sheaf::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -80,6 +80,12 @@ void copy_matrix(HostMatrix<const T> from, HostMatrix<T> to) {
   }
 }
 
+/// The same, turned so that it is quick if `to` has packed columns too.
+template <class T>
+void copy_to_any(HostMatrix<const T> from, HostMatrix<T> to) {
+  to.has_packed_rows() ? copy_matrix(from, to) : copy_matrix(from.transposed(), to.transposed());
+}
+
 }  // namespace sheaf::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -5,7 +5,7 @@
 
 namespace sheaf {
 
-/// The half of a square matrix that an op uses, diagonal included. The other half is neither read nor written.
+/// The half of a square matrix that an op uses, diagonal included. The other half does not matter or change.
 enum class Triangle : std::uint8_t { lower = 0, upper = 1 };
 
 /// Where the triangular matrix stands in a system: `a x = b` or `x a = b`.

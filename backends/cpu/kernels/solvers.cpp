@@ -1,0 +1,145 @@
+// Records for the factorisations and their solves.
+#include <cmath>
+#include <cstdint>
+#include <limits>
+
+#include "kernels/encoders.hpp"
+#include "sheaf/plugin/reference_solvers.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/solvers.cpp"
+#include <hwy/foreach_target.h>  // compiles this file again for each instruction set
+
+#include "kernels/solvers/factorisations-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace sheaf::cpu::HWY_NAMESPACE {
+namespace {
+
+/// Each pivot waits for the one before it.
+constexpr double cost_of_pivot = 15;
+
+template <class T>
+double factor_cost(const HostMatrix<T>& a, double share_of_cube) {
+  const auto steps = static_cast<double>(std::min(a.rows, a.cols));
+  const double elements = static_cast<double>(a.rows) * static_cast<double>(a.cols);
+  return cost_of_pivot * steps + cost::of_byte * 4 * sizeof(T) * elements +
+         cost::of_multiply_add * share_of_cube * elements * steps / lanes<T>;
+}
+
+template <class T>
+struct CholeskyRecord : Record {
+  HostMatrix<T> a;
+};
+
+template <class T>
+void run_cholesky(Record& record, const Context& context) {
+  const HostMatrix<T>& a = static_cast<CholeskyRecord<T>&>(record).a;
+  if (const Outcome failure = cholesky(a, context)) {
+    plugin::reference::mark_failed(a, failure->detail);
+    context.submission.fail(record.item, SHEAF_OP_CHOLESKY, *failure);
+  }
+}
+
+template <class T>
+void add_cholesky(const plugin::Item& item, Recorder& recorder) {
+  const auto a = plugin::host_matrix<T>(plugin::lower_triangle_of(item));
+  if (a.empty()) return;
+  recorder.add<CholeskyRecord<T>>(run_cholesky<T>).a = a;
+  recorder.need_thread_scratch(sizeof(T) * cholesky_scratch<T>(a.rows));
+  recorder.add_cost(factor_cost(a, 1.0 / 6));
+}
+
+template <class T>
+struct LuRecord : Record {
+  HostMatrix<T> a;
+  sheaf_operand pivots;
+};
+
+template <class T>
+void run_lu(Record& base, const Context& context) {
+  const auto& record = static_cast<LuRecord<T>&>(base);
+  if (const Outcome failure = lu(record.a, {record.pivots, record.a.rows}, context)) {
+    context.submission.fail(record.item, SHEAF_OP_LU, *failure);
+  }
+}
+
+template <class T>
+void add_lu(const plugin::Item& item, Recorder& recorder) {
+  const auto a = plugin::host_matrix<T>(item.operands()[0]);
+  if (a.empty()) return;
+  auto& record = recorder.add<LuRecord<T>>(run_lu<T>);
+  record.a = a;
+  record.pivots = item.operands()[1];
+  recorder.need_thread_scratch(sizeof(T) * lu_scratch<T>(a.rows, a.cols));
+  recorder.add_cost(factor_cost(a, 1.0 / 3));
+}
+
+struct SolveRecord : Record {
+  plugin::Solve solve;
+  std::uint32_t op;
+};
+
+/// True if each pivot is a row, and the diagonal's reciprocals lose nothing. Any other solve is the reference's.
+template <class T>
+HWY_INLINE bool is_ordinary(const plugin::Solve& solve) {
+  constexpr T least = std::numeric_limits<T>::min();
+  const auto a = plugin::host_matrix<const T>(solve.a);
+  for (std::int64_t i = 0; i < a.rows && solve.reads_diagonal(); ++i) {
+    if (HWY_UNLIKELY(!(std::abs(a(i, i)) >= least && std::abs(a(i, i)) <= 1 / least))) return false;
+    if (HWY_UNLIKELY(solve.pivots.rows != 0 && !solve.is_row(plugin::load_integer(solve.pivots, i)))) return false;
+  }
+  return true;
+}
+
+template <class T>
+void run_solve(Record& base, const Context& context) {
+  const auto& record = static_cast<SolveRecord&>(base);
+  const plugin::Solve& solve = record.solve;
+  if (solve.b.address == 0 || !is_ordinary<T>(solve)) {
+    if (const Outcome failure = plugin::reference::solve<T>(solve)) {
+      context.submission.fail(record.item, record.op, *failure);
+    }
+    return;
+  }
+  const auto a = plugin::host_matrix<const T>(solve.a);
+  const auto b = plugin::host_matrix<T>(solve.b);
+  const auto partner = [&](std::int64_t row) { return solve.partner(row); };
+  if (solve.pivots.rows != 0 && !solve.swaps_last) swap_rows(b, 0, b.rows, partner);
+  for (int i = 0; i < solve.sweep_count; ++i) {
+    const plugin::Sweep sweep = solve.sweeps[i];
+    substitute({sweep.transposed ? a.transposed() : a, sweep.lower, sweep.unit_diagonal}, b, context.threads);
+  }
+  if (solve.swaps_last) swap_rows(b, b.rows - 1, -1, partner);
+}
+
+template <class T>
+void add_solve(const plugin::Item& item, Recorder& recorder) {
+  auto& record = recorder.add<SolveRecord>(run_solve<T>);
+  record.solve = plugin::solve_of(item);
+  record.op = item.op();
+  recorder.add_cost(cost::of_item +
+                    record.solve.sweep_count * substitution_cost<T>(record.solve.size(), record.solve.b.cols));
+}
+
+void encode_cholesky(const plugin::Item& item, Recorder& recorder) {
+  item.type() == DataType::f32 ? add_cholesky<float>(item, recorder) : add_cholesky<double>(item, recorder);
+}
+
+void encode_lu(const plugin::Item& item, Recorder& recorder) {
+  item.type() == DataType::f32 ? add_lu<float>(item, recorder) : add_lu<double>(item, recorder);
+}
+
+void encode_solve(const plugin::Item& item, Recorder& recorder) {
+  item.type() == DataType::f32 ? add_solve<float>(item, recorder) : add_solve<double>(item, recorder);
+}
+
+}  // namespace
+}  // namespace sheaf::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+const sheaf::cpu::Encoders sheaf::cpu::cholesky_encoders = SHEAF_ENCODERS(encode_cholesky);
+const sheaf::cpu::Encoders sheaf::cpu::lu_encoders = SHEAF_ENCODERS(encode_lu);
+const sheaf::cpu::Encoders sheaf::cpu::solve_encoders = SHEAF_ENCODERS(encode_solve);
+#endif
