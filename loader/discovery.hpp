@@ -12,8 +12,8 @@ namespace sheaf::loader {
 /// Fills `folders`, and each candidate's name and path, in search order. It opens none of the files.
 BackendListing discover(const Settings& settings);
 
-/// Returns the candidate that owns `name`, or null: the first that is a whole shared library for this processor. The
-/// other files of that name get an `error`, so a stray or damaged one never hides a good one.
+/// Returns the candidate that owns `name`, or null: the first that is a whole plugin for this processor. The other
+/// files of that name get an `error`, so a stray or damaged one never hides a good one.
 BackendCandidate* resolve(std::vector<BackendCandidate>& candidates, const std::string& name, const Settings& settings);
 
 }  // namespace sheaf::loader

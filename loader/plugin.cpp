@@ -12,29 +12,25 @@
 
 #include "fail.hpp"
 #include "plugin_error.hpp"
+#include "plugin_file.hpp"
 
 namespace sheaf::loader {
 namespace {
 
 using detail::fail;
 
-constexpr const char* entry_point = "sheaf_plugin_entry";
-
 const sheaf_plugin& exported_table(const std::string& path) {
   // Binding now turns an unresolved symbol into an error here, and not an exit at its first call. Unloading would pull
   // the code from under the plugin's threads.
   const auto mode = boost::dll::load_mode::rtld_now | static_cast<boost::dll::load_mode::type>(RTLD_NODELETE);
   std::error_code error;
-  const boost::dll::shared_library library(path, error, mode);
+  const boost::dll::shared_library library(real_file(path), error, mode);
   if (error) {
     const char* cause = dlerror();  // Boost's code is "Bad file descriptor" whatever went wrong.
     fail(ErrorCode::unavailable, "the file does not load: {}; install what it needs, or rebuild it",
          cause != nullptr ? cause : error.message());
   }
-  if (!library.has(entry_point)) {
-    fail(ErrorCode::unavailable, "the file does not export {}, so it is not a Sheaf backend; remove or rebuild it",
-         entry_point);
-  }
+  if (!library.has(entry_point)) fail(ErrorCode::unavailable, "the file does not export {}; rebuild it", entry_point);
   const sheaf_plugin* table = library.get<const sheaf_plugin*()>(entry_point)();
   if (table == nullptr) fail(ErrorCode::unavailable, "its {} returned no table; rebuild it", entry_point);
   return *table;

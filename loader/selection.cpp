@@ -97,9 +97,14 @@ class Search {
     try {
       return Loaded{.plugin = load_plugin(name, owner->path), .path = owner->path};
     } catch (const Error& error) {
-      lose(fmt::format("{}: {}", label(name, owner->path), error.what()));
+      lose(fmt::format("{}: {}{}", label(name, owner->path), error.what(), shadow_of(*owner)));
       return std::nullopt;
     }
+  }
+
+  [[nodiscard]] std::string shadow_of(const BackendCandidate& owner) const {
+    const auto next = std::ranges::find(found_.candidates, owner.path, &BackendCandidate::shadowed_by);
+    return next == found_.candidates.end() ? "" : fmt::format(". It shadows {}; remove it to use that", next->path);
   }
 
   void explain_absence(const std::string& name) {

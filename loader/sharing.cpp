@@ -1,5 +1,7 @@
 #include "sharing.hpp"
 
+#include <pthread.h>
+
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -7,6 +9,7 @@
 #include <tuple>
 #include <utility>
 
+#include "fork_aware_mutex.hpp"
 #include "open_backend.hpp"
 
 namespace sheaf::loader {
@@ -17,19 +20,24 @@ namespace {
 using Request = std::tuple<std::uintptr_t, std::string, PluginOptions, std::vector<std::string>>;
 
 struct Slot {
-  std::mutex opening;
+  detail::ForkAwareMutex opening;
   std::weak_ptr<detail::BackendState> backend;
 };
 
+// Not a local static, whose guard a fork could leave taken. Never destroyed: a global's destructor may still ask for a
+// backend.
+std::map<Request, Slot>* slots = nullptr;
+constinit std::mutex slots_mutex;
+
+// A fork waits for the mutex, which is held briefly, so that a child finds the slots whole.
+[[maybe_unused]] const int guarding_slots =
+    pthread_atfork([] { slots_mutex.lock(); }, [] { slots_mutex.unlock(); }, [] { slots_mutex.unlock(); });
+
 /// The slot lasts as long as the process.
 Slot& slot_for(Request request) {
-  struct Slots {
-    std::mutex mutex;
-    std::map<Request, Slot> by_request;
-  };
-  static auto* const slots = new Slots;  // Never destroyed: a global's destructor may still ask for a backend.
-  const std::lock_guard lock(slots->mutex);
-  return slots->by_request[std::move(request)];
+  const std::lock_guard lock(slots_mutex);
+  if (slots == nullptr) slots = new std::map<Request, Slot>;
+  return (*slots)[std::move(request)];
 }
 
 std::shared_ptr<detail::BackendState> shared_state(const Plugin& plugin, const PluginOptions& options) {

@@ -42,6 +42,8 @@ function(sheaf_add_threads_test name program)
   add_dependencies(sheaf_threads_tests ${program} sheaf_backend_cpu sheaf_backend_deferred)
 endfunction()
 
+include(cpu/qemu.cmake)
+
 add_subdirectory(plugins)
 add_subdirectory(abi)
 add_subdirectory(allocation)

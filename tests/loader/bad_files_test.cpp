@@ -2,8 +2,10 @@
 #include <elf.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
+#include <cstring>
 #include <string>
 
 #include "sandbox.hpp"
@@ -21,6 +23,11 @@ void check_unusable(Sandbox& sandbox, const std::string& cause) {
   sandbox.add("low", "good");
   CHECK(load_backend().name() == "good");
   CHECK(load_backend("bad,good").name() == "good");
+
+  const Outcome listing = sandbox.run(SHEAF_COMMAND, "backends");
+  CHECK(listing.status == 0);
+  CHECK_HAS(listing.out, "bad: unusable\n  path: " + bad.native() + "\n  cause: " + listed(bad).error);
+  CHECK(listing.err.empty());
 }
 
 std::string plugin_bytes() { return read_file(fakes_folder() / "high" / "libfake.so"); }
@@ -31,7 +38,7 @@ std::string with_byte(std::size_t offset, char value) {
   return bytes;
 }
 
-TEST_CASE_FIXTURE(Sandbox, "a file that is no library is reported, and does not take its name") {
+TEST_CASE_FIXTURE(Sandbox, "a file that is no plugin is reported, and does not take its name") {
   const fs::path bad = place("bad");
   std::string cause;
   SUBCASE("empty") {
@@ -62,6 +69,26 @@ TEST_CASE_FIXTURE(Sandbox, "a file that is no library is reported, and does not 
     write_file(bad, with_byte(EI_CLASS, ELFCLASS32));
     cause = "another processor";
   }
+  SUBCASE("an object file") {
+    write_file(bad, with_byte(offsetof(Elf64_Ehdr, e_type), ET_REL));
+    cause = "not a shared library";
+  }
+  SUBCASE("another product's library, which would end the program if it were loaded") {
+    add("no_entry", "bad");
+    cause = "does not export sheaf_plugin_entry";
+  }
+  SUBCASE("a program") {
+    fs::copy_file(LOADER_PROBE, bad);
+    cause = "does not export sheaf_plugin_entry";
+  }
+  SUBCASE("a link to itself") {
+    fs::create_symlink(bad, bad);
+    cause = "link cannot be followed: Too many levels";
+  }
+  SUBCASE("a link to a device") {
+    fs::create_symlink("/dev/zero", bad);
+    cause = "not a regular file";
+  }
   SUBCASE("a dangling link") {
     fs::create_symlink("gone.so", bad);
     cause = "link cannot be followed: No such file";
@@ -83,22 +110,46 @@ TEST_CASE_FIXTURE(Sandbox, "a file that is no library is reported, and does not 
   CHECK_HAS(listed(bad).error, cause);
 }
 
-TEST_CASE_FIXTURE(Sandbox, "a library is refused wherever it is cut") {
-  const std::string bytes = plugin_bytes();
+/// As `sstrip` leaves a library: its segments, and no sections.
+std::string without_sections(std::string bytes) {
+  Elf64_Ehdr header{};
+  std::memcpy(&header, bytes.data(), sizeof header);
+  std::size_t end = 0;
+  for (std::size_t i = 0; i < header.e_phnum; ++i) {
+    Elf64_Phdr segment{};
+    std::memcpy(&segment, &bytes.at(header.e_phoff + i * sizeof segment), sizeof segment);
+    end = std::max<std::size_t>(end, segment.p_offset + segment.p_filesz);
+  }
+  header.e_shoff = header.e_shnum = header.e_shstrndx = 0;
+  std::memcpy(bytes.data(), &header, sizeof header);
+  return bytes.substr(0, end);
+}
+
+TEST_CASE_FIXTURE(Sandbox, "a library is refused wherever it is cut, and loads when it is whole") {
+  std::string bytes = plugin_bytes();
+  SUBCASE("with sections") {}
+  SUBCASE("without") { bytes = without_sections(bytes); }
   const auto check_cut = [&](std::size_t length) {
     CAPTURE(length);
     write_file(place("cut"), bytes.substr(0, length));
     CHECK_HAS(refusal(ErrorCode::unavailable, "cut"), "cut short");
   };
-  for (std::size_t length = SELFMAG; length < bytes.size(); length += 1 + length / 32) check_cut(length);
+  for (std::size_t length = 1; length < bytes.size(); length += 1 + length / 64) check_cut(length);
   check_cut(bytes.size() - 1);
+  write_file(place("cut"), bytes);
+  CHECK(load_backend("cut").name() == "cut");
 }
 
-TEST_CASE_FIXTURE(Sandbox, "a library that is no usable plugin is reported") {
-  SUBCASE("no entry point") {
-    add("no_entry", "bad");
-    check_unusable(*this, "does not export sheaf_plugin_entry");
+TEST_CASE_FIXTURE(Sandbox, "a library is refused wherever zeros take the place of its end") {
+  const std::string bytes = plugin_bytes();
+  for (std::size_t length = SELFMAG; length < bytes.size() - sizeof(Elf64_Shdr); length += 1 + length / 64) {
+    CAPTURE(length);
+    write_file(place("cut"), bytes.substr(0, length) + std::string(bytes.size() - length, '\0'));
+    CHECK_HAS(refusal(ErrorCode::unavailable, "cut"), "cut short");
   }
+}
+
+TEST_CASE_FIXTURE(Sandbox, "a plugin that cannot be used is reported") {
   SUBCASE("an unresolved symbol") {
     add("unresolved", "bad");
     check_unusable(*this, "undefined symbol: fake_dependency");
@@ -126,6 +177,32 @@ TEST_CASE_FIXTURE(Sandbox, "a missing dependency is named, and the plugin loads 
   check_unusable(*this, "libfake_dependency.so: cannot open shared object file");
   fs::copy_file(fakes_folder() / "libfake_dependency.so", "plugins/libfake_dependency.so");
   CHECK(load_backend("bad").name() == "bad");
+}
+
+TEST_CASE_FIXTURE(Sandbox, "a broken dependency beside a plugin is named") {
+  add("needs_dependency", "bad");
+  const fs::path dependency = root / "plugins/libfake_dependency.so";
+  std::string cause = "it needs " + dependency.native() + ", but ";
+  SUBCASE("cut") {
+    write_file(dependency, read_file(fakes_folder() / dependency.filename()).substr(0, 3000));
+    cause += "the file is cut short";
+  }
+  SUBCASE("a pipe") {
+    REQUIRE(mkfifo(dependency.c_str(), 0600) == 0);
+    cause += "it is not a regular file";
+  }
+  // In a new process, which has no library of that name yet.
+  add("low", "good");
+  const Outcome listing = run(SHEAF_COMMAND, "backends");
+  CHECK_HAS(listing.out, cause);
+  CHECK_HAS(listing.out, "chosen: good");
+}
+
+TEST_CASE_FIXTURE(Sandbox, "a broken file beside a plugin does no harm if the process has that library already") {
+  add("needs_dependency", "x");
+  fs::copy_file(fakes_folder() / "libfake_dependency.so", "plugins/libfake_dependency.so");
+  write_file("plugins/libc.so.6", "");
+  CHECK_HAS(run(SHEAF_COMMAND, "backends").out, "chosen: x");
 }
 
 TEST_CASE_FIXTURE(Sandbox, "older and newer minor versions work, with the slots that their size covers") {

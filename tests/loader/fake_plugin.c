@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <threads.h>
+#include <unistd.h>
 
 #include "sheaf/plugin/abi.h"
 
@@ -33,6 +34,9 @@ struct sheaf_backend {
   sheaf_key_value properties[3];
 };
 
+/* Every build has this name, and so has the test program. Only the version script keeps each to its own. */
+__attribute__((visibility("default"))) int32_t fake_priority = PRIORITY;
+
 static atomic_int opens, closes;
 
 static sheaf_code fail(sheaf_error* error, sheaf_code code, const char* message) {
@@ -53,6 +57,11 @@ static sheaf_code check_option(sheaf_key_value option, sheaf_error* error) {
   }
   if (strcmp(option.key, "fail_with") == 0) return fail(error, atoi(option.value), "it was told to fail");
   if (strcmp(option.key, "slow") == 0) thrd_sleep(&(struct timespec){.tv_nsec = 20000000}, NULL);
+  if (strcmp(option.key, "meet_on") == 0) { /* a socket, on which it says that it is here and awaits the answer */
+    char byte = 0;
+    const int socket = atoi(option.value);
+    if (write(socket, &byte, 1) != 1 || read(socket, &byte, 1) != 1) return fail(error, SHEAF_INTERNAL, "no answer");
+  }
   return SHEAF_OK;
 }
 
@@ -153,6 +162,7 @@ const sheaf_plugin* sheaf_plugin_entry(void) {
                                       .run = run,
                                       .release_plan = release_plan,
                                       .adopt = adopt}};
+  if (fake_priority != PRIORITY) return NULL;
 #ifdef NULL_SLOT
   table.known.NULL_SLOT = NULL;
 #endif

@@ -1,21 +1,16 @@
 // Where the loader looks, and which file gets a name.
-#include <sys/fsuid.h>
+#include <linux/capability.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
-#include <cstdlib>
+#include <algorithm>
+#include <array>
+#include <future>
 #include <string>
 #include <vector>
 
 #include "sandbox.hpp"
-
-namespace {
-bool pretend_privileged = false;
-}
-
-/// Replaces the C library's function in this program, so that no test needs real privileges.
-extern "C" SHEAF_API char* secure_getenv(const char* name) noexcept {
-  return pretend_privileged ? nullptr : std::getenv(name);
-}
 
 namespace sheaf::test {
 namespace {
@@ -58,12 +53,32 @@ TEST_CASE_FIXTURE(Sandbox, "the current folder is searched only if it is named")
   CHECK(load_backend().name() == "here");
 }
 
-TEST_CASE_FIXTURE(Sandbox, "a privileged program ignores the variable, but not its own option") {
-  add("low", "x");
-  pretend_privileged = true;
-  CHECK(searched() == Paths{installed_folder()});
-  CHECK(searched({.search_path = {"plugins"}}) == Paths{root / "plugins", installed_folder()});
-  pretend_privileged = false;
+/// Gives the file a group of this user's other than the present one. Root may give any.
+bool give_another_group(const fs::path& file) {
+  constexpr gid_t nogroup = 65534;
+  std::vector<gid_t> groups(getgroups(0, nullptr));
+  groups.resize(getgroups(static_cast<int>(groups.size()), groups.data()));
+  groups.insert(groups.begin(), nogroup);
+  return std::ranges::any_of(
+      groups, [&](gid_t group) { return group != getgid() && chown(file.c_str(), getuid(), group) == 0; });
+}
+
+TEST_CASE_FIXTURE(Sandbox, "a set-group-ID program ignores the variable, but not its own option") {
+  add("low", "from_variable");
+  add("low", "from_option", "own");
+  const std::string program = root / "program";  // in a folder that only this user can enter
+  fs::copy_file(LOADER_PRIVILEGED_PROBE, program);
+  CHECK_HAS(run(program).out, "from_variable");
+
+  const bool marked = give_another_group(program) && chmod(program.c_str(), S_ISGID | S_IRWXU | S_IXGRP) == 0;
+  const std::string names = run(program).out;
+  if (!marked || names.starts_with("ordinary\n")) {
+    MESSAGE("skipped: this user has no second group, or the file system or container ignores set-group-ID");
+    return;
+  }
+  CHECK(names.starts_with("privileged\n"));
+  CHECK(names.find("from_variable") == std::string::npos);
+  CHECK_HAS(run(program, "own").out, "privileged\nfrom_option\n");
 }
 
 TEST_CASE_FIXTURE(Sandbox, "the first file of a name shadows the others, whatever their priority") {
@@ -76,11 +91,12 @@ TEST_CASE_FIXTURE(Sandbox, "the first file of a name shadows the others, whateve
   CHECK_FALSE(is_loaded(second));
 }
 
-TEST_CASE_FIXTURE(Sandbox, "a library that fails to load keeps its name, so no other build runs in its place") {
+TEST_CASE_FIXTURE(Sandbox, "a plugin that fails to load keeps its name, so no other build runs in its place") {
   add("unresolved", "x", "a");
   const fs::path other = add("low", "x", "b");
   set("SHEAF_BACKEND_PATH", "a:b");
   CHECK_HAS(refusal(ErrorCode::unavailable, "x"), "undefined symbol");
+  CHECK_HAS(refusal(ErrorCode::unavailable, "x"), "It shadows " + other.native());
   CHECK_FALSE(is_loaded(other));
 }
 
@@ -118,28 +134,31 @@ TEST_CASE_FIXTURE(Sandbox, "folders that cannot be read are reported and skipped
   CHECK_HAS(refusal(ErrorCode::unavailable, "y"), "missing (No such file or directory)");
 }
 
+/// Root may read anything until it gives up its capabilities, which are each thread's own.
+BackendListing listed_without_privileges(const BackendOptions& options) {
+  const auto list = [&] {
+    __user_cap_header_struct header{.version = _LINUX_CAPABILITY_VERSION_3, .pid = 0};
+    std::array<__user_cap_data_struct, _LINUX_CAPABILITY_U32S_3> none{};
+    REQUIRE(syscall(SYS_capset, &header, none.data()) == 0);
+    return list_backends({}, options);
+  };
+  return std::async(std::launch::async, list).get();
+}
+
 TEST_CASE_FIXTURE(Sandbox, "folders and files without permission are reported and skipped") {
-  const fs::path good = add("low", "good");
-  const fs::path locked = add("high", "locked");
-  fs::permissions(locked, fs::perms::none);
-  fs::create_directory("closed");
+  add("high", "good", "closed");
+  add("high", "good", "names only");
+  add("low", "good");
+  fs::permissions(add("high", "locked"), fs::perms::none);
   fs::permissions("closed", fs::perms::none);
-  for (const fs::path& path : {root, good.parent_path(), good}) fs::permissions(path, fs::perms{0755});
+  fs::permissions("names only", fs::perms::owner_read);
+  const BackendListing listing = listed_without_privileges({.search_path = {"closed", "names only", "plugins"}});
+  for (const char* folder : {"closed", "names only"}) fs::permissions(folder, fs::perms::owner_all);
 
-  constexpr uid_t nobody = 65534;
-  setfsuid(nobody);  // Root may read anything. For another user this does nothing.
-  const bool permissions_apply = !read_file(good).empty() && read_file(locked).empty();
-  const BackendListing listing = list_backends({}, {.search_path = {root / "closed", root / "plugins"}});
-  setfsuid(geteuid());
-  fs::permissions("closed", fs::perms::owner_all);
-
-  if (!permissions_apply) {
-    MESSAGE("skipped: this test runs as root, and no other user can reach the build tree");
-    return;
-  }
   CHECK(listing.folders.at(0).error == "Permission denied");
-  CHECK(listing.candidates.at(0).chosen);
-  CHECK_HAS(listing.candidates.at(1).error, "cannot be read: Permission denied");
+  CHECK_HAS(listing.candidates.at(0).error, "cannot be read: Permission denied");
+  CHECK_MESSAGE(listing.candidates.at(1).chosen, listing.error);
+  CHECK_HAS(listing.candidates.at(2).error, "cannot be read: Permission denied");
 }
 
 TEST_CASE_FIXTURE(Sandbox, "spaces, non-ASCII letters and invalid UTF-8 in a path work, and survive in messages") {
@@ -149,7 +168,25 @@ TEST_CASE_FIXTURE(Sandbox, "spaces, non-ASCII letters and invalid UTF-8 in a pat
     set("SHEAF_BACKEND_PATH", folder);
     CHECK(load_backend().name() == "good");
     CHECK_HAS(refusal(ErrorCode::unavailable, "bad"), bad.native());
+    for (const char* locale : {"C", "C.UTF-8", "no_SUCH.locale"}) {
+      set("LC_ALL", locale);
+      const Outcome listing = run(SHEAF_COMMAND, "backends");
+      CHECK_HAS(listing.out, bad.native());
+      CHECK_HAS(listing.out, "chosen: good");
+    }
   }
+}
+
+TEST_CASE_FIXTURE(Sandbox, "a plugin finds the libraries beside its real file") {
+  const fs::path real = add("needs_dependency", "x", "größe 1");
+  fs::copy_file(fakes_folder() / "libfake_dependency.so", "größe 1/libfake_dependency.so");
+  SUBCASE("after a move") { fs::rename("größe 1", "plugins"); }
+  SUBCASE("through a link to its folder") {
+    fs::remove("plugins");
+    fs::create_directory_symlink("größe 1", "plugins");
+  }
+  SUBCASE("through a link to the file") { fs::create_symlink(real, place("x")); }
+  CHECK(run(LOADER_PROBE).out == "x\nshared at exit\n");
 }
 
 TEST_CASE_FIXTURE(Sandbox, "a program finds the backends beside the real library, and may use them until it exits") {
