@@ -18,4 +18,3 @@ target_link_libraries(sheaf_api PUBLIC sheaf_plugin_sdk Boost::headers fmt::fmt 
 add_library(sheaf SHARED)
 add_library(Sheaf::sheaf ALIAS sheaf)
 target_link_libraries(sheaf PUBLIC sheaf_plugin_sdk PRIVATE sheaf_api)
-set_target_properties(sheaf PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
