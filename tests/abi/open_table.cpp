@@ -43,15 +43,18 @@ sheaf_memory OpenTable::upload(std::span<const double> values) {
   return memory;
 }
 
-void OpenTable::run(const sheaf_batch& batch, sheaf_submission submission) {
+sheaf_code OpenTable::run(const sheaf_batch& batch, sheaf_submission submission) {
   sheaf_plan* plan = nullptr;
   ok(table->compile(backend, &batch, &plan, &error));
   submission.struct_size = sizeof submission;
   submission.ticket = ++ticket_;
-  ok(table->run(backend, plan, &submission, &error));
-  ok(table->wait(backend, ticket_, &error));
-  CHECK(table->finished(backend) >= ticket_);
+  const sheaf_code code = table->run(backend, plan, &submission, &error);
+  if (code == SHEAF_OK) {
+    ok(table->wait(backend, ticket_, &error));
+    CHECK(table->finished(backend) >= ticket_);
+  }
   table->release_plan(backend, plan);
+  return code;
 }
 
 }  // namespace sheaf::test

@@ -32,8 +32,8 @@ class OpenTable {
     return values;
   }
 
-  /// Compiles the batch, runs it to its end, and releases the plan.
-  void run(const sheaf_batch& batch, sheaf_submission submission);
+  /// Compiles the batch, runs it to its end, and releases the plan. Returns the code of the table's `run`.
+  [[nodiscard]] sheaf_code run(const sheaf_batch& batch, sheaf_submission submission);
 
   const sheaf_plugin* table = nullptr;
   sheaf_backend* backend = nullptr;

@@ -3,10 +3,13 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cstdio>
+#include <functional>
 #include <mutex>
 #include <numeric>
 #include <string>
+#include <thread>
 
 #include "open_table.hpp"
 #include "sheaf/plugin/host_operands.hpp"
@@ -29,8 +32,10 @@ class HostCalls : public OpenTable {
     std::string message;
   };
 
+  void run_chains(bool side_by_side) { ok(try_chains(side_by_side)); }
+
   /// With a level for each chain, or one level for them all.
-  void run_chains(bool side_by_side) {
+  sheaf_code try_chains(bool side_by_side) {
     std::vector<sheaf_operand> operands;
     std::vector<sheaf_item> items;
     std::vector<std::uint32_t> chain_starts{0};
@@ -45,24 +50,24 @@ class HostCalls : public OpenTable {
     }
     const sheaf_real two{2, 0, 0, 0};
     const auto levels = static_cast<std::uint32_t>(level_starts.size() - 1);
-    run({.struct_size = sizeof(sheaf_batch),
-         .item_count = 3 * chains,
-         .operand_count = chains,
-         .shape_count = 0,
-         .integer_count = 0,
-         .array_count = 0,
-         .real_count = 1,
-         .buffer_count = 1,
-         .items = items.data(),
-         .operands = operands.data(),
-         .shapes = nullptr,
-         .integers = nullptr,
-         .arrays = nullptr,
-         .reals = &two,
-         .buffers = &x,
-         .schedule = {nullptr, chain_starts.data(), level_starts.data(), chains, levels},
-         .host_function = {on_call, this}},
-        {.struct_size = 0, .reserved = 0, .ticket = 0, .context = this, .item_failed = on_failure});
+    return run({.struct_size = sizeof(sheaf_batch),
+                .item_count = 3 * chains,
+                .operand_count = chains,
+                .shape_count = 0,
+                .integer_count = 0,
+                .array_count = 0,
+                .real_count = 1,
+                .buffer_count = 1,
+                .items = items.data(),
+                .operands = operands.data(),
+                .shapes = nullptr,
+                .integers = nullptr,
+                .arrays = nullptr,
+                .reals = &two,
+                .buffers = &x,
+                .schedule = {nullptr, chain_starts.data(), level_starts.data(), chains, levels},
+                .host_function = {on_call, this}},
+               {.struct_size = 0, .reserved = 0, .ticket = 0, .context = this, .item_failed = on_failure});
   }
 
   [[nodiscard]] bool host_addressable() const { return (info.flags & SHEAF_HOST_ADDRESSABLE) != 0; }
@@ -70,11 +75,13 @@ class HostCalls : public OpenTable {
   sheaf_memory x = upload(Doubles(chains, 1));
   std::vector<std::uint32_t> called;
   std::vector<Failure> failures;
+  std::function<void()> on_each_call = [] {};
 
  private:
   /// Adds 1 to its chain's element, where it can reach it.
   static sheaf_code on_call(void* context, std::uint32_t item, sheaf_error* error) {
     auto& self = *static_cast<HostCalls*>(context);
+    self.on_each_call();
     const std::scoped_lock lock(self.mutex_);
     self.called.push_back(item);
     if (item == failing_item) {
@@ -112,6 +119,30 @@ TEST_CASE_FIXTURE(HostCalls, "host functions run in their place, and one that fa
   CHECK(failures[0].op == SHEAF_OP_HOST_FUNCTION);
   CHECK(failures[0].code == SHEAF_OUT_OF_RANGE);
   CHECK(failures[0].message == "no such row");
+}
+
+TEST_CASE_FIXTURE(HostCalls, "an exception of any type on a worker thread becomes an error, and the backend goes on") {
+  const auto has_workers = [](const sheaf_key_value& property) {
+    return std::string(property.key) == "threads" && std::string(property.value) != "1";
+  };
+  if (std::ranges::none_of(std::span(info.properties, info.property_count), has_workers)) {
+    MESSAGE("skipped: the backend has no worker threads");
+    return;
+  }
+  std::atomic<bool> thrown = false;
+  on_each_call = [&, caller = std::this_thread::get_id()] {
+    if (std::this_thread::get_id() == caller) return thrown.wait(false);
+    thrown = true;
+    thrown.notify_all();
+    throw 7;  // NOLINT(misc-throw-by-value-catch-by-reference)
+  };
+  CHECK(try_chains(true) == SHEAF_INTERNAL);
+  CHECK(std::string(error.message).find("unknown type") != std::string::npos);
+
+  on_each_call = [] {};
+  called.clear();
+  run_chains(true);
+  CHECK(called.size() == chains);
 }
 
 TEST_CASE_FIXTURE(OpenTable, "the table gives its version and devices") {
