@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "fail.hpp"
+#include "host_ops/reentry.hpp"
 
 namespace sheaf::detail {
 
@@ -23,6 +24,10 @@ Allocation::Allocation(Allocation&& other) noexcept
 Allocation::~Allocation() {
   if (whole_ && persistent_) whole_->set_persistent(true);
   if (!device_ || whole_) return;
+  if (const InHostFunction* inside = InHostFunction::current()) {
+    inside->leftovers().add(std::make_shared<Allocation>(std::move(*this)));
+    return;
+  }
   try {
     // The plugin can put off freeing its own memory until a copy has finished, but not an owner's.
     if (adopted_ && in_a_copy_) device_->wait(SHEAF_ALL_WORK);

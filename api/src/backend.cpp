@@ -6,6 +6,8 @@
 #include "allocate_on.hpp"
 #include "backend_state.hpp"
 #include "buffer_state.hpp"
+#include "host_ops/op_state.hpp"
+#include "host_ops/reentry.hpp"
 #include "open_backend.hpp"
 
 namespace sheaf {
@@ -45,7 +47,7 @@ void check_address(DataType type, std::uint64_t address, std::int64_t length) {
 
 std::shared_ptr<detail::BackendState> detail::open_backend(const sheaf_plugin& table, std::string name,
                                                            const std::map<std::string, std::string>& options) {
-  return std::make_shared<BackendState>(std::make_shared<Device>(table, std::move(name), options));
+  return make_shared_outliving_runs<BackendState>(std::make_shared<Device>(table, std::move(name), options));
 }
 
 Backend detail::backend_handle(std::shared_ptr<BackendState> state) { return Access::make<Backend>(std::move(state)); }
@@ -58,6 +60,8 @@ std::string Backend::property(std::string_view key) const { return properties()[
 
 bool Backend::host_addressable() const { return device_of(state_)->host_addressable(); }
 
+bool Backend::runs_host_ops() const { return device_of(state_)->host_op_types().bits != 0; }
+
 std::vector<SupportedOp> Backend::ops() const {
   std::vector<SupportedOp> ops;
   for (const auto& entry : device_of(state_)->ops().entries()) ops.push_back({entry.info.name, entry.types.list()});
@@ -66,7 +70,10 @@ std::vector<SupportedOp> Backend::ops() const {
 
 bool Backend::supports(std::string_view op, DataType type) const {
   const auto* entry = device_of(state_)->ops().find(op);
-  return entry != nullptr && entry->types.has(type);
+  const auto host = op.find('.') != std::string_view::npos ? detail::find_host_op(op) : nullptr;
+  if (host == nullptr) return entry != nullptr && entry->types.has(type);
+  // An item that gives only the name of two ops is refused.
+  return entry == nullptr && host->takes(type) && device_of(state_)->host_op_types().has(type);
 }
 
 OpInfo Backend::op_info(std::string_view op) const {

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "access.hpp"
 #include "aggregates/append.hpp"
 #include "batch_builder.hpp"
 #include "convert.hpp"
 #include "fail.hpp"
+#include "host_ops/append.hpp"
 
 namespace sheaf {
 namespace {
@@ -73,6 +75,11 @@ void Batch::append(std::uint32_t op, std::initializer_list<const Matrix*> operan
 }
 
 void Batch::append_aggregate(const detail::AggregateView& item) { detail::append_aggregate(item, builder()); }
+
+void Batch::append_call(const HostOp& op, std::span<const Matrix> operands, std::span<const std::int64_t> integers,
+                        std::span<const Scalar> reals) {
+  detail::append_call(held(detail::Access::state(op), "HostOp").op, operands, integers, reals, builder());
+}
 
 void Batch::append_gemms(const std::array<const DataBuffer*, 3>& buffers, const std::array<Layout, 3>& layouts,
                          const std::array<Integers, 6>& arrays, const Scalar& alpha, const Scalar& beta) {

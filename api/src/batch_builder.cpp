@@ -197,15 +197,14 @@ void BatchBuilder::append_refused(std::string_view op, const Error& fault) {
   *items_.extend(1) = {};
 }
 
-std::uint32_t BatchBuilder::number_for(std::string_view name) {
-  const auto place = static_cast<std::size_t>(std::ranges::find(names_, name) - names_.begin());
-  if (place == max_names) fail(ErrorCode::out_of_range, "a batch holds at most {} different ops of plugins", place);
-  if (place == names_.size()) names_.emplace_back(name);
+std::uint32_t BatchBuilder::number_for(std::string_view name, const std::shared_ptr<const HostOpState>& host) {
+  const auto is_it = [&](const NamedOp& op) { return op.host == host && (host != nullptr || op.name == name); };
+  const auto place = static_cast<std::size_t>(std::ranges::find_if(named_ops_, is_it) - named_ops_.begin());
+  if (place == max_names) {
+    fail(ErrorCode::out_of_range, "a batch holds at most {} different ops of plugins and programs", place);
+  }
+  if (place == named_ops_.size()) named_ops_.push_back({std::string(name), host});
   return static_cast<std::uint32_t>(SHEAF_OP_FIRST_PRIVATE + place);
-}
-
-const std::string* BatchBuilder::name_for(std::uint32_t number) const {
-  return number >= SHEAF_OP_FIRST_PRIVATE ? &names_[number - SHEAF_OP_FIRST_PRIVATE] : nullptr;
 }
 
 void BatchBuilder::make_room(std::size_t items) {

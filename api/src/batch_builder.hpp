@@ -20,6 +20,8 @@
 
 namespace sheaf::detail {
 
+struct HostOpState;
+
 class BatchBuilder {
  public:
   /// An item that could not be recorded. Validation refuses the batch when it reaches it.
@@ -28,6 +30,12 @@ class BatchBuilder {
     ErrorCode code;
     std::string op;
     std::string problem;
+  };
+
+  /// An op that has no number of Sheaf's.
+  struct NamedOp {
+    std::string name;
+    std::shared_ptr<const HostOpState> host;  ///< Null if the name is to be looked up, once the backend is known.
   };
 
   /// The arguments that most items lack.
@@ -45,16 +53,15 @@ class BatchBuilder {
   /// Appends an item that is only its fault.
   void append_refused(std::string_view op, const Error& fault);
 
-  /// The number that stands in items for an op that is known only by its name, until the backend is known.
-  std::uint32_t number_for(std::string_view name);
-  /// Null if the number is not one of those.
-  [[nodiscard]] const std::string* name_for(std::uint32_t number) const;
+  /// The number that stands for such an op in items: SHEAF_OP_FIRST_PRIVATE, plus its place in `named_ops`.
+  std::uint32_t number_for(std::string_view name, const std::shared_ptr<const HostOpState>& host = nullptr);
+  [[nodiscard]] const std::vector<NamedOp>& named_ops() const { return named_ops_; }
 
   /// Makes room for this many more items.
   void make_room(std::size_t items);
   void clear() noexcept {
     roll_back({});
-    names_.clear();
+    named_ops_.clear();
   }
 
   [[nodiscard]] std::size_t size() const { return items_.size(); }
@@ -98,7 +105,7 @@ class BatchBuilder {
   plugin::FlatArray<sheaf_array> arrays_;
   plugin::FlatArray<sheaf_shape> shapes_;
   std::vector<std::shared_ptr<CacheEntry>> shape_entries_;
-  std::vector<std::string> names_;
+  std::vector<NamedOp> named_ops_;
   StorageSet storages_;
   std::optional<Fault> fault_;
 };

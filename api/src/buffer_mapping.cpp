@@ -3,6 +3,7 @@
 
 #include "backend_state.hpp"
 #include "buffer_state.hpp"
+#include "host_ops/reentry.hpp"
 #include "staging.hpp"
 
 namespace sheaf {
@@ -70,7 +71,7 @@ void DataBuffer::check_mapped_type(DataType type) const {
 }
 
 std::shared_ptr<detail::MappingState> DataBuffer::open_mapping(bool writable) const {
-  return std::make_shared<detail::MappingState>(*this, writable);
+  return detail::make_shared_outliving_runs<detail::MappingState>(*this, writable);
 }
 
 void DataBuffer::flush() const {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "fail.hpp"
+#include "host_ops/reentry.hpp"
 #include "plugin_error.hpp"
 
 namespace sheaf::detail {
@@ -24,8 +25,14 @@ Device::Opened Device::open(const std::map<std::string, std::string>& options) {
   return {backend, table_.close};
 }
 
+std::unique_lock<ForkAwareMutex> Device::queue_turn() {
+  refuse_reentry();
+  return std::unique_lock(queue_mutex_);
+}
+
 template <class Slot, class... Args>
 void Device::call(const char* action, Slot slot, Args... args) {
+  refuse_reentry();
   sheaf_error error;  // clearing all of it would show in the time of a small replay
   error.message[0] = '\0';
   const sheaf_code code = slot(backend_.get(), args..., &error);
@@ -105,20 +112,20 @@ void Device::free(sheaf_buffer* buffer, bool may_pool) noexcept {
 
 void Device::read(sheaf_buffer* from, std::uint64_t offset, std::span<std::byte> to) {
   if (to.empty()) return;
-  const std::scoped_lock lock(queue_mutex_);
+  const auto turn = queue_turn();
   call("read a buffer", table_.read, from, offset, to.data(), to.size());
 }
 
 void Device::write(sheaf_buffer* to, std::uint64_t offset, std::span<const std::byte> from) {
   if (from.empty()) return;
-  const std::scoped_lock lock(queue_mutex_);
+  const auto turn = queue_turn();
   call("write a buffer", table_.write, to, offset, from.data(), from.size());
 }
 
 void Device::copy(sheaf_buffer* from, std::uint64_t from_offset, sheaf_buffer* to, std::uint64_t to_offset,
                   std::uint64_t bytes) {
   if (bytes == 0) return;
-  const std::scoped_lock lock(queue_mutex_);
+  const auto turn = queue_turn();
   if (table_.copy != nullptr) return call("copy a buffer", table_.copy, from, from_offset, to, to_offset, bytes);
   std::vector<std::byte> staged(bytes);
   call("read a buffer", table_.read, from, from_offset, staged.data(), bytes);
@@ -132,7 +139,7 @@ sheaf_plan* Device::compile(const sheaf_batch& batch) {
 }
 
 void Device::run(sheaf_plan* plan, const sheaf_submission& submission) {
-  const std::scoped_lock lock(queue_mutex_);
+  const auto turn = queue_turn();
   call("run a batch", table_.run, plan, &submission);
 }
 

@@ -29,6 +29,8 @@ class Device {
   [[nodiscard]] const OpTable& ops() const { return ops_; }
   [[nodiscard]] std::map<std::string, std::string> properties() const;
   [[nodiscard]] bool host_addressable() const { return (info_.flags & SHEAF_HOST_ADDRESSABLE) != 0; }
+  /// The types in which it runs a program's own ops, whose functions need the operands' addresses to be pointers.
+  [[nodiscard]] TypeSet host_op_types() const { return host_addressable() ? ops_.host_function_types() : TypeSet{}; }
   [[nodiscard]] bool one_at_a_time() const { return (info_.flags & SHEAF_ONE_AT_A_TIME) != 0; }
 
   [[nodiscard]] MemoryAccount& account() { return account_; }
@@ -65,6 +67,9 @@ class Device {
   using Opened = std::unique_ptr<sheaf_backend, void (*)(sheaf_backend*)>;
 
   Opened open(const std::map<std::string, std::string>& options);
+
+  /// Held for a call of one of the ABI's queue functions.
+  [[nodiscard]] std::unique_lock<ForkAwareMutex> queue_turn();
 
   template <class Slot, class... Args>
   void call(const char* action, Slot slot, Args... args);

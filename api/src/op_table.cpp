@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "aggregates/nd4j.hpp"
+#include "host_ops/op_state.hpp"
 #include "sheaf/plugin/nd4j.hpp"
 
 namespace sheaf::detail {
@@ -48,12 +49,20 @@ std::vector<DataType> TypeSet::list() const {
   return types;
 }
 
+std::string TypeSet::names() const {
+  std::vector<std::string_view> names;
+  for (const DataType type : list()) names.push_back(name_of(type));
+  return fmt::to_string(fmt::join(names, ", "));
+}
+
 OpTable::OpTable(std::span<const sheaf_op> listed) {
   entries_.reserve(listed.size() + builtin_ops.size());  // so that none moves
   for (const sheaf_op& op : listed) {
     if (const Op* builtin = find_builtin_op(op.number)) {
       if (builtin->runs_as == nullptr) add(*builtin, {op.types}, describe(*builtin));
       if (op.number == SHEAF_OP_COPY) copy_takes_options_ = op.max_integers != 0;
+    } else if (op.number == SHEAF_OP_HOST_FUNCTION) {
+      host_function_types_ = {op.types};
     } else if (op.number >= SHEAF_OP_FIRST_PRIVATE) {
       if (op.name == nullptr) fail(ErrorCode::internal, "the plugin's op {} has no name", op.number);
       add(plugin_op(op.name, op.number, op.writes), {op.types}, describe(op));
@@ -87,12 +96,13 @@ namespace sheaf {
 
 OpInfo op_info(std::string_view name) {
   if (const detail::Op* op = detail::find_builtin_op(name)) return detail::describe(*op);
+  if (const auto op = detail::find_host_op(name)) return op->info();
   std::vector<std::string_view> known;
   for (const detail::Op* op : detail::builtin_ops) {
     if (op != nullptr) known.push_back(op->name);
   }
-  detail::fail(ErrorCode::invalid_argument, "no op is named '{}'; Sheaf's ops are {}", name,
-               fmt::to_string(fmt::join(known, ", ")));
+  detail::fail(ErrorCode::invalid_argument, "no op is named '{}'; Sheaf's ops are {}{}", name,
+               fmt::to_string(fmt::join(known, ", ")), detail::mention_host_ops());
 }
 
 }  // namespace sheaf

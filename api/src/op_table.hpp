@@ -22,6 +22,8 @@ struct TypeSet {
   [[nodiscard]] bool has(DataType type) const { return size_of(type) != 0 && has_valid(type); }
   [[nodiscard]] bool has_valid(DataType type) const { return ((bits >> static_cast<unsigned>(type)) & 1U) != 0; }
   [[nodiscard]] std::vector<DataType> list() const;
+  /// "f32, f64", for a message.
+  [[nodiscard]] std::string names() const;
 };
 
 class OpTable {
@@ -46,11 +48,15 @@ class OpTable {
   /// True if the backend's copy takes ConvertOptions, as an integer.
   [[nodiscard]] bool copy_takes_options() const { return copy_takes_options_; }
 
+  /// The types that the backend lists for SHEAF_OP_HOST_FUNCTION.
+  [[nodiscard]] TypeSet host_function_types() const { return host_function_types_; }
+
  private:
   void add(const Op& op, TypeSet types, OpInfo info);
 
   std::vector<Entry> entries_;
   std::array<const Entry*, builtin_ops.size()> builtin_{};  // by number
+  TypeSet host_function_types_;
   bool copy_takes_options_ = false;
 };
 

@@ -4,6 +4,7 @@
 
 #include "allocate_on.hpp"
 #include "fail.hpp"
+#include "host_ops/reentry.hpp"
 #include "schedule.hpp"
 
 namespace sheaf::detail {
@@ -15,12 +16,14 @@ PlanState::PlanState(std::shared_ptr<Device> device, const BatchBuilder& batch, 
       size_(batch.size()) {
   Validated valid = validate(batch, *device_);
   outputs_ = std::move(valid.outputs);
+  host_calls_ = std::move(valid.host_calls);
 
   std::vector<sheaf_memory> buffers;
   buffers.reserve(storages_.size());
   for (const auto& storage : storages_) buffers.push_back(storage->memory());
   sheaf_batch arrays = batch.arrays();
   if (valid.renumbered.size() != 0) arrays.items = valid.renumbered.data();
+  if (host_calls_) arrays.host_function = host_calls_->for_plugin();
   arrays.buffers = buffers.data();
   arrays.buffer_count = static_cast<std::uint32_t>(buffers.size());
 
@@ -57,7 +60,8 @@ void PlanState::check_not_mapped() const {
 }
 
 std::shared_ptr<PlanState> plan_on(BackendState& backend, const BatchBuilder& batch, Ordering ordering) {
-  return retry_after_runs(backend.queue, [&] { return std::make_shared<PlanState>(backend.device, batch, ordering); });
+  return retry_after_runs(backend.queue,
+                          [&] { return make_shared_outliving_runs<PlanState>(backend.device, batch, ordering); });
 }
 
 void run_own_items(BackendState& backend, const BatchBuilder& batch) {

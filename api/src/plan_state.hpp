@@ -23,6 +23,8 @@ class PlanState {
 
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] sheaf_plan* compiled() const { return compiled_; }
+  /// Null if no item is of a program's own op.
+  [[nodiscard]] HostCalls* host_calls() const { return host_calls_.get(); }
 
   /// Refuses a run if the state of a buffer has come to forbid it. It looks at each buffer only if one in the process
   /// has become constant, or is newly mapped, since the last time. The queue makes one call at a time.
@@ -39,6 +41,7 @@ class PlanState {
   std::vector<std::shared_ptr<Storage>> storages_;
   std::vector<std::shared_ptr<CacheEntry>> shapes_;
   std::vector<Output> outputs_;
+  std::unique_ptr<HostCalls> host_calls_;
   std::size_t size_;
   sheaf_plan* compiled_ = nullptr;
   bool allow_mapped_ = false;

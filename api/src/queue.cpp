@@ -5,6 +5,8 @@
 #include <mutex>
 #include <utility>
 
+#include "host_ops/calls.hpp"
+#include "host_ops/reentry.hpp"
 #include "plan_state.hpp"
 #include "plugin_error.hpp"
 
@@ -21,6 +23,12 @@ std::string explain(std::uint32_t number, const plugin::Failure& failure) {
   return op != nullptr && op->explain != nullptr ? op->explain(failure) : "";
 }
 
+std::string failed_op_name(const Submission& run, const Device& device, std::uint32_t item, std::uint32_t op) {
+  if (const std::string* name = run.host_calls != nullptr ? run.host_calls->name_of_item(item) : nullptr) return *name;
+  const OpTable::Entry* entry = device.ops().find(op);
+  return entry != nullptr ? entry->info.name : "";
+}
+
 }  // namespace
 
 Queue::Queue(Device& device) : device_(device), spare_(spare_count) {
@@ -34,13 +42,19 @@ Queue::~Queue() {
   }
 }
 
+std::unique_lock<ForkAwareMutex> Queue::pause() {
+  refuse_reentry();
+  return std::unique_lock(submit_mutex_);
+}
+
 std::shared_ptr<Submission> Queue::start(std::shared_ptr<const PlanState> plan, bool awaited) {
   std::shared_ptr<Submission> submission;
   {
-    const std::scoped_lock in_order(submit_mutex_);
+    const auto in_order = pause();
     plan->check_buffers();
     List node = take_spare();
     submission = node.front();
+    submission->host_calls = plan->host_calls();
     device_.run(plan->compiled(), submission->for_plugin);
 
     const std::scoped_lock lock(mutex_);
@@ -79,14 +93,15 @@ Queue::List Queue::take_spare() {
 void Queue::item_failed(void* context, std::uint32_t item, std::uint32_t op, sheaf_code code, std::int64_t detail,
                         const char* message) noexcept {
   Submission& submission = *static_cast<Submission*>(context);
-  const OpTable::Entry* entry = submission.queue->device_.ops().find(op);
+  std::string name = failed_op_name(submission, submission.queue->device_, item, op);
   std::string words = message != nullptr ? message : explain(op, {error_code_of(code), detail});
   const std::scoped_lock lock(submission.queue->mutex_);
-  submission.failures.push_back({ticket_of(submission), item, entry != nullptr ? entry->info.name : "",
-                                 error_code_of(code), detail, std::move(words)});
+  submission.failures.push_back(
+      {ticket_of(submission), item, std::move(name), error_code_of(code), detail, std::move(words)});
 }
 
 bool Queue::done(const Submission& submission) {
+  refuse_reentry();
   retire(device_.finished());
   const std::scoped_lock lock(mutex_);
   return submission.plan == nullptr;
@@ -125,6 +140,7 @@ std::uint64_t Queue::finish_all() {
 }
 
 void Queue::finish(std::uint64_t awaited, std::uint64_t last_run) {
+  refuse_reentry();
   try {
     device_.wait(awaited);
   } catch (...) {
@@ -138,13 +154,15 @@ void Queue::finish(std::uint64_t awaited, std::uint64_t last_run) {
 void Queue::retire(std::uint64_t ticket) {
   for (;;) {
     std::shared_ptr<const PlanState> plan;  // dropped after the lock, as that may free buffers and call their owners
-    const std::scoped_lock lock(mutex_);
+    std::unique_lock lock(mutex_);
     if (pending_.empty() || ticket_of(*pending_.front()) > ticket) return;
     Submission& submission = *pending_.front();
     plan = std::move(submission.plan);
     std::ranges::sort(submission.failures, {}, &ItemFailure::item);
     List& to = submission.failures.empty() ? spare_ : failed_;
     to.splice(to.end(), pending_, pending_.begin());
+    lock.unlock();
+    if (HostCalls* calls = plan->host_calls()) calls->leftovers().release();
   }
 }
 

@@ -15,6 +15,7 @@
 
 namespace sheaf::detail {
 
+class HostCalls;
 class Queue;
 
 /// One run. Its queue's mutex guards it.
@@ -22,6 +23,7 @@ struct Submission {
   Queue* queue = nullptr;
   sheaf_submission for_plugin{};
   std::shared_ptr<const PlanState> plan;  ///< Null once the run has finished.
+  const HostCalls* host_calls = nullptr;  ///< The plan's, from before the run starts.
   std::vector<ItemFailure> failures;
   bool looked_at = false;
 };
@@ -55,7 +57,7 @@ class Queue {
   bool drain();
 
   /// Holds off submissions, after one that is running inline, until the lock is released.
-  [[nodiscard]] std::unique_lock<ForkAwareMutex> pause() { return std::unique_lock(submit_mutex_); }
+  [[nodiscard]] std::unique_lock<ForkAwareMutex> pause();
 
  private:
   /// Nodes move between the lists, which does not allocate.

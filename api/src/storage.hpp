@@ -15,6 +15,7 @@
 
 #include "allocation.hpp"
 #include "convert.hpp"
+#include "host_ops/reentry.hpp"
 #include "sheaf/plugin/abi.h"
 #include "sheaf/plugin/data_type.hpp"
 
@@ -150,7 +151,7 @@ class Storage : public std::enable_shared_from_this<Storage> {
   std::int64_t length_;
   std::uint64_t tracking_id_;
 
-  mutable std::mutex mutex_;  // guards all below, and is held during each read and write
+  mutable NoReentryMutex mutex_;  // guards all below, and is held during each read and write
   bool frozen_ = false;
   std::atomic<bool> shared_ = allocation_.adopted();
   std::vector<const MappedRange*> mappings_;

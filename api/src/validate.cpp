@@ -22,16 +22,14 @@ bool identical(const sheaf_operand& x, const sheaf_operand& y) {
 
 sheaf_operand element_of(const sheaf_real& real) { return {real.address, 1, 1, 0, 0, real.type, real.buffer}; }
 
-std::string names_of(TypeSet types) {
-  std::vector<std::string_view> names;
-  for (const DataType type : types.list()) names.push_back(name_of(type));
-  return fmt::to_string(fmt::join(names, ", "));
-}
-
 class Validator {
  public:
   Validator(const BatchBuilder& batch, const Device& device)
-      : batch_(batch), arrays_(batch.arrays()), device_(device), written_(batch.storages().list().size()) {
+      : batch_(batch),
+        arrays_(batch.arrays()),
+        device_(device),
+        written_(batch.storages().list().size()),
+        found_(batch.named_ops().size()) {
     for (const auto& storage : batch.storages().list()) {
       any_unusable_ |= &storage->device() != &device || storage->compression() != nullptr;
     }
@@ -47,6 +45,12 @@ class Validator {
   }
 
  private:
+  /// An item's op: the backend's, or the program's.
+  struct Found {
+    const OpTable::Entry* entry = nullptr;
+    const HostOpState* host = nullptr;
+  };
+
   /// Returns the operands that the item writes.
   std::uint64_t check(const Item& item) {
     if (op_ == nullptr || number_ != item.op()) select_op(item);
@@ -56,6 +60,10 @@ class Validator {
     check_types(item);
     const std::uint64_t writes = writes_vary_ ? writes_of(item) : op_->writes;
     for (std::uint64_t rest = writes; rest != 0; rest &= rest - 1) check_output(item, std::countr_zero(rest));
+    if (host_ != nullptr) {
+      host_->check_arguments(item);
+      result_.host_calls->add(*host_, item);
+    }
     return writes;
   }
 
@@ -67,13 +75,44 @@ class Validator {
 
   void select_op(const Item& item) {
     number_ = item.op();
-    const std::string* name = batch_.name_for(number_);
-    entry_ = name != nullptr ? device_.ops().find(*name) : device_.ops().find(number_);
-    if (entry_ == nullptr) name != nullptr ? refuse_name(item, *name) : refuse_unsupported(item);
-    op_ = &entry_->op;
-    types_ = entry_->types;
+    const bool named = number_ >= SHEAF_OP_FIRST_PRIVATE;
+    const Found found = named ? look_up(item) : Found{.entry = device_.ops().find(number_)};
+    if (found.entry == nullptr && found.host == nullptr) refuse_unsupported(item);
+    entry_ = found.entry;
+    host_ = found.host;
+    op_ = host_ != nullptr ? &host_->op : &entry_->op;
+    types_ = host_ != nullptr ? device_.host_op_types() : entry_->types;
     writes_vary_ = op_->writes_of != nullptr || op_->optional != 0;
-    renumbers_ = name != nullptr || op_->runs_as != nullptr;
+    renumbers_ = named || op_->runs_as != nullptr;
+  }
+
+  /// Each name is looked up once, so all its items get one op, whatever other threads register.
+  Found look_up(const Item& item) {
+    const std::size_t place = item.op() - SHEAF_OP_FIRST_PRIVATE;
+    Found& found = found_[place];
+    if (found.entry != nullptr || found.host != nullptr) return found;
+    const auto& [name, given] = batch_.named_ops()[place];
+    std::shared_ptr<const HostOpState> host = given ? given : find_host_op(name);
+    found = {.entry = given ? nullptr : device_.ops().find(name), .host = host.get()};
+    if (found.entry == nullptr && !host) refuse_name(item, name);
+    if (host) admit(item, std::move(host), found.entry != nullptr);
+    return found;
+  }
+
+  void admit(const Item& item, std::shared_ptr<const HostOpState> host, bool clashes) {
+    if (clashes) {
+      host->op.refuse(item.index(), ErrorCode::invalid_argument,
+                      "both the program and backend {} have an op of this name; rename the program's, or add its items "
+                      "through its HostOp",
+                      device_.name());
+    }
+    if (device_.host_op_types().bits == 0) {
+      host->op.refuse(item.index(), ErrorCode::unsupported,
+                      "backend {} cannot run host functions, and {} is one; choose a backend that can", device_.name(),
+                      host->name);
+    }
+    if (!result_.host_calls) result_.host_calls = std::make_unique<HostCalls>(arrays_.item_count);
+    result_.host_calls->retain(std::move(host));
   }
 
   [[noreturn]] void refuse_unsupported(const Item& item) const {
@@ -82,17 +121,21 @@ class Validator {
               device_.name(), op.name, name_of(item.type()));
   }
 
-  /// A name with an owner may be an op of another plugin's.
+  /// A name with an owner may be an op of another plugin's, or one that is no longer registered.
   [[noreturn]] void refuse_name(const Item& item, const std::string& name) const {
     std::vector<std::string_view> known;
     for (const OpTable::Entry& entry : device_.ops().entries()) known.push_back(entry.op.name);
     fail(name.find('.') != std::string::npos ? ErrorCode::unsupported : ErrorCode::invalid_argument,
-         "item {}: backend {} has no op named '{}'; its ops are {}", item.index(), device_.name(), name,
-         fmt::to_string(fmt::join(known, ", ")));
+         "item {}: backend {} has no op named '{}'; its ops are {}{}", item.index(), device_.name(), name,
+         fmt::to_string(fmt::join(known, ", ")), mention_host_ops());
   }
 
   void renumber(const Item& item) {
-    if (op_->runs_as == nullptr) check_limits(item);
+    if (host_ != nullptr) {
+      host_->check_counts(item);
+    } else if (op_->runs_as == nullptr) {
+      check_limits(item);
+    }
     plugin::FlatArray<sheaf_item>& items = result_.renumbered;
     if (items.size() == 0) std::copy_n(arrays_.items, arrays_.item_count, items.extend(arrays_.item_count));
     items[item.index()].op = op_->runs_as != nullptr ? op_->runs_as->number : op_->number;
@@ -159,7 +202,7 @@ class Validator {
     if (!has_bit(op_->indices, which)) {
       if (types_.has_valid(type)) return;
       op_->refuse(item.index(), ErrorCode::unsupported, "{} is {}, but backend {} runs {} only in {}",
-                  op_->operands[which], name_of(type), device_.name(), op_->name, names_of(types_));
+                  op_->operands[which], name_of(type), device_.name(), op_->name, types_.names());
     }
     if (type == DataType::i32 || type == DataType::i64) return;
     op_->refuse(item.index(), ErrorCode::invalid_argument, "{} is {}; it must be i32 or i64", op_->operands[which],
@@ -178,12 +221,17 @@ class Validator {
                   op_->operands[which], describe(output));
     }
     for (std::size_t i = 0; i < item.operands().size(); ++i) {
-      if (i != which) check_apart(item, which, item.operands()[i], op_->operands[i], op_->element_wise);
+      if (i != which) check_apart(item, which, item.operands()[i], op_->operands[i], may_be_in_place(i));
     }
     for (std::size_t i = 0; i < item.reals().size(); ++i) {
       if (item.reals()[i].address != 0)
         check_apart(item, which, element_of(item.reals()[i]), op_->reals[i], op_->on_scalars);
     }
+  }
+
+  /// True for an input that may be the identical view of an output.
+  [[nodiscard]] bool may_be_in_place(std::size_t operand) const {
+    return op_->element_wise && !has_bit(op_->writes, operand);
   }
 
   void check_apart(const Item& item, std::uint32_t which, const sheaf_operand& other, std::string_view name,
@@ -210,10 +258,12 @@ class Validator {
   const sheaf_batch arrays_;
   const Device& device_;
   std::vector<std::uint8_t> written_;  // by buffer
+  std::vector<Found> found_;           // by named op
   bool any_unusable_ = false;
   // Of the current item's op.
   std::uint32_t number_ = 0;  // in the batch
   const OpTable::Entry* entry_ = nullptr;
+  const HostOpState* host_ = nullptr;
   const Op* op_ = nullptr;
   TypeSet types_;
   bool writes_vary_ = false;

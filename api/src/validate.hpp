@@ -2,10 +2,12 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "batch_builder.hpp"
 #include "device.hpp"
+#include "host_ops/calls.hpp"
 #include "op.hpp"
 #include "sheaf/plugin/flat_array.hpp"
 
@@ -28,6 +30,7 @@ struct Validated {
   std::vector<Output> outputs;             ///< Each written storage, once.
   /// The items with the op numbers that the backend knows. Empty if those of the batch are right already.
   plugin::FlatArray<sheaf_item> renumbered;
+  std::unique_ptr<HostCalls> host_calls;  ///< Null if no item is of a program's own op.
 };
 
 /// Throws an Error about the first bad item.

@@ -94,8 +94,8 @@ class KeptResult {
 }  // namespace detail
 
 /// An op's name and its five lists of arguments. The op is one of ND4J's ("aggregate_skipgram"), a native one ("gemm"),
-/// or a plugin's own ("owner.op"). Batch::add copies the lists, so one Aggregate can be changed and added again. Like
-/// any item, a bad one is refused when its batch is prepared or run.
+/// or a plugin's or program's own ("owner.op"). Batch::add copies the lists, so one Aggregate can be changed and added
+/// again. Like any item, a bad one is refused when its batch is prepared or run.
 ///
 /// Threads may share an Aggregate that none changes. The queries throw an Error if no op has the name.
 struct Aggregate {
@@ -109,7 +109,7 @@ struct Aggregate {
 
   /// The op's limits. A plugin's own op is looked up on the backend of the first argument that is present.
   [[nodiscard]] OpInfo info() const { return detail::info_of(detail::view_of(*this)); }
-  /// -1 for a plugin's own op.
+  /// -1 for a plugin's or a program's own op.
   [[nodiscard]] int op_number() const { return info().number; }
 
   // ND4J's figures, for the type of the first argument that is present. Sheaf sizes batches and launches by itself.

@@ -55,7 +55,12 @@ class SHEAF_API Backend {
   /// True if the host can address the backend's memory, which `wrap` needs.
   [[nodiscard]] bool host_addressable() const;
 
+  /// True if it runs the ops that a program makes with register_op.
+  [[nodiscard]] bool runs_host_ops() const;
+
+  /// Sheaf's ops and the plugin's own.
   [[nodiscard]] std::vector<SupportedOp> ops() const;
+  /// Also knows the program's own ops, for which `type` may be that of any operand.
   [[nodiscard]] bool supports(std::string_view op, DataType type) const;
 
   /// Like sheaf::op_info, but knows the plugin's own ops too.

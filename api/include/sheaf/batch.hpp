@@ -5,11 +5,13 @@
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
+#include <span>
 
 #include "sheaf/aggregate.hpp"
 #include "sheaf/embeddings.hpp"
 #include "sheaf/export.hpp"
 #include "sheaf/gemms.hpp"
+#include "sheaf/host_op.hpp"
 #include "sheaf/ops.hpp"
 #include "sheaf/solvers.hpp"
 #include "sheaf/word2vec.hpp"
@@ -89,6 +91,11 @@ class SHEAF_API Batch {
            {&op.rate, op.final_rate ? &*op.final_rate : &op.rate});
   }
 
+  /// An item of the program's own op: `add(op, {.operands = {x, y}, .reals = {0.5}})`. Throws at once if `op` is empty.
+  void add(const HostOp& op, const HostArguments& arguments) {
+    append_call(op, arguments.operands, arguments.integers, arguments.reals);
+  }
+
   /// Appends one item per entry. Throws at once if the arrays differ in length.
   void add(const Gemms& ops) {
     append_gemms({&ops.a, &ops.b, &ops.c}, {ops.a_layout, ops.b_layout, ops.c_layout},
@@ -114,6 +121,8 @@ class SHEAF_API Batch {
   void append(std::uint32_t op, std::initializer_list<const Matrix*> operands,
               std::initializer_list<std::int64_t> integers, std::initializer_list<const Scalar*> reals);
   void append_aggregate(const detail::AggregateView& item);
+  void append_call(const HostOp& op, std::span<const Matrix> operands, std::span<const std::int64_t> integers,
+                   std::span<const Scalar> reals);
   void append_gemms(const std::array<const DataBuffer*, 3>& buffers, const std::array<Layout, 3>& layouts,
                     const std::array<Integers, 6>& arrays, const Scalar& alpha, const Scalar& beta);
   detail::BatchBuilder& builder();

@@ -10,7 +10,7 @@ namespace sheaf {
 
 struct OpInfo {
   std::string name;
-  int number = -1;        ///< -1 for a plugin's own op, which is known by name only.
+  int number = -1;        ///< -1 for a plugin's or a program's own op, which is known by name only.
   int max_arguments = 0;  ///< Buffer operands.
   int max_shapes = 0;
   int max_index_arguments = 0;
@@ -19,7 +19,8 @@ struct OpInfo {
   int max_real_arguments = 0;
 };
 
-/// Describes one of Sheaf's ops, such as "gemm". An unknown name is an Error that lists the known ones.
+/// Describes one of Sheaf's ops, such as "gemm", or one from register_op. An unknown name is an Error that lists the
+/// known ones.
 [[nodiscard]] SHEAF_API OpInfo op_info(std::string_view name);
 
 }  // namespace sheaf

@@ -15,6 +15,7 @@
 #include "sheaf/files.hpp"
 #include "sheaf/gemms.hpp"
 #include "sheaf/host_array.hpp"
+#include "sheaf/host_op.hpp"
 #include "sheaf/loader.hpp"
 #include "sheaf/mapping.hpp"
 #include "sheaf/op_info.hpp"

@@ -1,4 +1,6 @@
 // An item that is a call back into the host.
+#include "sheaf/plugin/host_function.hpp"
+
 #include "kernels/encoders.hpp"
 
 namespace sheaf::cpu {
@@ -9,17 +11,12 @@ struct HostFunctionRecord : Record {
 };
 
 void call(Record& record, const Context& context) {
-  const sheaf_host_function& function = static_cast<HostFunctionRecord&>(record).function;
-  sheaf_error error;
-  error.message[0] = '\0';
-  const sheaf_code code = function.call(function.context, record.item, &error);
-  if (code == SHEAF_OK) return;
-  context.submission.fail(record.item, SHEAF_OP_HOST_FUNCTION, static_cast<ErrorCode>(code), 0, error.message);
+  plugin::run_host_function(static_cast<HostFunctionRecord&>(record).function, record.item, context.submission);
 }
 
 void encode(const plugin::Item& /*item*/, Recorder& recorder) {
   recorder.add<HostFunctionRecord>(call).function = recorder.batch().arrays().host_function;
-  recorder.add_cost(cost::of_task);  // it may take any time, so each chain of them can go to another thread
+  recorder.add_cost(cost::worth_sharing);  // it may take any time, so even two of them go to different threads
 }
 
 }  // namespace

@@ -36,6 +36,7 @@ class Backend final : public plugin::Backend {
   [[nodiscard]] plugin::AggregateExecutor& executor() override { return executor_; }
   [[nodiscard]] plugin::ConstantHandler* constants() override { return &constants_; }
   [[nodiscard]] plugin::ShapeHelper* shapes() override { return &shapes_; }
+  [[nodiscard]] bool host_addressable() const override { return device_.settings().host_addressable; }
 
   [[nodiscard]] plugin::KeyValues properties() const override {
     plugin::KeyValues facts{{"device", devices().front()}};

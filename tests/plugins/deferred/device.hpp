@@ -52,6 +52,8 @@ class Device {
 
   [[nodiscard]] const Settings& settings() const { return settings_; }
   [[nodiscard]] Probe& probe() { return settings_.probe != nullptr ? *settings_.probe : own_probe_; }
+  /// How far its addresses are from host pointers.
+  [[nodiscard]] std::uint64_t bias() const { return settings_.host_addressable ? 0 : address_bias; }
 
   /// Throws if this is the first call of the name that the option "throw_in" gives.
   void enter(std::string_view call);

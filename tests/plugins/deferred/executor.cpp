@@ -5,58 +5,32 @@
 #include <random>
 #include <span>
 
+#include "sheaf/plugin/batch_copy.hpp"
+#include "sheaf/plugin/host_function.hpp"
 #include "sheaf/plugin/reference.hpp"
 
 namespace sheaf::deferred {
 namespace {
 
 template <class Argument>
-std::vector<Argument> on_host(std::span<const Argument> arguments, const sheaf_batch& batch) {
-  std::vector<Argument> translated(arguments.begin(), arguments.end());
-  for (Argument& argument : translated) {
+void check_buffers(std::span<const Argument> arguments, const sheaf_batch& batch) {
+  for (const Argument& argument : arguments) {
     if (argument.address == 0) continue;
     require(argument.buffer < batch.buffer_count && argument.address >= batch.buffers[argument.buffer].address,
             "an argument lies inside the buffer that it names");
-    argument.address -= address_bias;
   }
-  return translated;
 }
 
-/// A copy of a batch's items, with host pointers for addresses.
-class HostItems {
- public:
-  explicit HostItems(const sheaf_batch& batch)
-      : items_(batch.items, batch.items + batch.item_count),
-        operands_(on_host<sheaf_operand>({batch.operands, batch.operand_count}, batch)),
-        shapes_(batch.shapes, batch.shapes + batch.shape_count),
-        integers_(batch.integers, batch.integers + batch.integer_count),
-        arrays_(batch.arrays, batch.arrays + batch.array_count),
-        reals_(on_host<sheaf_real>({batch.reals, batch.real_count}, batch)) {
-    for (const sheaf_operand& operand : operands_) {
-      const bool empty = operand.rows == 0 || operand.cols == 0;
-      require(empty == (operand.address == 0), "an operand has the address 0 if, and only if, it has no elements");
-      require(operand.row_stride == 0 || (!empty && operand.rows > 1), "an unused row stride is 0");
-      require(operand.col_stride == 0 || (!empty && operand.cols > 1), "an unused column stride is 0");
-    }
-    batch_.items = items_.data();
-    batch_.operands = operands_.data();
-    batch_.shapes = shapes_.data();
-    batch_.integers = integers_.data();
-    batch_.arrays = arrays_.data();
-    batch_.reals = reals_.data();
+void check_arguments(const sheaf_batch& batch) {
+  check_buffers<sheaf_operand>({batch.operands, batch.operand_count}, batch);
+  check_buffers<sheaf_real>({batch.reals, batch.real_count}, batch);
+  for (const sheaf_operand& operand : std::span(batch.operands, batch.operand_count)) {
+    const bool empty = operand.rows == 0 || operand.cols == 0;
+    require(empty == (operand.address == 0), "an operand has the address 0 if, and only if, it has no elements");
+    require(operand.row_stride == 0 || (!empty && operand.rows > 1), "an unused row stride is 0");
+    require(operand.col_stride == 0 || (!empty && operand.cols > 1), "an unused column stride is 0");
   }
-
-  plugin::Item operator[](std::uint32_t index) const { return {batch_, index}; }
-
- private:
-  std::vector<sheaf_item> items_;
-  std::vector<sheaf_operand> operands_;
-  std::vector<sheaf_shape> shapes_;
-  std::vector<std::int64_t> integers_;
-  std::vector<sheaf_array> arrays_;
-  std::vector<sheaf_real> reals_;
-  sheaf_batch batch_{};
-};
+}
 
 /// The batch's items, level by level, with the chains of each level reversed or shuffled.
 std::vector<std::uint32_t> running_order(const plugin::Batch& batch, Device& device) {
@@ -93,7 +67,7 @@ void echo(const plugin::Item& item) {
     heard.insert(heard.end(), values.begin(), values.end());
   };
   for (const sheaf_shape& shape : item.shapes()) {
-    const auto* words = plugin::host_pointer<const std::int64_t>(shape.address - address_bias);
+    const auto* words = plugin::host_pointer<const std::int64_t>(shape.address);
     hear({words, words + 2 * words[0] + 4});
   }
   hear(item.integers());
@@ -108,11 +82,12 @@ class Plan final : public Work {
   Plan(Device& device, const plugin::Batch& batch)
       : device_(&device),
         counted_(device.probe().plans),
-        host_function_(batch.arrays().host_function),
         buffers_(batch.arrays().buffers, batch.arrays().buffers + batch.arrays().buffer_count),
-        items_(batch.arrays()),
+        copy_(batch),
         order_(running_order(batch, device)) {
     require(holds_each_once(order_, batch.size()), "the schedule holds each item once");
+    check_arguments(batch.arrays());
+    copy_.translate([&](std::uint64_t address) { return address - device.bias(); });
   }
 
   ~Plan() override { require(!device_->is_queued(*this), "no run of a released plan is unfinished"); }
@@ -124,11 +99,11 @@ class Plan final : public Work {
 
   void execute(const plugin::Submission& submission) const override {
     for (const std::uint32_t index : order_) {
-      const plugin::Item item = items_[index];
+      const plugin::Item item = copy_.batch().item(index);
       if (device_->settings().fail_items.contains(index)) {
         submission.fail(index, item.op(), ErrorCode::out_of_range, 100 + index, "failed on request");
       } else if (item.op() == SHEAF_OP_HOST_FUNCTION) {
-        call_host(item, submission);
+        plugin::run_host_function(copy_.batch().arrays().host_function, index, submission);
       } else if (item.op() == SHEAF_OP_FIRST_PRIVATE) {
         echo(item);
       } else if (const auto failure = plugin::reference::run(item)) {
@@ -143,17 +118,10 @@ class Plan final : public Work {
   }
 
  private:
-  void call_host(const plugin::Item& item, const plugin::Submission& submission) const {
-    sheaf_error error{};
-    const sheaf_code code = host_function_.call(host_function_.context, item.index(), &error);
-    if (code != SHEAF_OK) submission.fail(item.index(), item.op(), static_cast<ErrorCode>(code), 0, error.message);
-  }
-
   Device* device_;
   Counted counted_;
-  sheaf_host_function host_function_;
   std::vector<sheaf_memory> buffers_;
-  HostItems items_;
+  plugin::BatchCopy copy_;
   std::vector<std::uint32_t> order_;
 };
 
@@ -185,7 +153,7 @@ std::vector<sheaf_op> reference_ops() {
       in_reals(SHEAF_OP_MULTIPLY),
       in_reals(SHEAF_OP_NEGATE),
       in_reals(SHEAF_OP_SQUARE_ROOT),
-      in_reals(SHEAF_OP_HOST_FUNCTION),
+      plugin::supported_op(SHEAF_OP_HOST_FUNCTION, all_data_types),
       plugin::supported_op(SHEAF_OP_SKIP_GRAM, {DataType::f32}),
       plugin::supported_op(SHEAF_OP_CBOW, {DataType::f32}),
   };

@@ -34,7 +34,7 @@ Buffer::Buffer(Device& device, std::uint64_t address, std::uint64_t bytes)
     : device_(&device),
       counted_(device.probe().buffers),
       size_(bytes),
-      bytes_(reinterpret_cast<std::byte*>(address - address_bias), [](void* /*memory*/) noexcept {}),
+      bytes_(reinterpret_cast<std::byte*>(address - device.bias()), [](void* /*memory*/) noexcept {}),
       adopted_(true) {}
 
 Buffer::~Buffer() {
@@ -42,7 +42,9 @@ Buffer::~Buffer() {
   require(!adopted_ || bytes_.use_count() == 1, "no unfinished copy uses an adopted buffer that is freed");
 }
 
-std::uint64_t Buffer::address() const noexcept { return reinterpret_cast<std::uint64_t>(bytes_.get()) + address_bias; }
+std::uint64_t Buffer::address() const noexcept {
+  return reinterpret_cast<std::uint64_t>(bytes_.get()) + device_->bias();
+}
 
 void Buffer::read(std::uint64_t offset, std::span<std::byte> to) const {
   const Device::QueueCall call(*device_, "read");

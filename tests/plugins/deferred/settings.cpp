@@ -31,6 +31,7 @@ std::set<std::uint32_t> numbers(const plugin::KeyValues& options, std::string_vi
 Settings::Settings(const plugin::KeyValues& options)
     : shuffle(number(options, "shuffle")),
       one_at_a_time(options.contains("one_at_a_time")),
+      host_addressable(options.contains("host_addressable")),
       exchanges(options.contains("exchanges")),
       fail_items(numbers(options, "fail_items")),
       without_op(number(options, "without_op")),

@@ -17,6 +17,7 @@ struct Settings {
 
   std::optional<std::uint64_t> shuffle;  ///< Seeds the order of a level's chains, which is otherwise reversed.
   bool one_at_a_time;
+  bool host_addressable;                    ///< Its addresses are pointers after all.
   bool exchanges;                           ///< Adopts memory, and is DLPack's device 3 of type kDLExtDev.
   std::set<std::uint32_t> fail_items;       ///< Apart by spaces. In every batch, these fail with 100 + their number.
   std::optional<std::uint64_t> without_op;  ///< An op's number.

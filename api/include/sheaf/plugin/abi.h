@@ -197,7 +197,9 @@ typedef struct sheaf_schedule {
   uint32_t chain_count, level_count;
 } sheaf_schedule;
 
-/* Runs one SHEAF_OP_HOST_FUNCTION item. Any thread may call it, while the plan lives. */
+/* Runs one SHEAF_OP_HOST_FUNCTION item, which is an op of the program's own. Any thread may call it, while the plan
+ * lives. The plugin passes a failure on to `item_failed`, with its message. The function works on the operands where
+ * they lie, so the host sends such items only under SHEAF_HOST_ADDRESSABLE. */
 typedef struct sheaf_host_function {
   sheaf_code (*call)(void* context, uint32_t item, sheaf_error* error);
   void* context;

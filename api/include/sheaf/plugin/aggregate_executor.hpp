@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "sheaf/plugin/abi.h"
@@ -15,11 +16,15 @@
 namespace sheaf::plugin {
 
 /// Says that a backend runs the op `number` in these types. For an op of its own, a plugin fills in the other fields.
-constexpr sheaf_op supported_op(std::uint32_t number, std::initializer_list<DataType> types) noexcept {
+constexpr sheaf_op supported_op(std::uint32_t number, std::span<const DataType> types) noexcept {
   sheaf_op op{};
   op.number = number;
   for (const DataType type : types) op.types |= std::uint64_t{1} << static_cast<unsigned>(type);
   return op;
+}
+
+constexpr sheaf_op supported_op(std::uint32_t number, std::initializer_list<DataType> types) noexcept {
+  return supported_op(number, std::span(types.begin(), types.size()));
 }
 
 /// One run of a plan. It may be copied, and used from any thread, until that run has finished.

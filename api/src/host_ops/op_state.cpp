@@ -1,0 +1,62 @@
+#include "host_ops/op_state.hpp"
+
+#include <algorithm>
+
+#include "host_ops/item_state.hpp"
+#include "host_ops/thrown.hpp"
+
+namespace sheaf::detail {
+
+OpInfo HostOpState::info() const {
+  return {.name = name,
+          .max_arguments = static_cast<int>(operands.size()),
+          .max_index_arguments = static_cast<int>(integers.size()),
+          .max_real_arguments = static_cast<int>(reals.size())};
+}
+
+bool HostOpState::takes(DataType type) const {
+  return types.empty() || std::ranges::any_of(types, [&](TypeSet allowed) { return allowed.has(type); });
+}
+
+void HostOpState::check_counts(const plugin::Item& item) const {
+  const auto check_list = [&](std::string_view kind, std::size_t count, std::size_t least, std::size_t most) {
+    if (count >= least && count <= most) return;
+    op.refuse(item.index(), ErrorCode::invalid_argument, "{}", wrong_count(kind, count, least, most));
+  };
+  check_list("operands", item.operands().size(), 0, operands.size());
+  check_list("shapes", item.shapes().size(), 0, 0);
+  check_list("integers", item.integers().size(), integers.size(), integers.size());
+  check_list("integer arrays", item.array_count(), 0, 0);
+  check_list("reals", item.reals().size(), reals.size(), reals.size());
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    if (item.has(i) || has_bit(op.optional, i)) continue;
+    op.refuse(item.index(), ErrorCode::invalid_argument, "{} (operand {}) is absent, but the op needs it", operands[i],
+              i);
+  }
+}
+
+void HostOpState::check_arguments(const plugin::Item& item) const {
+  for (std::size_t i = 0; i < item.operands().size(); ++i) {
+    const sheaf_operand& operand = item.operands()[i];
+    const auto type = static_cast<DataType>(operand.type);
+    if (item.has(i) && !types[i].has_valid(type)) {
+      op.refuse(item.index(), ErrorCode::invalid_argument, "{} is {}; the op takes only {} there", operands[i],
+                name_of(type), types[i].names());
+    }
+    if (std::int64_t size = 0; __builtin_mul_overflow(operand.rows, operand.cols, &size)) {
+      op.refuse(item.index(), ErrorCode::out_of_range, "{} is {} x {}; a view has fewer than 2^63 elements",
+                operands[i], operand.rows, operand.cols);
+    }
+  }
+  if (check.call == nullptr) return;
+  const HostItemState state{this, item.index(), item.operands(), item.integers().data(), item.reals().data()};
+  try {
+    check.call(check.callable.get(), HostOutline(state));
+  } catch (...) {
+    sheaf_error error;
+    const ErrorCode code = describe_thrown(ErrorCode::invalid_argument, error);
+    op.refuse(item.index(), code, "{}", std::string_view(error.message));
+  }
+}
+
+}  // namespace sheaf::detail

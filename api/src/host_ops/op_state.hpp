@@ -1,0 +1,52 @@
+// A program's own op, and the process's list of them.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "op.hpp"
+#include "op_table.hpp"
+#include "sheaf/host_op.hpp"
+
+namespace sheaf::detail {
+
+/// Does not change once it is registered. Batches and plans share it.
+struct HostOpState {
+  std::string name;
+  std::vector<std::string> operands;
+  std::vector<std::string> integers;
+  std::vector<std::string> reals;
+  std::vector<TypeSet> types;  ///< For each operand.
+  Callback<HostOutline> check;
+  Callback<HostItem> function;
+
+  std::vector<std::string_view> names;  ///< The three lists, for `op` to borrow.
+  Op op;
+
+  [[nodiscard]] OpInfo info() const;
+  /// True if an operand may have the type, or there are no operands.
+  [[nodiscard]] bool takes(DataType type) const;
+
+  /// Refuses an item that has the wrong number of arguments.
+  void check_counts(const plugin::Item& item) const;
+  /// Refuses an item for an operand's type or size, or because the program's own check does.
+  void check_arguments(const plugin::Item& item) const;
+};
+
+/// What HostOp handles point to. The name is taken while this lives.
+struct HostOpRegistration {
+  std::shared_ptr<const HostOpState> op;
+};
+
+/// Throws if the name is taken.
+std::shared_ptr<const HostOpRegistration> register_host_op(std::shared_ptr<const HostOpState> op);
+
+/// Null if no op is registered under the name.
+std::shared_ptr<const HostOpState> find_host_op(std::string_view name);
+
+/// A clause that lists the registered ops, for the end of a message about an unknown name. Empty if there are none.
+std::string mention_host_ops();
+
+}  // namespace sheaf::detail
