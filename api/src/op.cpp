@@ -22,6 +22,11 @@ class NumberedNames {
   std::array<std::string_view, Count> names_;
 };
 
+bool is_word_of_op_name(std::string_view text) {
+  constexpr std::string_view allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-";
+  return !text.empty() && text.find_first_not_of(allowed) == std::string_view::npos;
+}
+
 }  // namespace
 
 constinit const std::array<const Op*, 64> builtin_ops = [] {
@@ -66,6 +71,16 @@ std::string wrong_count(std::string_view kind, std::size_t count, std::size_t le
   const std::string_view bound = count < least ? "at least " : "at most ";
   return fmt::format("the number of {} is {}; the op takes {}{}", kind, count, least == most ? "" : bound,
                      count < least ? least : most);
+}
+
+std::string problem_of_op_name(std::string_view name) {
+  if (find_builtin_op(name) != nullptr) return fmt::format("Sheaf has an op of that name; call yours 'owner.{}'", name);
+  const std::size_t dot = name.find('.');
+  if (dot == std::string_view::npos || !is_word_of_op_name(name.substr(0, dot)) ||
+      !is_word_of_op_name(name.substr(dot + 1))) {
+    return "a name has the form owner.op, in which each word is made of ASCII letters, digits, _ and -";
+  }
+  return name.starts_with("sheaf.") ? "the owner 'sheaf' is reserved" : "";
 }
 
 Op plugin_op(std::string_view name, std::uint32_t number, std::uint64_t writes) {

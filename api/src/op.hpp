@@ -70,6 +70,9 @@ inline constexpr std::size_t max_list_length = 255;
 /// Says that a list, which `kind` names in the plural, should have from `least` to `most` entries.
 std::string wrong_count(std::string_view kind, std::size_t count, std::size_t least, std::size_t most);
 
+/// Why a plugin or a program cannot give an op this name. Empty if it can.
+std::string problem_of_op_name(std::string_view name);
+
 /// Describes an op of a plugin's. Its operands and reals are named by their places, and an item may have any of them.
 Op plugin_op(std::string_view name, std::uint32_t number, std::uint64_t writes = 0);
 

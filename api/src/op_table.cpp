@@ -58,13 +58,14 @@ std::string TypeSet::names() const {
 OpTable::OpTable(std::span<const sheaf_op> listed) {
   entries_.reserve(listed.size() + builtin_ops.size());  // so that none moves
   for (const sheaf_op& op : listed) {
+    if (find(op.number) != nullptr) fail(ErrorCode::internal, "the plugin lists op {} twice", op.number);
     if (const Op* builtin = find_builtin_op(op.number)) {
       if (builtin->runs_as == nullptr) add(*builtin, {op.types}, describe(*builtin));
       if (op.number == SHEAF_OP_COPY) copy_takes_options_ = op.max_integers != 0;
     } else if (op.number == SHEAF_OP_HOST_FUNCTION) {
       host_function_types_ = {op.types};
     } else if (op.number >= SHEAF_OP_FIRST_PRIVATE) {
-      if (op.name == nullptr) fail(ErrorCode::internal, "the plugin's op {} has no name", op.number);
+      check_own(op);
       add(plugin_op(op.name, op.number, op.writes), {op.types}, describe(op));
     }
   }
@@ -72,6 +73,15 @@ OpTable::OpTable(std::span<const sheaf_op> listed) {
     const Entry* native = op != nullptr && op->runs_as != nullptr ? find(op->runs_as->number) : nullptr;
     if (native != nullptr) add(*op, native->types, describe(*op));
   }
+}
+
+void OpTable::check_own(const sheaf_op& op) const {
+  if (op.name == nullptr) fail(ErrorCode::internal, "the plugin's op {} has no name", op.number);
+  const std::string_view name = op.name;
+  std::string problem = problem_of_op_name(name);
+  if (problem.empty() && find(name) != nullptr) problem = "two of its ops have that name";
+  if (op.max_operands > max_operand_count) problem = fmt::format("an op has at most {} operands", max_operand_count);
+  if (!problem.empty()) fail(ErrorCode::internal, "the plugin's op '{}' is refused: {}", name, problem);
 }
 
 void OpTable::add(const Op& op, TypeSet types, OpInfo info) {

@@ -52,6 +52,8 @@ class OpTable {
   [[nodiscard]] TypeSet host_function_types() const { return host_function_types_; }
 
  private:
+  /// Throws if a plugin may not list this op of its own.
+  void check_own(const sheaf_op& op) const;
   void add(const Op& op, TypeSet types, OpInfo info);
 
   std::vector<Entry> entries_;

@@ -85,11 +85,7 @@ std::string_view name_of(InstructionSet set) { return instruction_set_names.at(s
 Settings::Settings(const plugin::KeyValues& options)
     : threads(choose_threads({options, "threads", "SHEAF_NUM_THREADS"})),
       instruction_set(choose_instruction_set({options, "instruction_set", "SHEAF_CPU_TARGET"})) {
-  const auto device = options.find("device");
-  if (device != options.end() && device->second != "0") {
-    throw plugin::Error(ErrorCode::unavailable,
-                        fmt::format("there is no device {}; the only one is 0", device->second));
-  }
+  (void)plugin::chosen_device(options, 1);
 }
 
 }  // namespace sheaf::cpu

@@ -14,21 +14,6 @@ template <class... Args>
   fail(ErrorCode::invalid_argument, "cannot register the op '{}': {}", op, fmt::format(format, args...));
 }
 
-bool is_word_of_op_name(std::string_view text) {
-  constexpr std::string_view allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-";
-  return !text.empty() && text.find_first_not_of(allowed) == std::string_view::npos;
-}
-
-void check_op_name(std::string_view name) {
-  if (find_builtin_op(name) != nullptr) refuse_spec(name, "Sheaf has an op of that name; call yours 'owner.{}'", name);
-  const std::size_t dot = name.find('.');
-  if (dot == std::string_view::npos || !is_word_of_op_name(name.substr(0, dot)) ||
-      !is_word_of_op_name(name.substr(dot + 1))) {
-    refuse_spec(name, "a name has the form owner.op, in which each word is made of ASCII letters, digits, _ and -");
-  }
-  if (name.starts_with("sheaf.")) refuse_spec(name, "the owner 'sheaf' is reserved");
-}
-
 /// Adds a name to `list`, which is one of the op's three, and which `kind` names in the plural.
 void add_argument_name(HostOpState& op, std::vector<std::string>& list, std::string_view kind, std::size_t most,
                        std::string_view name) {
@@ -43,7 +28,7 @@ void add_argument_name(HostOpState& op, std::vector<std::string>& list, std::str
 }  // namespace
 
 HostOpDraft::HostOpDraft(std::string_view name) : state_(std::make_shared<HostOpState>()) {
-  check_op_name(name);
+  if (const std::string problem = problem_of_op_name(name); !problem.empty()) refuse_spec(name, "{}", problem);
   state_->name = name;
 }
 

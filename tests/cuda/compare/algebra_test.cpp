@@ -49,7 +49,6 @@ Program large_items(DataType type, Values values) {
 
 TEST_CASE("the backend has every op of the CPU's, in the same types") {
   for (const SupportedOp& op : cpu().ops()) {
-    if (op.name == "host_function") continue;
     for (const DataType type : op.types)
       CHECK_MESSAGE(backend().supports(op.name, type), op.name, " in ", name_of(type));
   }

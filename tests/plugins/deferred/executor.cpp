@@ -125,40 +125,6 @@ class Plan final : public Work {
   std::vector<std::uint32_t> order_;
 };
 
-std::vector<sheaf_op> reference_ops() {
-  const auto in_reals = [](std::uint32_t number) {
-    return plugin::supported_op(number, {DataType::f32, DataType::f64});
-  };
-  sheaf_op copy = plugin::supported_op(SHEAF_OP_COPY, {});
-  for (const DataType type : all_data_types) copy.types |= plugin::supported_op(SHEAF_OP_COPY, {type}).types;
-  return {
-      in_reals(SHEAF_OP_GEMM),
-      in_reals(SHEAF_OP_DOT),
-      in_reals(SHEAF_OP_AXPY),
-      in_reals(SHEAF_OP_SCALE),
-      in_reals(SHEAF_OP_FILL),
-      copy,
-      plugin::supported_op(SHEAF_OP_EMBEDDING_BAG, {DataType::f32, DataType::f16, DataType::bf16}),
-      plugin::supported_op(SHEAF_OP_SCATTER_ADD, {DataType::f32, DataType::f16, DataType::bf16}),
-      in_reals(SHEAF_OP_AGGREGATE_HS),
-      in_reals(SHEAF_OP_AGGREGATE_SKIPGRAM),
-      in_reals(SHEAF_OP_AGGREGATE_CBOW),
-      in_reals(SHEAF_OP_CHOLESKY),
-      in_reals(SHEAF_OP_CHOLESKY_SOLVE),
-      in_reals(SHEAF_OP_TRIANGULAR_SOLVE),
-      in_reals(SHEAF_OP_LU),
-      in_reals(SHEAF_OP_LU_SOLVE),
-      in_reals(SHEAF_OP_NORM2),
-      in_reals(SHEAF_OP_DIVIDE),
-      in_reals(SHEAF_OP_MULTIPLY),
-      in_reals(SHEAF_OP_NEGATE),
-      in_reals(SHEAF_OP_SQUARE_ROOT),
-      plugin::supported_op(SHEAF_OP_HOST_FUNCTION, all_data_types),
-      plugin::supported_op(SHEAF_OP_SKIP_GRAM, {DataType::f32}),
-      plugin::supported_op(SHEAF_OP_CBOW, {DataType::f32}),
-  };
-}
-
 sheaf_op own_op(const std::string& name) {
   sheaf_op op = plugin::supported_op(SHEAF_OP_FIRST_PRIVATE, {DataType::f32, DataType::i32});
   op.name = name.c_str();
@@ -177,7 +143,8 @@ sheaf_op own_op(const std::string& name) {
 
 std::vector<sheaf_op> Executor::ops() const {
   const Settings& settings = device_->settings();
-  std::vector<sheaf_op> ops = reference_ops();
+  std::vector<sheaf_op> ops = plugin::reference::ops();
+  ops.push_back(plugin::supported_op(SHEAF_OP_HOST_FUNCTION, all_data_types));
   std::erase_if(ops, [&](const sheaf_op& op) { return op.number == settings.without_op; });
   for (const DataType type : all_data_types) {
     if (name_of(type) != settings.without_type) continue;

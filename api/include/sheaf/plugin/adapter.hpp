@@ -3,10 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <cstdio>
-#include <exception>
 #include <memory>
-#include <new>
 #include <span>
 #include <string>
 #include <utility>
@@ -14,6 +11,7 @@
 
 #include "sheaf/plugin/abi.h"
 #include "sheaf/plugin/backend.hpp"
+#include "sheaf/plugin/error.hpp"
 
 /// Defines the plugin's one exported symbol. Use it once, outside any namespace. `Class` derives from plugin::Backend
 /// and also has:
@@ -28,27 +26,6 @@
   }
 
 namespace sheaf::plugin::detail {
-
-inline sheaf_code fail(sheaf_error* error, ErrorCode code, const char* message) noexcept {
-  (void)std::snprintf(error->message, sizeof error->message, "%s", message);
-  return static_cast<sheaf_code>(code);
-}
-
-template <class Call>
-sheaf_code guarded(sheaf_error* error, Call call) noexcept {
-  try {
-    call();
-    return SHEAF_OK;
-  } catch (const Error& thrown) {
-    return fail(error, thrown.code(), thrown.what());
-  } catch (const std::bad_alloc&) {
-    return fail(error, ErrorCode::out_of_memory, "out of memory");
-  } catch (const std::exception& thrown) {
-    return fail(error, ErrorCode::internal, thrown.what());
-  } catch (...) {
-    return fail(error, ErrorCode::internal, "an exception of unknown type");
-  }
-}
 
 /// What a sheaf_backend* points to: the backend, and the arrays that describe it to the host.
 struct Opened {

@@ -15,7 +15,7 @@
 
 namespace sheaf::plugin {
 
-/// Says that a backend runs the op `number` in these types. For an op of its own, a plugin fills in the other fields.
+/// Says that a backend runs the op `number` in these types. OwnOp describes an op of its own.
 constexpr sheaf_op supported_op(std::uint32_t number, std::span<const DataType> types) noexcept {
   sheaf_op op{};
   op.number = number;

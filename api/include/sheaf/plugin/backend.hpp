@@ -1,6 +1,7 @@
 // The class that a plugin is: it makes buffers, and owns the other three interfaces.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -18,6 +19,19 @@ namespace sheaf::plugin {
 
 /// Options on the way in, and properties on the way out.
 using KeyValues = std::map<std::string, std::string, std::less<>>;
+
+/// The number of the device that the options ask for, which is 0 by default. Throws `unavailable` unless it is below
+/// `count`.
+inline std::size_t chosen_device(const KeyValues& options, std::size_t count) {
+  const auto given = options.find("device");
+  const std::string wanted = given != options.end() ? given->second : "0";
+  for (std::size_t device = 0; device < count; ++device) {
+    if (wanted == std::to_string(device)) return device;
+  }
+  if (count == 0) throw Error(ErrorCode::unavailable, "there is no device");
+  const std::string others = count == 1 ? "the only one is 0" : "they are 0 to " + std::to_string(count - 1);
+  throw Error(ErrorCode::unavailable, "there is no device " + wanted + "; " + others);
+}
 
 /// One opened device, called from any thread. It outlives its buffers and plans. Besides these functions, the derived
 /// class has what SHEAF_DEFINE_BACKEND in adapter.hpp asks for.

@@ -1,9 +1,13 @@
 // What a plugin throws.
 #pragma once
 
+#include <cstdio>
+#include <exception>
+#include <new>
 #include <stdexcept>
 #include <string>
 
+#include "sheaf/plugin/abi.h"
 #include "sheaf/plugin/error_code.hpp"
 
 namespace sheaf::plugin {
@@ -19,5 +23,31 @@ class Error : public std::runtime_error {
  private:
   ErrorCode code_;
 };
+
+namespace detail {
+
+inline sheaf_code fail(sheaf_error* error, ErrorCode code, const char* message) noexcept {
+  (void)std::snprintf(error->message, sizeof error->message, "%s", message);
+  return static_cast<sheaf_code>(code);
+}
+
+/// Turns what `call` throws into a code and a message.
+template <class Call>
+sheaf_code guarded(sheaf_error* error, Call call) noexcept {
+  try {
+    call();
+    return SHEAF_OK;
+  } catch (const Error& thrown) {
+    return fail(error, thrown.code(), thrown.what());
+  } catch (const std::bad_alloc&) {
+    return fail(error, ErrorCode::out_of_memory, "out of memory");
+  } catch (const std::exception& thrown) {
+    return fail(error, ErrorCode::internal, thrown.what());
+  } catch (...) {
+    return fail(error, ErrorCode::internal, "an exception of unknown type");
+  }
+}
+
+}  // namespace detail
 
 }  // namespace sheaf::plugin

@@ -3,10 +3,13 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "sheaf/plugin/abi.h"
+#include "sheaf/plugin/aggregate_executor.hpp"
 #include "sheaf/plugin/arithmetic.hpp"
 #include "sheaf/plugin/batch.hpp"
 #include "sheaf/plugin/data_type.hpp"
@@ -129,6 +132,23 @@ template <class T>
 [[nodiscard]] std::optional<Failure> run_solver(const Item& item) {
   if (item.op() == SHEAF_OP_CHOLESKY) return cholesky(host_matrix<T>(lower_triangle_of(item)));
   return item.op() == SHEAF_OP_LU ? lu<T>(item) : solve<T>(solve_of(item));
+}
+
+/// The ops that `run` takes, each in all of its types, for AggregateExecutor::ops.
+[[nodiscard]] inline std::vector<sheaf_op> ops() {
+  std::vector<sheaf_op> listed;
+  const auto list = [&](std::initializer_list<DataType> types, std::initializer_list<std::uint32_t> numbers) {
+    for (const std::uint32_t number : numbers) listed.push_back(supported_op(number, types));
+  };
+  const auto reals = {DataType::f32, DataType::f64};
+  list(reals, {SHEAF_OP_GEMM, SHEAF_OP_DOT, SHEAF_OP_AXPY, SHEAF_OP_SCALE, SHEAF_OP_FILL, SHEAF_OP_NORM2});
+  listed.push_back(supported_op(SHEAF_OP_COPY, all_data_types));
+  list(reals, {SHEAF_OP_DIVIDE, SHEAF_OP_MULTIPLY, SHEAF_OP_NEGATE, SHEAF_OP_SQUARE_ROOT});
+  list(reals, {SHEAF_OP_CHOLESKY, SHEAF_OP_CHOLESKY_SOLVE, SHEAF_OP_TRIANGULAR_SOLVE, SHEAF_OP_LU, SHEAF_OP_LU_SOLVE});
+  list({DataType::f32, DataType::f16, DataType::bf16}, {SHEAF_OP_EMBEDDING_BAG, SHEAF_OP_SCATTER_ADD});
+  list({DataType::f32}, {SHEAF_OP_SKIP_GRAM, SHEAF_OP_CBOW});
+  list(reals, {SHEAF_OP_AGGREGATE_HS, SHEAF_OP_AGGREGATE_SKIPGRAM, SHEAF_OP_AGGREGATE_CBOW});
+  return listed;
 }
 
 /// Runs one item, whose addresses are host pointers. One that fails has written nothing, unless it is a factorisation.

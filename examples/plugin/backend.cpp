@@ -1,0 +1,160 @@
+// A whole backend, to copy. It has gemm, dot, axpy and fill in f32 and f64, and an op of its own, example.clamp.
+//
+// It lists nothing else, so Sheaf refuses other ops and types by name, and programs' host functions too. It runs on one
+// thread, has no pool, and cannot wrap a program's memory.
+#include <algorithm>
+#include <sheaf/plugin/adapter.hpp>
+#include <sheaf/plugin/batch_copy.hpp>
+#include <sheaf/plugin/host_operands.hpp>
+#include <sheaf/plugin/own_op.hpp>
+
+namespace {
+
+namespace plugin = sheaf::plugin;
+using plugin::HostMatrix;
+using sheaf::DataType;
+
+constexpr std::uint32_t clamp_number = SHEAF_OP_FIRST_PRIVATE;
+
+// ---- Kernels. Sheaf has checked sizes, bounds and overlaps. Any stride is possible, and any size may be 0. ----
+
+/// Sets each element to `value(i, j)`.
+template <class T, class Value>
+void assign(HostMatrix<T> to, Value value) {
+  if (to.empty()) return;
+  for (std::int64_t i = 0; i < to.rows; ++i) {
+    for (std::int64_t j = 0; j < to.cols; ++j) to(i, j) = value(i, j);
+  }
+}
+
+/// `alpha == 0` must not read a or b, and `beta == 0` must not read c: they may hold NaNs.
+template <class T>
+void gemm(HostMatrix<T> a, HostMatrix<T> b, HostMatrix<T> c, T alpha, T beta) {
+  assign(c, [&](auto i, auto j) {
+    const T kept = beta == 0 ? 0 : beta * c(i, j);
+    if (alpha == 0 || a.cols == 0) return kept;
+    T sum = 0;
+    for (std::int64_t p = 0; p < a.cols; ++p) sum += a(i, p) * b(p, j);
+    return alpha * sum + kept;
+  });
+}
+
+template <class T>
+void axpy(HostMatrix<T> x, HostMatrix<T> y, T alpha) {
+  if (alpha != 0) assign(y, [&](auto i, auto j) { return y(i, j) + alpha * x(i, j); });
+}
+
+/// A real may be an element that an earlier item has computed, so only a run can tell that the range is empty.
+template <class T>
+void clamp(HostMatrix<T> x, T low, T high, const plugin::Item& item, const plugin::Submission& submission) {
+  if (low <= high) return assign(x, [&](auto i, auto j) { return std::clamp(x(i, j), low, high); });
+  submission.fail(item.index(), item.op(), sheaf::ErrorCode::invalid_argument, 0, "low must be at most high");
+}
+
+/// sheaf/plugin/abi.h gives the order of each op's arguments.
+template <class T>
+void run_item(const plugin::Item& item, const plugin::Submission& submission) {
+  const auto operand = [&](int which) { return plugin::host_matrix<T>(item.operands()[which]); };
+  const auto real = [&](int which) { return plugin::host_value<T>(item.reals()[which]); };
+  switch (item.op()) {
+    case SHEAF_OP_GEMM:
+      return gemm(operand(0), operand(1), operand(2), real(0), real(1));
+    case SHEAF_OP_DOT:
+      return gemm<T>(operand(0).transposed(), operand(1), operand(2), 1, 0);
+    case SHEAF_OP_AXPY:
+      return axpy(operand(0), operand(1), real(0));
+    case SHEAF_OP_FILL:
+      return assign(operand(0), [value = real(0)](auto, auto) { return value; });
+    case clamp_number:
+      return clamp(operand(0), real(0), real(1), item, submission);
+  }
+}
+
+// ---- Running batches ----
+
+class Plan final : public plugin::Plan {
+ public:
+  explicit Plan(const plugin::Batch& batch) : copy_(batch) {}  // the batch is gone after `compile`
+
+  void run(const plugin::Submission& submission) override {
+    for (std::uint32_t i = 0; i < copy_.batch().size(); ++i) {
+      const plugin::Item item = copy_.batch().item(i);
+      item.type() == DataType::f32 ? run_item<float>(item, submission) : run_item<double>(item, submission);
+    }
+  }
+
+ private:
+  plugin::BatchCopy copy_;
+};
+
+class Executor final : public plugin::AggregateExecutor {
+ public:
+  [[nodiscard]] std::vector<sheaf_op> ops() const override {
+    std::vector<sheaf_op> listed{clamp_.listed_as(clamp_number)};
+    for (const std::uint32_t op : {SHEAF_OP_GEMM, SHEAF_OP_DOT, SHEAF_OP_AXPY, SHEAF_OP_FILL}) {
+      listed.push_back(plugin::supported_op(op, {DataType::f32, DataType::f64}));
+    }
+    return listed;
+  }
+
+  [[nodiscard]] bool one_at_a_time() const override { return true; }
+
+  [[nodiscard]] std::unique_ptr<plugin::Plan> compile(const plugin::Batch& batch) override {
+    for (std::uint32_t i = 0; i < batch.size(); ++i) {
+      if (batch.item(i).op() == clamp_number) clamp_.validate(batch.item(i));
+    }
+    return std::make_unique<Plan>(batch);
+  }
+
+ private:
+  /// x = min(max(x, low), high), from `Aggregate{.name = "example.clamp", .arguments = {x}, .real_arguments = {0, 1}}`.
+  plugin::OwnOp clamp_{
+      .name = "example.clamp", .types = {DataType::f32, DataType::f64}, .operands = 1, .writes = 0b1, .reals = 2};
+};
+
+// ---- Memory ----
+
+/// Always zeroed. Even an empty one has an address of its own, and `new` aligns it to 16 bytes.
+class Buffer final : public plugin::DataBuffer {
+ public:
+  explicit Buffer(std::uint64_t size) : bytes_(std::max<std::uint64_t>(size, 16)) {}
+
+  [[nodiscard]] std::uint64_t address() const noexcept override {
+    return reinterpret_cast<std::uint64_t>(bytes_.data());
+  }
+  void read(std::uint64_t offset, std::span<std::byte> to) const override {
+    std::copy_n(bytes_.data() + offset, to.size(), to.data());
+  }
+  void write(std::uint64_t offset, std::span<const std::byte> from) override {
+    std::copy_n(from.data(), from.size(), bytes_.data() + offset);
+  }
+
+ private:
+  std::vector<std::byte> bytes_;
+};
+
+// ---- The backend ----
+
+class Backend final : public plugin::Backend {
+ public:
+  static constexpr int priority = -1;  // it lacks ops, so a program must ask for it by name
+
+  static std::vector<std::string> devices() { return {"host"}; }
+
+  explicit Backend(const plugin::KeyValues& options) : device_(plugin::chosen_device(options, devices().size())) {}
+
+  [[nodiscard]] std::unique_ptr<plugin::DataBuffer> allocate(const plugin::Allocation& request) override {
+    return std::make_unique<Buffer>(request.bytes);
+  }
+  [[nodiscard]] Executor& executor() override { return executor_; }
+  [[nodiscard]] bool host_addressable() const override { return true; }
+  [[nodiscard]] plugin::KeyValues properties() const override { return {{"device", devices()[device_]}}; }
+
+ private:
+  std::size_t device_;
+  Executor executor_;
+};
+
+}  // namespace
+
+SHEAF_DEFINE_BACKEND(Backend)
