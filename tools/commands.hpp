@@ -2,9 +2,13 @@
 // only one file compiles CLI11. Each returns the exit status, or throws for main to print.
 #pragma once
 
+#include <cstdint>
 #include <string>
+#include <vector>
 
 namespace sheaf::tools {
+
+inline constexpr int wrong_usage = 2;
 
 struct BackendsArguments {
   bool json = false;
@@ -12,6 +16,24 @@ struct BackendsArguments {
 
 /// Fails if no backend would be chosen.
 int run_backends(const BackendsArguments& arguments);
+
+struct CheckArguments {
+  std::string program;  ///< What this command was called, for the one that repeats a failure.
+  std::string target;   ///< See open_plugin.
+  std::string filter;
+  std::uint64_t seed = 1;
+  double timeout = 20;  ///< In seconds, for each step; 0 for none.
+  bool json = false;
+};
+
+/// Fails unless the plugin conforms.
+int run_check(const CheckArguments& arguments);
+
+struct BenchArguments {
+  std::vector<std::string> targets;  ///< Empty for all usable backends.
+};
+
+int run_bench(const BenchArguments& arguments);
 
 struct InspectArguments {
   std::string file;

@@ -1,6 +1,7 @@
 // The `sheaf` command. It exits with 0 on success, 1 on failure, and 2 if the command line is wrong.
 #include <CLI/CLI.hpp>
 #include <cerrno>
+#include <charconv>
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
@@ -14,7 +15,22 @@
 namespace sheaf::tools {
 namespace {
 
-constexpr int wrong_usage = 2;
+CLI::App* add_check(CLI::App& app, CheckArguments& arguments) {
+  const auto whole_number = [](const std::string& text) {
+    std::uint64_t number = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+    return error == std::errc() && *end == '\0' ? "" : "it must be a whole number from 0 to 2^64 - 1";
+  };
+  CLI::App* command = app.add_subcommand("check", "Test that a backend conforms; exits with 1 if it does not");
+  command->add_option("NAME|PATH", arguments.target, "A backend, such as cpu or cuda:1, or its file")->required();
+  command->add_flag("--json", arguments.json, "Print JSON");
+  command->add_option("--filter", arguments.filter, "Run only the cases whose names hold this text");
+  command->add_option("--seed", arguments.seed, "Selects the random data")->check(whole_number)->capture_default_str();
+  command->add_option("--timeout", arguments.timeout, "Seconds after which one step counts as a hang; 0 for never")
+      ->check(CLI::Range(0.0, 1e6))
+      ->capture_default_str();
+  return command;
+}
 
 CLI::App* add_inspect(CLI::App& app, InspectArguments& arguments) {
   CLI::App* command = app.add_subcommand("inspect", "Describe the array in a .npy or ND4J file");
@@ -48,6 +64,12 @@ int run(int argc, char** argv) {
   BackendsArguments backends_arguments;
   CLI::App* backends = app.add_subcommand("backends", "List the backends, and say which one would be chosen");
   backends->add_flag("--json", backends_arguments.json, "Print JSON");
+  CheckArguments check_arguments;
+  check_arguments.program = argc > 0 ? argv[0] : "sheaf";
+  const CLI::App* check = add_check(app, check_arguments);
+  BenchArguments bench_arguments;
+  CLI::App* bench = app.add_subcommand("bench", "Time a few standard batches on each backend, side by side");
+  bench->add_option("NAME", bench_arguments.targets, "Backends, or their files; by default all that are usable");
   InspectArguments inspect_arguments;
   const CLI::App* inspect = add_inspect(app, inspect_arguments);
   ConvertArguments convert_arguments;
@@ -59,6 +81,8 @@ int run(int argc, char** argv) {
     return app.exit(error) == 0 ? EXIT_SUCCESS : wrong_usage;
   }
   if (backends->parsed()) return run_backends(backends_arguments);
+  if (check->parsed()) return run_check(check_arguments);
+  if (bench->parsed()) return run_bench(bench_arguments);
   if (inspect->parsed()) return run_inspect(inspect_arguments);
   if (convert->parsed()) return run_convert(convert_arguments);
   app.exit(CLI::RequiredError::Subcommand(1));

@@ -1,22 +1,8 @@
 find_package(nlohmann_json REQUIRED)
 
-# Random programs, the host model that says what they give, and the code that loads them onto a backend. No doctest.
-add_library(sheaf_test_model STATIC
-  model/bag_cases.cpp
-  model/cases.cpp
-  model/guarded_memory.cpp
-  model/host_model.cpp
-  model/loaded_arrays.cpp
-  model/program.cpp
-  model/random_program.cpp
-  model/word2vec_case.cpp)
-target_include_directories(sheaf_test_model PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(sheaf_test_model PUBLIC Sheaf::sheaf PRIVATE fmt::fmt)
-# The model is not what is tested, and would take most of the time in a debug or sanitizer build.
-target_compile_options(sheaf_test_model PRIVATE -O2 -fno-sanitize=address,undefined,float-cast-overflow)
-
 add_library(sheaf_test_checks STATIC checks.cpp nd4j_model.cpp)
-target_link_libraries(sheaf_test_checks PUBLIC sheaf_test_model sheaf_test_main Threads::Threads)
+target_include_directories(sheaf_test_checks PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(sheaf_test_checks PUBLIC sheaf_check_model sheaf_test_main)
 
 # The CPU tests run these again, with more threads than the machine has cores.
 add_library(sheaf_thread_count_tests OBJECT large_embedding_test.cpp thread_count_test.cpp)

@@ -16,6 +16,8 @@
 
 namespace sheaf::test {
 
+using namespace check;  // NOLINT(google-build-using-namespace): the tests are written in the terms of its model
+
 using Floats = std::vector<float>;
 using Doubles = std::vector<double>;
 using Words = std::vector<std::string>;

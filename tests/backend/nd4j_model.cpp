@@ -61,23 +61,4 @@ Doubles Nd4jModel::contents() const {
   return all;
 }
 
-Example random_example(Random& random, std::int64_t words) {
-  const auto rows = [&](std::int64_t count, std::int64_t limit) {
-    Rows drawn(count);
-    for (std::int64_t& row : drawn) row = random.between(0, limit - 1);
-    return drawn;
-  };
-  Example example{.context = rows(random.one_of({1, 2, 5, 40}), words),
-                  .points = rows(random.one_of({0, 1, 4, 40}), words)};
-  example.codes = rows(std::ssize(example.points), 2);
-  example.negative_rounds = random.one_of({0, 1, 5, 37});
-  example.positive_row = random.between(0, words - 1);
-  example.seed = static_cast<std::uint64_t>(random.between(least, most));
-  example.alpha = 0.01;
-  example.labels = random.between(0, std::ssize(example.context));
-  example.train_words = !random.one_in(3);
-  example.infers = random.one_in(4);
-  return example;
-}
-
 }  // namespace sheaf::test

@@ -5,25 +5,9 @@
 #include <vector>
 
 #include "checks.hpp"
-#include "model/random.hpp"
+#include "model/nd4j_example.hpp"
 
 namespace sheaf::test {
-
-using Rows = std::vector<std::int64_t>;
-
-/// One training example, as a skip-gram or a CBOW.
-struct Example {
-  Rows context{};  ///< A skip-gram takes the first.
-  Rows points{};
-  Rows codes{};
-  std::int64_t negative_rounds = 0;
-  std::int64_t positive_row = 0;
-  std::uint64_t seed = 2;
-  double alpha = 0.025;
-  std::int64_t labels = 0;
-  bool train_words = true;
-  bool infers = false;
-};
 
 struct Nd4jModel {
   /// The constant tables of ND4J's own tests: 10 words of width 10.
@@ -41,8 +25,5 @@ struct Nd4jModel {
   std::int64_t width = 10;
   DataBuffer syn0, syn1, exp_table, syn1_neg, neg_table, inference;
 };
-
-/// Uses both kinds of step, repeated rows, labels and inference.
-Example random_example(Random& random, std::int64_t words);
 
 }  // namespace sheaf::test

@@ -1,0 +1,19 @@
+// The lists that make up the check, in the order that they run. Each is in the file of its name.
+#pragma once
+
+#include "case.hpp"
+
+namespace sheaf::check {
+
+CaseList memory_cases();
+CaseList constant_cases();
+CaseList shape_cases();
+/// Those of each op and type that the backend claims, and one that skips for each of the others.
+CaseList op_cases(const Backend& backend);
+CaseList ordering_cases();
+CaseList failure_cases();
+CaseList plan_cases();
+CaseList event_cases();
+CaseList thread_cases();
+
+}  // namespace sheaf::check

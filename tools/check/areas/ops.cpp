@@ -1,0 +1,89 @@
+// Turns what ops/ says of each op into cases.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "areas.hpp"
+#include "far_apart.hpp"
+#include "op_cases.hpp"
+
+namespace sheaf::check {
+namespace {
+
+Case skipped_case(std::string_view op, DataType type, const char* reason) {
+  return {fmt::format("op/{}/{}", op, name_of(type)), [=](const Subject&) { skip(reason); }};
+}
+
+void run_sweep(const Subject& subject, const Claim& claim, const Sweep& sweep) {
+  if (sweep.also_needs && !subject.backend.supports(claim.op->op, *sweep.also_needs)) {
+    skip(fmt::format("the backend does not claim it in {}", name_of(*sweep.also_needs)));
+  }
+  TypedDraws draws;
+  for (const Draw& draw : sweep.draws) draws.push_back({claim.type, draw});
+  sweep.at_guard_pages ? verify_at_guard_pages(subject, draws) : verify(subject, draws);
+}
+
+void add_claim(const Claim& claim, CaseList& cases) {
+  const auto add = [&](std::string_view name, std::function<void(const Subject&)> run) {
+    cases.push_back({fmt::format("op/{}/{}", claim.name(), name), std::move(run)});
+  };
+  const OpCases& op = *claim.op;
+  add("random", [=](const Subject& subject) { verify(subject, claim.samples(60)); });
+  add("guard_pages", [=](const Subject& subject) { verify_at_guard_pages(subject, claim.samples(30)); });
+  if (op.takes_strides) add("far_apart", [=](const Subject& subject) { verify_far_apart(subject, claim.samples(6)); });
+  if (op.failing) {
+    add("bad_data", [=](const Subject& subject) { verify(subject, TypedDraws(40, {claim.type, claim.op->failing})); });
+  }
+  for (const Sweep& sweep : op.sweeps) {
+    if (!sweep.only_in.empty() && std::ranges::count(sweep.only_in, claim.type) == 0) continue;
+    add(sweep.name, [claim, &sweep](const Subject& subject) { run_sweep(subject, claim, sweep); });
+  }
+  for (const OpCase& other : op.others) {
+    add(other.name, [claim, &other](const Subject& subject) { other.run(subject, claim.type); });
+  }
+}
+
+bool is_known(std::string_view name, DataType type) {
+  return std::ranges::any_of(known_ops(), [&](const OpCases& op) {
+    return (op.op == name || op.alias == name) && std::ranges::count(op.types, type) != 0;
+  });
+}
+
+/// A plugin's own ops need a name of the form "owner.op", so that none is mistaken for another.
+void op_names(const Subject& subject) {
+  std::set<std::string> seen;
+  for (const SupportedOp& op : subject.backend.ops()) {
+    require(seen.insert(op.name).second, fmt::format("the op {} is listed twice", op.name));
+    if (subject.backend.op_info(op.name).number >= 0) continue;
+    const std::size_t dot = op.name.find('.');
+    if (dot != std::string::npos && dot != 0 && dot + 1 != op.name.size()) continue;
+    fail({"one of the plugin's own ops has a wrong name", "owner.op", op.name});
+  }
+}
+
+}  // namespace
+
+CaseList op_cases(const Backend& backend) {
+  CaseList cases{{"op/names", op_names}};
+  for (const OpCases& op : known_ops()) {
+    for (const DataType type : op.types) {
+      if (backend.supports(op.op, type)) {
+        add_claim({&op, type}, cases);
+      } else {
+        cases.push_back(skipped_case(op.op, type, "the backend does not claim it"));
+      }
+    }
+  }
+  for (const SupportedOp& op : backend.ops()) {
+    const char* reason = backend.op_info(op.name).number < 0 ? "it is the plugin's own, so its results are not known"
+                                                             : "the checker has no cases for it";
+    for (const DataType type : op.types) {
+      if (!is_known(op.name, type)) cases.push_back(skipped_case(op.name, type, reason));
+    }
+  }
+  return cases;
+}
+
+}  // namespace sheaf::check

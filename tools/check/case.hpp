@@ -1,0 +1,65 @@
+// The conformance cases, which both `sheaf check` and the project's own suite run.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/trial.hpp"
+#include "sheaf/backend.hpp"
+
+namespace sheaf::check {
+
+/// The backend under test.
+struct Subject {
+  Backend backend;
+  std::function<Backend()> open_another;  ///< The same plugin and device, opened once more.
+  std::uint64_t seed = 1;
+  /// Runs independent items one by one, which is slow, but shows which of them ends the process.
+  bool one_by_one = false;
+  /// Called before each step, with the items that it runs if there are few, and so is a sign of life. It returns false
+  /// for a step that is known to end the process. That step is left out, and counts as failed. Any thread may call it.
+  std::function<bool(const std::vector<std::string>& items)> begin_step = [](const auto&) { return true; };
+};
+
+/// `run` returns if the backend passes. It ends early through `skip` or `fail`, and any other exception is a failure
+/// too.
+struct Case {
+  std::string name;  ///< Such as "op/gemm/f32/strides". No name holds another, so each can serve as a filter.
+  std::function<void(const Subject&)> run;
+};
+
+using Bytes = std::vector<std::byte>;
+
+using CaseList = std::vector<Case>;
+
+/// They depend on the ops and types that the backend claims.
+CaseList cases_for(const Backend& backend);
+
+enum class Status : std::uint8_t { passed, skipped, failed };
+
+struct Verdict {
+  Status status = Status::passed;
+  Finding finding{};  ///< The problem is also the reason for a skip.
+};
+
+Verdict run_case(const Case& each, const Subject& subject);
+
+// How a case ends early.
+
+[[noreturn]] void skip(std::string reason);
+[[noreturn]] void fail(Finding finding);
+
+/// Fails with the problem unless the claim holds.
+void require(bool holds, std::string_view problem);
+
+/// Fails with the problem and the first difference, unless the bytes are equal.
+void require_bytes(const Bytes& actual, const Bytes& expected, std::string_view problem);
+
+/// Skips unless the backend can wrap host memory.
+void need_wraps(const Subject& subject);
+
+}  // namespace sheaf::check

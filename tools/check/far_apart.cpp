@@ -1,0 +1,76 @@
+#include "far_apart.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <memory>
+#include <system_error>
+#include <utility>
+
+#include "model/guarded_memory.hpp"
+
+namespace sheaf::check {
+namespace {
+
+constexpr std::int64_t far_distance = std::int64_t{1} << 32U;
+
+/// The same operand, with its first and last rows more than `far_distance` apart.
+View spread(View view) {
+  if (view.rows < 2 || view.cols == 0 || view.row_stride == 0) return view;
+  const std::int64_t pitch = far_distance / (view.rows - 1) + view.cols * std::abs(view.col_stride) + 1;
+  view.row_stride = view.row_stride < 0 ? -pitch : pitch;
+  view.offset -= view.lowest();
+  return view;
+}
+
+DataBuffer sparse_buffer(const Backend& backend, DataType type, std::int64_t length) {
+  try {
+    const auto memory = std::make_shared<GuardedMemory>(length * size_of(type));
+    const auto address = reinterpret_cast<std::uint64_t>(memory->elements<std::byte>().data());
+    return backend.adopt(type, address, length, true, memory);
+  } catch (const std::system_error& error) {
+    skip(fmt::format("the system has too few addresses to spare ({})", error.what()));
+  }
+}
+
+Result run_far_apart(const Backend& backend, const Program& program) {
+  LoadedArrays loaded(backend, program.arrays);
+  std::vector<Item> items = program.items;
+  std::vector<View> near_views;
+  for (Item& item : items) {
+    for (View* view : item.views()) {
+      const View far = spread(*view);
+      if (far == *view) continue;
+      const Array& array = program.arrays[view->array];
+      const DataBuffer buffer = loaded.buffers()[view->array] = sparse_buffer(backend, array.type, far.extent());
+      for (std::int64_t at = 0; at < far.rows * far.cols; ++at) {
+        buffer.put(far.index(at / far.cols, at % far.cols), array.values[view->index(at / far.cols, at % far.cols)]);
+      }
+      near_views.push_back(std::exchange(*view, far));
+    }
+  }
+  const std::vector<ItemFailure> failures = backend.executor().submit(loaded.batch(items)).report();
+
+  const LoadedArrays near(backend, program.arrays);
+  std::vector<DataBuffer> results = loaded.buffers();
+  for (const View& view : near_views) {
+    const View far = spread(view);
+    results[view.array] = near.buffers()[view.array];
+    for (std::int64_t at = 0; at < far.rows * far.cols; ++at) {
+      const std::int64_t from = far.index(at / far.cols, at % far.cols);
+      results[view.array].put(view.index(at / far.cols, at % far.cols),
+                              loaded.buffers()[view.array].get<double>(from, {.real_part = true}));
+    }
+  }
+  return {contents_of(results), failures};
+}
+
+}  // namespace
+
+void verify_far_apart(const Subject& subject, const TypedDraws& draws) {
+  need_wraps(subject);
+  verify(subject, draws, run_far_apart);
+}
+
+}  // namespace sheaf::check

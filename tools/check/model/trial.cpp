@@ -1,0 +1,162 @@
+#include "trial.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "host_model.hpp"
+
+namespace sheaf::check {
+namespace {
+
+constexpr std::size_t most_items_shown = 12;
+
+std::string code_name(ErrorCode code) {
+  if (code == ErrorCode::invalid_argument) return "invalid_argument";
+  if (code == ErrorCode::out_of_range) return "out_of_range";
+  return code == ErrorCode::item_failed ? "item_failed" : fmt::format("code {}", static_cast<int>(code));
+}
+
+std::string describe_failures(const std::vector<ItemFailure>& failures) {
+  std::vector<std::string> parts;
+  parts.reserve(failures.size());
+  for (const ItemFailure& failure : failures) {
+    parts.push_back(fmt::format("item {} ({}) fails with {} and the detail {}", failure.item, failure.op,
+                                code_name(failure.code), failure.detail));
+  }
+  return parts.empty() ? "no item fails" : fmt::to_string(fmt::join(parts, "; "));
+}
+
+/// Says what an element that has the wrong value is to the items, of which the later ones come first.
+std::string describe_wrong_element(const Program& program, std::size_t array, std::int64_t index) {
+  const bool written = program.arrays[array].written;
+  std::string beside;
+  for (std::size_t number = program.items.size(); number-- > 0;) {
+    const Item& item = program.items[number];
+    const std::string of_item = program.items.size() > 1 ? fmt::format(" of item {}", number) : "";
+    for (std::size_t which = item.operands.size(); which-- > 0;) {
+      const View& view = item.operands[which];
+      if (view.array != array) continue;
+      const std::string_view name = signature_of(item).operands.at(which);
+      const std::vector<std::int64_t> indices = view.indices();
+      const std::int64_t at = std::ranges::find(indices, index) - indices.begin();
+      if (at != std::ssize(indices)) {
+        const std::string element = fmt::format("{}({}, {}){}", name, at / view.cols, at % view.cols, of_item);
+        return written ? element + " is wrong" : "the input " + element + " has changed";
+      }
+      if (beside.empty()) beside = fmt::format(", outside {}{},", name, of_item);
+    }
+  }
+  return fmt::format("the guard at offset {} of buffer {}{} has been overwritten", index, array, beside);
+}
+
+std::optional<Finding> judge_array(const Trial& trial, std::size_t array, const std::vector<double>& found) {
+  const Array& expected = trial.expected.arrays[array];
+  const std::vector<double>& slack = trial.slack[array];
+  const bool signs_matter = trial.signs_matter[array];
+  for (std::size_t at = 0; at < found.size(); ++at) {
+    const double wanted = expected.values[at];
+    if (found[at] == wanted && (!signs_matter || std::signbit(found[at]) == std::signbit(wanted))) continue;
+    if (std::isnan(found[at]) && std::isnan(wanted)) continue;
+    const double error = slack.empty() ? 0 : slack[at];
+    if (error > 0 && (std::isinf(error) || std::abs(found[at] - wanted) <= error)) continue;
+    return Finding{describe_wrong_element(trial.program, array, static_cast<std::int64_t>(at)),
+                   text_of(expected.type, wanted) + (error > 0 ? fmt::format(", within {:.2g}", error) : ""),
+                   text_of(expected.type, found[at])};
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Trial::Trial(Program given)
+    : program(std::move(given)),
+      expected{program.arrays},
+      slack(program.arrays.size()),
+      signs_matter(program.arrays.size()) {}
+
+void Trial::expect(const View& view, const std::vector<double>& values) {
+  Array& array = expected.arrays[view.array];
+  std::size_t next = 0;
+  for (const std::int64_t index : view.indices()) array.values[index] = round_to(array.type, values.at(next++));
+}
+
+void Trial::allow(const View& view, std::int64_t row, std::int64_t col, double error) {
+  slack[view.array].resize(program.arrays[view.array].values.size());
+  slack[view.array][view.index(row, col)] = error;
+}
+
+void Trial::allow(const View& view, double error) {
+  for (std::int64_t at = 0; at < view.rows * view.cols; ++at) allow(view, at / view.cols, at % view.cols, error);
+}
+
+void Trial::expect_failure(ErrorCode code, std::int64_t detail, std::size_t item) {
+  expected.failures.push_back({.item = item,
+                               .op = std::string(signature_of(program.items.at(item)).op),
+                               .code = code,
+                               .detail = detail,
+                               .message = ""});
+}
+
+void Trial::append(const Trial& other) {
+  for (ItemFailure failure : other.expected.failures) {
+    failure.item += program.items.size();
+    expected.failures.push_back(std::move(failure));
+  }
+  for (const Item& item : other.program.items) {
+    for (View* view : program.items.emplace_back(item).views()) view->array += program.arrays.size();
+  }
+  const auto extend = [](auto& list, const auto& more) { list.insert(list.end(), more.begin(), more.end()); };
+  extend(program.arrays, other.program.arrays);
+  extend(expected.arrays, other.expected.arrays);
+  extend(slack, other.slack);
+  extend(signs_matter, other.signs_matter);
+}
+
+Trial modelled(const Program& program, Values values) {
+  Trial trial(program);
+  for (const Item& item : program.items) {
+    const std::vector<Outcome> outcomes = evaluate(item, trial.expected.arrays);
+    store(item, outcomes, trial.expected.arrays);
+    if (values == Values::integers) continue;
+    const View& output = item.output();
+    const double bound = relative_bound(item, program.arrays[output.array].type);
+    for (std::int64_t at = 0; at < std::ssize(outcomes); ++at) {
+      trial.allow(output, at / output.cols, at % output.cols, bound * outcomes[at].magnitude);
+    }
+  }
+  return trial;
+}
+
+std::string Finding::text() const {
+  std::string lines = problem;
+  if (!expected.empty()) lines += "\nexpected: " + expected;
+  if (!actual.empty()) lines += "\nactual:   " + actual;
+  for (std::size_t i = 0; i < std::min(items.size(), most_items_shown); ++i) {
+    lines += fmt::format("\nitem {}: {}", i, items[i]);
+  }
+  if (items.size() > most_items_shown) lines += fmt::format("\nand {} more items", items.size() - most_items_shown);
+  return lines;
+}
+
+std::vector<std::string> describe_items(const Program& program, std::size_t most) {
+  std::vector<std::string> items(std::min(most, program.items.size()));
+  for (std::size_t i = 0; i < items.size(); ++i) items[i] = describe(program.items[i], program.arrays);
+  return items;
+}
+
+std::optional<Finding> judge(const Trial& trial, const Result& result) {
+  std::optional<Finding> finding;
+  const std::string expected = describe_failures(trial.expected.failures);
+  const std::string actual = describe_failures(result.failures);
+  if (expected != actual) finding = Finding{"the reported item failures are wrong", expected, actual};
+  for (std::size_t array = 0; !finding && array < trial.program.arrays.size(); ++array) {
+    finding = judge_array(trial, array, result.arrays.at(array).values);
+  }
+  if (finding) finding->items = describe_items(trial.program);
+  return finding;
+}
+
+}  // namespace sheaf::check

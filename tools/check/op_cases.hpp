@@ -1,0 +1,90 @@
+// What the checker knows about one of Sheaf's ops. To add an op, define a Registration in a new file of ops/, and list
+// the file in CMakeLists.txt.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "case.hpp"
+#include "verify.hpp"
+
+namespace sheaf::check {
+
+using Draws = std::vector<Draw>;
+
+/// Becomes the case "op/OP/TYPE/NAME".
+struct Sweep {
+  std::string_view name;
+  Draws draws;  ///< Small ones first.
+  bool at_guard_pages = false;
+  std::vector<DataType> only_in{};       ///< Empty for all of the op's types.
+  std::optional<DataType> also_needs{};  ///< A second type that the backend must claim the op in.
+};
+
+/// The same, for a case that is no list of trials.
+struct OpCase {
+  std::string_view name;
+  std::function<void(const Subject&, DataType)> run;
+};
+
+struct OpCases {
+  std::string_view op;
+  std::vector<DataType> types;  ///< Those that Sheaf defines it in.
+
+  /// One small item, of any size and layout. That is all that the cases for random items, guard pages, constants,
+  /// ordering, plans, events and threads need. Take its coefficients from Cases::coefficient, and give each operand
+  /// that it writes to Cases::output. Those cases also run it on other contents, for which it may fail.
+  Draw sample;
+  /// One item that meets bad data, if any can.
+  Draw failing{};
+
+  std::vector<Sweep> sweeps{};
+  std::vector<OpCase> others{};
+  std::string_view alias{};  ///< An op that backends are given as this one.
+  bool takes_strides = true;
+};
+
+/// Define one at namespace scope. The function is called when the cases are first listed.
+struct Registration {
+  explicit Registration(OpCases (*describe)());
+};
+
+/// By their numbers.
+const std::vector<OpCases>& known_ops();
+
+/// One draw for each number from `first` to `last`, and each variant below `variants`.
+Draws over(std::int64_t first, std::int64_t last, std::int64_t variants,
+           const std::function<Trial(Cases&, std::int64_t number, std::int64_t variant)>& draw);
+
+/// The same draws, with values that use every bit.
+Draws in_reals(Draws draws);
+
+Draws operator+(Draws draws, const Draws& more);
+
+/// An op and a type that both the backend and the checker have.
+struct Claim {
+  const OpCases* op;
+  DataType type;
+
+  /// "gemm/f32".
+  [[nodiscard]] std::string name() const;
+  [[nodiscard]] TypedDraws samples(std::size_t count) const;
+};
+
+std::vector<Claim> claims_of(const Backend& backend);
+
+/// Samples of all claims in turn, at least `count`, with failing items among them if wanted. Skips if there is no
+/// claim.
+TypedDraws mixed_samples(const Backend& backend, std::size_t count, bool with_failures = false);
+
+/// The items of the draws, shuffled and moved onto a few arrays of random values, so that they depend on each other.
+Program piled(TypedDraws draws, std::uint64_t seed);
+
+/// Verifies `count` piles of the backend's samples.
+void verify_piles(const Subject& subject, int count, const Oracle& oracle, const Runner& runner = in_one_batch());
+
+}  // namespace sheaf::check

@@ -1,0 +1,121 @@
+// EmbeddingBag and ScatterAdd.
+#include <algorithm>
+#include <cmath>
+
+#include "model/bag_cases.hpp"
+#include "op_cases.hpp"
+
+namespace sheaf::check {
+namespace {
+
+/// All its numbers have the table's type.
+BagCase plain_bags(Cases& cases, bool scatter, std::int64_t width) {
+  BagCase bags = random_bag_case(cases.random(), scatter, width, cases.type());
+  bags.pooled_type = cases.type();
+  if (bags.weight_type) bags.weight_type = cases.type();
+  return bags;
+}
+
+Trial long_bags(Cases& cases, bool scatter, std::int64_t width) {
+  BagCase bags = plain_bags(cases, scatter, width);
+  bags.offsets = Offsets::with_end;
+  bags.sizes = {3, 1024, 0, 1025, 700, 500};
+  bags.sizes.resize(300, 1);
+  if (!scatter) bags.values = Values::integers;  // Long bags are summed in any order.
+  return bag_trial(cases, bags);
+}
+
+/// One offset, or one index in a bag, is bad.
+Trial bad_bags(Cases& cases, bool scatter) {
+  Random& random = cases.random();
+  BagCase bags = plain_bags(cases, scatter, random.any(0, 9));
+  bags.offsets = Offsets::starts;
+  bags.sizes.assign(random.between(1, 4), 2);
+  bags.padding_index.reset();
+  Trial good = bag_trial(cases, bags);
+
+  const bool bad_offset = random.one_in(3);
+  const View& list = good.program.items.front().operands[bad_offset ? 2 : 1];
+  Array& array = good.program.arrays[list.array];
+  const std::int64_t place = random.between(0, list.rows - 1);
+  const std::int64_t far = array.type == DataType::i64 ? std::int64_t{1} << 32U : INT32_MAX;
+  const std::int64_t first_too_large = bad_offset ? 2 * list.rows + 1 : bags.rows;
+  const auto value = random.one_of<std::int64_t>({first_too_large, -1, far, -far});
+  array.values[list.index(place, 0)] = static_cast<double>(value);
+
+  Trial trial(good.program);
+  trial.expect_failure(bad_offset ? ErrorCode::invalid_argument : ErrorCode::out_of_range, bad_offset ? place : value);
+  return trial;
+}
+
+/// A NaN anywhere in a bag is its maximum, and minus infinity is a number.
+Trial special_maxima(Cases& cases, std::int64_t width, std::int64_t place) {
+  const BagCase bags{.rows = 4,
+                     .width = width,
+                     .sizes = {3},
+                     .mode = BagMode::max,
+                     .table_type = cases.type(),
+                     .pooled_type = cases.type(),
+                     .offsets = Offsets::none};
+  Program program = bag_trial(cases, bags).program;
+  const std::vector<View>& views = program.items.front().operands;
+  const auto set = [&](const View& view, std::int64_t row, double value) {
+    for (std::int64_t col = 0; col < view.cols; ++col) program.arrays[view.array].values[view.index(row, col)] = value;
+  };
+  for (std::int64_t row = 0; row < 3; ++row) {
+    set(views[0], row, row == place ? NAN : -INFINITY);
+    set(views[1], row, static_cast<double>(row));
+  }
+  Trial trial(program);
+  trial.expect(views[3], std::vector<double>(width, place < 3 ? NAN : -INFINITY));
+  return trial;
+}
+
+/// The values are NaN.
+Trial scatter_with_zero(Cases& cases) {
+  cases.hold_coefficients();
+  BagCase bags = plain_bags(cases, true, cases.random().any(1, 40));
+  bags.alpha = 0;
+  Program program = bag_trial(cases, bags).program;
+  std::ranges::fill(program.arrays[program.items.front().operands[3].array].values, NAN);
+  return Trial(program);
+}
+
+OpCases cases_of_bags(std::string_view name, bool scatter) {
+  const auto of_width = [=](Cases& cases, std::int64_t width, std::int64_t /*variant*/) {
+    return bag_trial(cases, plain_bags(cases, scatter, width));
+  };
+  const auto with_f32 = [=](Cases& cases, std::int64_t width, std::int64_t /*variant*/) {
+    return bag_trial(cases, random_bag_case(cases.random(), scatter, width, cases.type()));
+  };
+  const auto of_long_bags = [=](Cases& cases, std::int64_t number, std::int64_t /*variant*/) {
+    return long_bags(cases, scatter, number * number * number / 2 + 1);
+  };
+  return {
+      .op = name,
+      .types = {DataType::f32, DataType::f16, DataType::bf16},
+      .sample = [=](Cases& cases) { return of_width(cases, cases.random().any(0, 20), 0); },
+      .failing = [=](Cases& cases) { return bad_bags(cases, scatter); },
+      .sweeps = {{"widths", over(0, 145, 1, of_width) + over(255, 257, 1, of_width) + over(1030, 1030, 1, of_width)},
+                 {"edges", over(1, 70, 1, of_width), true},
+                 {"long_bags", over(1, 4, 1, of_long_bags)},
+                 {.name = "with_f32",
+                  .draws = over(0, 70, 1, with_f32),
+                  .only_in = {DataType::f16, DataType::bf16},
+                  .also_needs = DataType::f32}}};
+}
+
+const Registration embedding_bag_registration([] {
+  OpCases cases = cases_of_bags("embedding_bag", false);
+  cases.sweeps.push_back({"maxima", over(1, 20, 4, special_maxima)});
+  return cases;
+});
+
+const Registration scatter_add_registration([] {
+  OpCases cases = cases_of_bags("scatter_add", true);
+  cases.sweeps.push_back({"zero_alpha", Draws(20, scatter_with_zero)});
+  return cases;
+});
+
+}  // namespace
+}  // namespace sheaf::check

@@ -1,0 +1,137 @@
+// Dot, Axpy, Scale and Fill.
+#include "vectors.hpp"
+
+#include <array>
+#include <cmath>
+
+#include "sheaf/op_info.hpp"
+
+namespace sheaf::check {
+namespace {
+
+struct VectorLayout {
+  std::int64_t rows = 1;
+  std::int64_t cols = 1;
+  Form from{};
+  Form to{};
+};
+
+void add_vector_op(Cases& cases, std::uint32_t op, const VectorLayout& layout) {
+  op == SHEAF_OP_DOT ? cases.dot(layout.rows * layout.cols, layout.from, layout.to)
+                     : cases.element_wise(op, layout.rows, layout.cols, layout.from, layout.to);
+}
+
+VectorLayout any_layout(Random& random) {
+  return {random.between(0, random.any(0, 3) == 0 ? 40 : 6), random.one_of({1, 1, 2, 3, 7, 0}), random.form(),
+          random.form()};
+}
+
+constexpr std::int64_t layout_variants = 8;
+
+VectorLayout swept_layout(Random& random, std::int64_t size, std::int64_t variant) {
+  const std::int64_t other = random.any(1, 35);
+  switch (variant) {
+    // clang-format off
+    case 0:  return {size, 1};
+    case 1:  return {1, size};
+    case 2:  return {size, 1, {.flip_rows = true}};
+    case 3:  return {size, 1, {.flip_rows = true}, {.flip_rows = true}};
+    case 4:  return {size, other, {.column_major = true}};
+    case 5:  return {size, other, {}, {.column_major = true}};
+    case 6:  return {other, size, {.padding = 1}, {.padding = 2}};
+    default: return {size, other, random.form(), random.form()};
+      // clang-format on
+  }
+}
+
+/// An axpy or a copy onto the identical view.
+Trial onto_itself(Cases& cases, std::uint32_t op) {
+  add_vector_op(cases, SHEAF_OP_SCALE, any_layout(cases.random()));
+  Item& item = cases.program().items.front();
+  item = {op, {item.output(), item.output()}, op == SHEAF_OP_AXPY ? item.reals : std::vector<Coefficient>()};
+  return modelled(cases);
+}
+
+/// x is NaN, and alpha is 0 or rounds to it.
+Trial axpy_with_zero(Cases& cases, std::int64_t length, std::int64_t variant) {
+  cases.hold_coefficients();
+  const View layout = lay_out(cases.random().at_most(length), 1, {});
+  const double zero = cases.type() == DataType::f32 && variant == 1 ? 1e-60 : 0;
+  cases.program().items.push_back(
+      {SHEAF_OP_AXPY, {cases.input(layout, false), cases.output(layout)}, {cases.coefficient(zero)}});
+  return modelled(cases);
+}
+
+/// A scale or a fill of NaN, infinity and -2, in turn. The signs of zeros count.
+Trial on_special_values(Cases& cases, std::uint32_t op, std::int64_t length, double coefficient) {
+  cases.hold_coefficients();
+  std::vector<double> values(cases.random().at_most(length));
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = std::array<double, 3>{NAN, INFINITY, -2}.at(i % 3);
+  const View x = cases.output(lay_out(std::ssize(values), 1, {}), cases.type(), values);
+  cases.program().items.push_back({op, {x}, {cases.coefficient(coefficient)}});
+
+  Trial trial(cases.program());
+  for (double& value : values) value = op == SHEAF_OP_SCALE ? value * coefficient : coefficient;
+  trial.expect(x, values);
+  trial.signs_matter[x.array] = true;
+  return trial;
+}
+
+const Registration dot_registration([] {
+  OpCases cases = vector_op_cases("dot");
+  cases.alias = "aggregate_dot";
+  return cases;
+});
+
+const Registration axpy_registration([] {
+  OpCases cases = vector_op_cases("axpy");
+  cases.alias = "aggregate_axpy";
+  cases.sweeps.push_back({"zero_alpha", over(1, 70, 2, axpy_with_zero)});
+  return cases;
+});
+
+const Registration scale_registration([] {
+  OpCases cases = vector_op_cases("scale");
+  cases.sweeps.push_back({"zero_alpha", over(1, 70, 1, [](Cases& each, std::int64_t length, std::int64_t) {
+                            return on_special_values(each, SHEAF_OP_SCALE, length, 0);
+                          })});
+  return cases;
+});
+
+const Registration fill_registration([] {
+  OpCases cases = vector_op_cases("fill");
+  cases.sweeps.push_back({"values", over(1, 40, 5, [](Cases& each, std::int64_t length, std::int64_t variant) {
+                            const std::array<double, 5> values{0, -0.0, 0.1, INFINITY, NAN};
+                            return on_special_values(each, SHEAF_OP_FILL, length, values.at(variant));
+                          })});
+  return cases;
+});
+
+}  // namespace
+
+OpCases vector_op_cases(std::string_view name) {
+  const std::uint32_t op = op_info(name).number;
+  const bool has_input = op != SHEAF_OP_SCALE && op != SHEAF_OP_FILL;
+  const Draw sample = [=](Cases& cases) {
+    add_vector_op(cases, op, any_layout(cases.random()));
+    if (has_input && cases.random().one_in(8)) cases.repeat_rows(0);
+    return modelled(cases);
+  };
+  const auto swept = [=](Cases& cases, std::int64_t size, std::int64_t variant) {
+    add_vector_op(cases, op, swept_layout(cases.random(), size, variant));
+    return modelled(cases);
+  };
+  OpCases cases{.op = name,
+                .types = {DataType::f32, DataType::f64},
+                .sample = sample,
+                .sweeps = {{"sizes", over(0, 140, layout_variants, swept)},
+                           {"edges", over(1, 35, layout_variants, swept), true},
+                           {"long", over(70'001, 70'001, 3, swept)},
+                           {"rounding", in_reals(Draws(100, sample))}}};
+  if (op == SHEAF_OP_AXPY || op == SHEAF_OP_COPY) {
+    cases.sweeps.push_back({"in_place", Draws(30, [=](Cases& each) { return onto_itself(each, op); })});
+  }
+  return cases;
+}
+
+}  // namespace sheaf::check

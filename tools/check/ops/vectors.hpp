@@ -1,0 +1,14 @@
+// The cases that dot, axpy, scale, fill and copy share.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "op_cases.hpp"
+
+namespace sheaf::check {
+
+/// In f32 and f64.
+OpCases vector_op_cases(std::string_view name);
+
+}  // namespace sheaf::check

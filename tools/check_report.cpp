@@ -1,0 +1,144 @@
+#include "check_report.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
+#include <cctype>
+#include <cstdio>
+#include <map>
+#include <nlohmann/json.hpp>
+#include <span>
+#include <string_view>
+#include <utility>
+
+namespace sheaf::tools {
+namespace {
+
+using check::Status;
+
+std::string for_a_shell(const std::string& word) {
+  const auto is_plain = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || std::string_view("_-+./:,").find(letter) != std::string_view::npos;
+  };
+  if (!word.empty() && std::ranges::all_of(word, is_plain)) return word;
+  return "'" + boost::replace_all_copy(word, "'", "'\\''") + "'";
+}
+
+/// With the variables that may bear on the result.
+std::string command_line(const CheckArguments& arguments, const std::string& filter) {
+  std::string line;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string variable = *entry;
+    if (!variable.starts_with("SHEAF_") || variable.starts_with("SHEAF_BACKEND=")) continue;
+    const std::size_t value = variable.find('=') + 1;
+    line += fmt::format("{}{} ", variable.substr(0, value), for_a_shell(variable.substr(value)));
+  }
+  line += fmt::format("{} check {}", for_a_shell(arguments.program), for_a_shell(arguments.target));
+  if (!filter.empty()) line += " --filter " + for_a_shell(filter);
+  line += fmt::format(" --seed {}", arguments.seed);
+  return arguments.timeout == CheckArguments().timeout ? line : fmt::format("{} --timeout {}", line, arguments.timeout);
+}
+
+/// "memory", or "op/gemm".
+std::string group_of(const std::string& name) {
+  return name.substr(0, name.find('/', name.starts_with("op/") ? 3 : 0));
+}
+
+std::string_view word_for(Status status) {
+  if (status == Status::passed) return "passed";
+  return status == Status::skipped ? "skipped" : "failed";
+}
+
+}  // namespace
+
+void CheckReport::begin(const Opened& opened) {
+  opened_ = opened;
+  if (arguments_.json) return;
+  std::string facts;
+  for (const char* key : {"device", "instruction_set"}) {
+    if (opened.properties.contains(key)) facts += ", " + opened.properties.at(key);
+  }
+  fmt::print("Checking {}{}, with the seed {}\n\n", opened.name, facts, arguments_.seed);
+}
+
+void CheckReport::add(const std::string& name, const check::Verdict& verdict, bool stands_alone) {
+  if (!entries_.empty() && group_of(name) != group_of(entries_.back().name)) print_group();
+  const bool failed = verdict.status == Status::failed;
+  entries_.push_back({name, verdict, failed ? command_line(arguments_, stands_alone ? name : arguments_.filter) : ""});
+}
+
+int CheckReport::count(Status status) const {
+  return static_cast<int>(std::ranges::count(entries_, status, [](const Entry& each) { return each.verdict.status; }));
+}
+
+/// One line for the entries since the last, and one more for each reason to skip.
+void CheckReport::print_group() {
+  const std::span<const Entry> group = std::span(entries_).subspan(std::exchange(printed_, entries_.size()));
+  if (arguments_.json || group.empty()) return;
+  const std::string title = group_of(group.front().name);
+  std::map<Status, int> counts;
+  std::map<std::string, std::vector<std::string>> skips;
+  for (const Entry& entry : group) {
+    ++counts[entry.verdict.status];
+    if (entry.verdict.status != Status::skipped) continue;
+    skips[entry.verdict.finding.problem].push_back(entry.name.substr(std::min(title.size() + 1, entry.name.size())));
+  }
+  std::vector<std::string> lines;
+  if (counts[Status::failed] != 0) {
+    lines.push_back(fmt::format("{} FAILED, {} passed", counts[Status::failed], counts[Status::passed]));
+  } else if (counts[Status::passed] != 0) {
+    lines.push_back(fmt::format("{} passed", counts[Status::passed]));
+  }
+  for (const auto& [reason, names] : skips) {
+    const std::string which =
+        names.size() > 6 ? fmt::format("{} cases", names.size()) : fmt::to_string(fmt::join(names, ", "));
+    lines.push_back(fmt::format("skipped {}: {}", which, reason));
+  }
+  for (const std::string& line : lines) fmt::print("{:<23} {}\n", &line == lines.data() ? title : "", line);
+  (void)std::fflush(stdout);
+}
+
+void CheckReport::finish(const std::vector<std::string>& not_run) {
+  if (arguments_.json) return print_json(not_run);
+  print_group();
+  for (const Entry& entry : entries_) {
+    if (entry.verdict.status != Status::failed) continue;
+    const std::string text = boost::replace_all_copy(entry.verdict.finding.text(), "\n", "\n  ");
+    fmt::print("\nFAILED {}: {}\n  repeat: {}\n", entry.name, text, entry.repeat);
+  }
+  fmt::print("\n{} {}: {} passed, {} failed, {} skipped{}\n", arguments_.target,
+             count(Status::failed) == 0 ? "conforms" : "does not conform", count(Status::passed), count(Status::failed),
+             count(Status::skipped), not_run.empty() ? "" : fmt::format(", {} not run", not_run.size()));
+}
+
+void CheckReport::print_json(const std::vector<std::string>& not_run) const {
+  using Object = nlohmann::ordered_json;
+  Object cases = Object::array();
+  for (const auto& [name, verdict, repeat] : entries_) {
+    Object& entry = cases.emplace_back(Object{{"name", name}, {"status", word_for(verdict.status)}});
+    const check::Finding& finding = verdict.finding;
+    if (verdict.status == Status::skipped) entry["reason"] = finding.problem;
+    if (verdict.status != Status::failed) continue;
+    entry.update({{"problem", finding.problem},
+                  {"expected", finding.expected},
+                  {"actual", finding.actual},
+                  {"items", finding.items},
+                  {"repeat", repeat}});
+  }
+  for (const std::string& name : not_run) cases.push_back({{"name", name}, {"status", "not_run"}});
+  const Object report{{"target", arguments_.target},
+                      {"backend", opened_.name},
+                      {"properties", opened_.properties},
+                      {"seed", arguments_.seed},
+                      {"conforms", count(Status::failed) == 0},
+                      {"passed", count(Status::passed)},
+                      {"failed", count(Status::failed)},
+                      {"skipped", count(Status::skipped)},
+                      {"not_run", not_run.size()},
+                      {"cases", cases}};
+  fmt::print("{}\n", report.dump(2, ' ', false, Object::error_handler_t::replace));
+}
+
+}  // namespace sheaf::tools

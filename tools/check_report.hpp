@@ -1,0 +1,43 @@
+// What `sheaf check` prints.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "check_job.hpp"
+
+namespace sheaf::tools {
+
+/// Text appears as the results come in. JSON waits for the end.
+class CheckReport {
+ public:
+  explicit CheckReport(const CheckArguments& arguments) : arguments_(arguments) {}
+
+  void begin(const Opened& opened);
+
+  /// `stands_alone` is false for a failure that needs the cases before it, or is in none.
+  void add(const std::string& name, const check::Verdict& verdict, bool stands_alone = true);
+
+  /// `not_run` names the cases that were not reached.
+  void finish(const std::vector<std::string>& not_run);
+
+  [[nodiscard]] int count(check::Status status) const;
+
+ private:
+  struct Entry {
+    std::string name;
+    check::Verdict verdict;
+    std::string repeat;  ///< For a failure.
+  };
+
+  void print_group();
+  void print_json(const std::vector<std::string>& not_run) const;
+
+  const CheckArguments& arguments_;
+  Opened opened_;
+  std::vector<Entry> entries_;
+  std::size_t printed_ = 0;
+};
+
+}  // namespace sheaf::tools

@@ -1,0 +1,14 @@
+// Opening the backend that a command line names.
+#pragma once
+
+#include <string>
+
+#include "sheaf/backend.hpp"
+
+namespace sheaf::tools {
+
+/// `target` is NAME or NAME:DEVICE, or the path of a plugin's file if it holds a slash or ends with ".so". A path opens
+/// that very file, or throws. Each call opens a new backend.
+Backend open_plugin(const std::string& target);
+
+}  // namespace sheaf::tools
