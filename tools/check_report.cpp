@@ -48,8 +48,11 @@ std::string group_of(const std::string& name) {
 
 std::string_view word_for(Status status) {
   if (status == Status::passed) return "passed";
-  return status == Status::skipped ? "skipped" : "failed";
+  if (status == Status::failed) return "failed";
+  return status == Status::skipped ? "skipped" : "unchecked";
 }
+
+bool has_reason(Status status) { return status == Status::skipped || status == Status::unchecked; }
 
 }  // namespace
 
@@ -73,17 +76,17 @@ int CheckReport::count(Status status) const {
   return static_cast<int>(std::ranges::count(entries_, status, [](const Entry& each) { return each.verdict.status; }));
 }
 
-/// One line for the entries since the last, and one more for each reason to skip.
+/// One line for the entries since the last, and one more for each reason not to run some.
 void CheckReport::print_group() {
   const std::span<const Entry> group = std::span(entries_).subspan(std::exchange(printed_, entries_.size()));
   if (arguments_.json || group.empty()) return;
   const std::string title = group_of(group.front().name);
   std::map<Status, int> counts;
-  std::map<std::string, std::vector<std::string>> skips;
+  std::map<std::pair<Status, std::string>, std::vector<std::string>> left_out;
   for (const Entry& entry : group) {
-    ++counts[entry.verdict.status];
-    if (entry.verdict.status != Status::skipped) continue;
-    skips[entry.verdict.finding.problem].push_back(entry.name.substr(std::min(title.size() + 1, entry.name.size())));
+    const auto& [status, finding] = entry.verdict;
+    ++counts[status];
+    if (has_reason(status)) left_out[{status, finding.problem}].push_back(entry.name.substr(title.size() + 1));
   }
   std::vector<std::string> lines;
   if (counts[Status::failed] != 0) {
@@ -91,10 +94,10 @@ void CheckReport::print_group() {
   } else if (counts[Status::passed] != 0) {
     lines.push_back(fmt::format("{} passed", counts[Status::passed]));
   }
-  for (const auto& [reason, names] : skips) {
+  for (const auto& [why, names] : left_out) {
     const std::string which =
         names.size() > 6 ? fmt::format("{} cases", names.size()) : fmt::to_string(fmt::join(names, ", "));
-    lines.push_back(fmt::format("skipped {}: {}", which, reason));
+    lines.push_back(fmt::format("{} {}: {}", word_for(why.first), which, why.second));
   }
   for (const std::string& line : lines) fmt::print("{:<23} {}\n", &line == lines.data() ? title : "", line);
   (void)std::fflush(stdout);
@@ -108,9 +111,11 @@ void CheckReport::finish(const std::vector<std::string>& not_run) {
     const std::string text = boost::replace_all_copy(entry.verdict.finding.text(), "\n", "\n  ");
     fmt::print("\nFAILED {}: {}\n  repeat: {}\n", entry.name, text, entry.repeat);
   }
-  fmt::print("\n{} {}: {} passed, {} failed, {} skipped{}\n", arguments_.target,
-             count(Status::failed) == 0 ? "conforms" : "does not conform", count(Status::passed), count(Status::failed),
-             count(Status::skipped), not_run.empty() ? "" : fmt::format(", {} not run", not_run.size()));
+  std::string counts = fmt::format("{} passed, {} failed, {} skipped", count(Status::passed), count(Status::failed),
+                                   count(Status::skipped));
+  if (count(Status::unchecked) != 0) counts += fmt::format(", {} unchecked", count(Status::unchecked));
+  if (!not_run.empty()) counts += fmt::format(", {} not run", not_run.size());
+  fmt::print("\n{} {}: {}\n", arguments_.target, count(Status::failed) == 0 ? "conforms" : "does not conform", counts);
 }
 
 void CheckReport::print_json(const std::vector<std::string>& not_run) const {
@@ -119,7 +124,7 @@ void CheckReport::print_json(const std::vector<std::string>& not_run) const {
   for (const auto& [name, verdict, repeat] : entries_) {
     Object& entry = cases.emplace_back(Object{{"name", name}, {"status", word_for(verdict.status)}});
     const check::Finding& finding = verdict.finding;
-    if (verdict.status == Status::skipped) entry["reason"] = finding.problem;
+    if (has_reason(verdict.status)) entry["reason"] = finding.problem;
     if (verdict.status != Status::failed) continue;
     entry.update({{"problem", finding.problem},
                   {"expected", finding.expected},
@@ -136,6 +141,7 @@ void CheckReport::print_json(const std::vector<std::string>& not_run) const {
                       {"passed", count(Status::passed)},
                       {"failed", count(Status::failed)},
                       {"skipped", count(Status::skipped)},
+                      {"unchecked", count(Status::unchecked)},
                       {"not_run", not_run.size()},
                       {"cases", cases}};
   fmt::print("{}\n", report.dump(2, ' ', false, Object::error_handler_t::replace));

@@ -20,11 +20,9 @@ add_executable(sheaf_backend_test
   lifetime_test.cpp
   nd4j_cases_test.cpp
   nd4j_test.cpp
-  op_rules_test.cpp
   random_test.cpp
   refusal_test.cpp
   size_test.cpp
-  sweep_test.cpp
   word2vec_test.cpp)
 target_link_libraries(sheaf_backend_test PRIVATE sheaf_thread_count_tests nlohmann_json::nlohmann_json)
 
@@ -35,10 +33,13 @@ set_target_properties(sheaf_replay_test PROPERTIES ENABLE_EXPORTS ON)
 add_executable(sheaf_exit_test exit_test.cpp)
 target_link_libraries(sheaf_exit_test PRIVATE sheaf_test_checks)
 
-# Runs the whole suite with the variables given after its name.
-function(sheaf_add_backend_suite name)
+# Runs the whole suite with the variables given after its name, of which SHEAF_BACKEND is the first. The cases that any
+# plugin must pass are those of `sheaf check`. The programs here add what is Sheaf's own, or needs all the ops.
+function(sheaf_add_backend_suite name choice)
+  string(REPLACE SHEAF_BACKEND= "" backend ${choice})
+  sheaf_add_test(check.${name} COMMAND sheaf_command check ${backend} --timeout 0 ENVIRONMENT ${choice} ${ARGN})
   foreach(part IN ITEMS backend replay exit)
-    sheaf_add_test(${part}.${name} COMMAND sheaf_${part}_test ENVIRONMENT ${ARGN})
+    sheaf_add_test(${part}.${name} COMMAND sheaf_${part}_test ENVIRONMENT ${choice} ${ARGN})
   endforeach()
 endfunction()
 

@@ -16,7 +16,8 @@
 
 namespace sheaf::test {
 
-using namespace check;  // NOLINT(google-build-using-namespace): the tests are written in the terms of its model
+using namespace check;
+using check::Array;  // and not sheaf::Array
 
 using Floats = std::vector<float>;
 using Doubles = std::vector<double>;

@@ -2,7 +2,6 @@
 #include <cmath>
 
 #include "checks.hpp"
-#include "model/bag_cases.hpp"
 #include "model/guarded_memory.hpp"
 
 namespace sheaf::test {
@@ -87,17 +86,6 @@ TEST_CASE("empty bags are zeros in every mode") {
   }
 }
 
-TEST_CASE("a NaN anywhere in a bag is its maximum, and minus infinity is a number") {
-  for (const DataType type : table_types) {
-    for (const int width : {1, 5, 40}) {
-      SmallBags small({NAN, 5, -INFINITY}, {0, 1, 1, 1, 0, 1, 1, 1, 0, 2, 2, 2}, {}, 4, width, type);
-      const Floats result = small.pooled(BagMode::max);
-      CHECK(std::ranges::count_if(result, [](float value) { return std::isnan(value); }) == 3);
-      CHECK(result.back() == -INFINITY);
-    }
-  }
-}
-
 TEST_CASE("padding is neither read nor counted") {
   for (const std::int64_t padding : {0, -1}) {
     SmallBags small({NAN, -5, -9}, {1, padding, 2, padding, padding, padding}, {}, 2);
@@ -168,13 +156,6 @@ TEST_CASE("a bad index or offset fails its item before it writes") {
   check_bags_fail(narrow, ErrorCode::out_of_range, -1, "no row -1");
 }
 
-TEST_CASE("the items beside a failed bag still run") {
-  const SmallBags bad({1}, {1}, {}, 1);
-  const SmallBags good({1, 5}, {0, 1}, {}, 1);
-  CHECK_THROWS_AS(run(bad.bag, good.bag), ItemError);
-  CHECK(good.output.get<float>(0) == 6);
-}
-
 TEST_CASE("bags whose arguments do not go together are refused") {
   const SmallBags small({1, 5, 9}, {0, 1, 2}, {0, 2}, 2, 2);
   const DataBuffer halves = backend().zeros(DataType::f16, 6);
@@ -236,35 +217,6 @@ TEST_CASE("a table may have more than 2^32 rows") {
   run(small.reverse());
   CHECK(table.get<float>(1) == 64);
   CHECK(table.get<float>(far_row) == 154);
-}
-
-TEST_CASE("bags of every width, in random types, modes and layouts, are exact") {
-  Random random(22);
-  Longs widths{191, 256, 257, 300, 1030};
-  for (int width = 0; width <= 145; ++width) widths.insert(widths.end(), width <= 17 ? 4 : 1, width);
-  std::vector<LoadedBags> cases;
-  Batch batch;
-  for (const std::int64_t width : widths) {
-    for (const bool scatter : {false, true}) {
-      cases.emplace_back(backend(), random_bag_case(random, scatter, width), random).add_to(batch);
-    }
-  }
-  backend().executor().run(batch);
-  for (const LoadedBags& loaded : cases) check_no_fault(loaded.fault());
-}
-
-TEST_CASE("long bags among short ones are exact") {
-  Random random(23);
-  for (const std::int64_t width : {1, 3, 6, 9, 16, 20, 33, 133}) {
-    for (const bool scatter : {false, true}) {
-      BagCase bag_case = random_bag_case(random, scatter, width);
-      bag_case.offsets = Offsets::with_end;
-      bag_case.sizes = {3, 1024, 0, 1025, 700, 500};
-      bag_case.sizes.resize(300, 1);
-      if (!scatter) bag_case.values = Values::integers;
-      check_no_fault(run_bag_case(backend(), bag_case, random));
-    }
-  }
 }
 
 }  // namespace

@@ -27,77 +27,6 @@ void check_table(const DataBuffer& table, double rest, const std::vector<std::pa
   CHECK(farthest_apart(table.to_vector<double>(), expected) < 1e-8);
 }
 
-/// The maths of a CBOW in f64, written apart from the library's, on what Nd4jModel::contents gives.
-class PlainNd4j {
- public:
-  explicit PlainNd4j(const Nd4jModel& model)
-      : values(model.contents()),
-        words_(model.words),
-        width_(model.width),
-        sigmoid_(model.exp_table.to_vector<double>()),
-        negatives_(model.neg_table.to_vector<std::int64_t>()) {}
-
-  void cbow(const Example& example) {
-    Rows inputs = example.context;
-    if (example.infers) inputs.push_back(3 * words_);
-    input_.assign(width_, 0);
-    error_.assign(width_, 0);
-    for (const std::int64_t input : inputs) add(1, row(input), input_.data());
-    for (double& value : input_) value /= static_cast<double>(inputs.size());
-
-    for (std::size_t i = 0; i < example.points.size(); ++i)
-      step(example, words_ + example.points[i], example.codes[i] == 0, true);
-    if (example.negative_rounds > 0) step(example, 2 * words_ + example.positive_row, true, false);
-    std::uint64_t state = example.seed;
-    for (std::int64_t round = 0; round < example.negative_rounds; ++round) {
-      state = state * 25214903917U + 11;
-      std::int64_t word = negatives_[(state >> 16U) % negatives_.size()];
-      if (word <= 0 || word >= words_) word = static_cast<std::int64_t>(state % (words_ - 1)) + 1;
-      if (word != example.positive_row) step(example, 2 * words_ + word, false, false);
-    }
-
-    std::int64_t trained = example.train_words ? std::ssize(inputs) : example.labels;
-    if (example.infers) trained = 1;
-    for (auto input = inputs.end() - trained; input != inputs.end(); ++input) add(1, error_.data(), row(*input));
-  }
-
-  void skipgram(Example example) {
-    example.context.resize(example.infers ? 0 : 1);
-    example.train_words = true;
-    cbow(example);
-  }
-
-  Doubles values;
-
- private:
-  double* row(std::int64_t number) { return values.data() + number * width_; }
-
-  void add(double factor, const double* from, double* to) const {
-    for (std::int64_t j = 0; j < width_; ++j) to[j] += factor * from[j];
-  }
-
-  void step(const Example& example, std::int64_t number, bool label, bool softmax) {
-    double dot = 0;
-    for (std::int64_t j = 0; j < width_; ++j) dot += input_[j] * row(number)[j];
-    double guess = dot > 0 ? 1 : 0;
-    if (std::abs(dot) < 6) {
-      guess = sigmoid_[static_cast<std::size_t>((dot + 6) / 12 * static_cast<double>(sigmoid_.size()))];
-    } else if (softmax) {
-      return;
-    }
-    const double g = ((label ? 1 : 0) - guess) * example.alpha;
-    add(g, row(number), error_.data());
-    if (!example.infers) add(g, input_.data(), row(number));
-  }
-
-  std::int64_t words_;
-  std::int64_t width_;
-  Doubles sigmoid_;
-  Rows negatives_;
-  Doubles input_;
-  Doubles error_;
-};
-
 Aggregate hs_step(const Argument& input, const Argument& weights, const DataBuffer& exp_table, const DataBuffer& error,
                   std::int64_t code, double alpha, std::int64_t infers = 0) {
   return {.name = "aggregate_hs",
@@ -241,42 +170,6 @@ TEST_CASE("a seed keeps all its bits in f32") {
   CHECK(drawn_with(-3.0) == expected(~0ULL - 2));
 }
 
-TEST_CASE("dependent samples of any width match the plain maths") {
-  Random random(5);
-  for (const std::int64_t width : {1, 3, 8, 17, 32, 100, 129, 700, 3001}) {
-    CAPTURE(width);
-    const Nd4jModel model(DataType::f64, 9, width, width);
-    PlainNd4j plain(model);
-    Batch batch;
-    for (int i = 0; i < (width > 200 ? 2 : 5); ++i) {
-      const Example first = random_example(random, model.words);
-      const Example second = random_example(random, model.words);
-      batch.add(model.skipgram(first));
-      plain.skipgram(first);
-      batch.add(model.cbow(second));
-      plain.cbow(second);
-    }
-    REQUIRE(plain.values != model.contents());
-    backend().executor().run(batch);
-    CHECK(farthest_apart(model.contents(), plain.values) < 1e-12);
-  }
-}
-
-TEST_CASE("samples of any width match the plain maths in f32") {
-  Random random(6);
-  for (const std::int64_t width : {5, 16, 47, 128, 300, 3001}) {
-    CAPTURE(width);
-    const Nd4jModel model(DataType::f32, 9, width, width);
-    model.exp_table.fill(0.25);  // rounding may pick the next entry
-    PlainNd4j plain(model);
-    Example example = random_example(random, model.words);
-    example.negative_rounds = 5;
-    run(model.cbow(example));
-    plain.cbow(example);
-    CHECK(farthest_apart(model.contents(), plain.values) < 1e-5);
-  }
-}
-
 TEST_CASE("samples that run side by side give the bits of running each alone") {
   const auto train = [](const Backend& on, bool together) {
     Random random(7);
@@ -301,42 +194,24 @@ TEST_CASE("samples that run side by side give the bits of running each alone") {
 TEST_CASE("many documents are inferred at once from one model, in either ordering") {
   constexpr std::int64_t documents = 150;
   const Nd4jModel model(DataType::f64, 9, 24, 1);
-  model.inference.fill(0);
-  const PlainNd4j untouched(model);
-  for (const Ordering ordering : {Ordering::sequential, Ordering::unordered}) {
+  const auto inferred = [&](Ordering ordering, bool together) {
     Random random(8);
     const DataBuffer vectors = backend().zeros(DataType::f64, documents * model.width);
     Batch batch(ordering);
-    Doubles expected;
     for (std::int64_t i = 0; i < documents; ++i) {
       Example example = random_example(random, model.words);
       example.infers = true;
       Aggregate item = model.cbow(example);
       item.arguments[5] = vectors.vector(model.width, i * model.width);
-      batch.add(item);
-      PlainNd4j plain = untouched;
-      plain.cbow(example);
-      expected.insert(expected.end(), plain.values.end() - model.width, plain.values.end());
+      together ? batch.add(item) : run(item);
     }
     backend().executor().run(batch);
-    CHECK(farthest_apart(vectors.to_vector<double>(), expected) < 1e-12);
-  }
-}
-
-TEST_CASE("a plan of samples repeats its draws, and reads a rate that is held in a buffer") {
-  const Nd4jModel model(DataType::f64, 9, 12, 3);
-  PlainNd4j plain(model);
-  const DataBuffer rate = buffer_of(DataType::f32, {0});
-  Example example{.context = {4}, .points = {2}, .codes = {1}, .negative_rounds = 4};
-  Aggregate item = model.skipgram(example);
-  item.real_arguments[0] = rate.element(0);
-  const Plan plan = backend().executor().prepare(batch_of(item));
-  for (const double alpha : {0.25, 0.125}) {
-    rate.put(0, example.alpha = alpha);
-    plan.run();
-    plain.skipgram(example);
-  }
-  CHECK(farthest_apart(model.contents(), plain.values) < 1e-12);
+    return vectors.to_vector<double>();
+  };
+  const Doubles alone = inferred(Ordering::sequential, false);
+  REQUIRE(alone != Doubles(alone.size()));
+  CHECK(inferred(Ordering::sequential, true) == alone);
+  CHECK(inferred(Ordering::unordered, true) == alone);
 }
 
 TEST_CASE("aggregate_dot and aggregate_axpy take the first elements of their arguments") {

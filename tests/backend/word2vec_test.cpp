@@ -65,22 +65,6 @@ TEST_CASE("word2vec's updates are the rate times the slope of the loss, by finit
   });
 }
 
-TEST_CASE("word2vec matches the reference at any width, and leaves the padding alone") {
-  for (const int width : {1, 7, 16, 33, 100, 128, 301}) {
-    CAPTURE(width);
-    check_each_mode({.tokens = 10, .width = width, .padding = width % 3 * 2});
-  }
-}
-
-TEST_CASE("word2vec matches the reference with any number of negatives") {
-  for (const int negatives : {0, 1, 2, 4, 5, 6, 7, 8, 20}) {
-    CAPTURE(negatives);
-    for (const Word2vecMode mode : {Word2vecMode::shared, Word2vecMode::per_pair, Word2vecMode::cbow}) {
-      check_trains_as_reference(Word2vecCase({.mode = mode, .tokens = 8, .window = 2, .negatives = negatives}));
-    }
-  }
-}
-
 TEST_CASE("word2vec matches the reference with wide windows") {
   check_each_mode({.tokens = 22, .sentence = 1000, .window = 20, .negatives = 1, .rate = 0.01});
   check_each_mode({.tokens = 6, .sentence = 1000, .window = 1000});
@@ -105,27 +89,6 @@ TEST_CASE("word2vec saturates on large products") {
   for (float& weight : given.weights) weight *= 16;
   CHECK(largest_difference(given.trained(), given.weights) > 1e-3);
   CHECK(largest_difference(LoadedWord2vec(backend(), given).train(), given.trained()) < 1e-4);
-}
-
-TEST_CASE("word2vec reads its tokens and word tables at any stride") {
-  in_each_mode({.sample = 1e-2}, [](const Word2vecCase& given) {
-    Word2vecCase flipped = given;
-    std::ranges::reverse(flipped.tokens);
-    std::ranges::reverse(flipped.noise);
-    std::ranges::reverse(flipped.keep);
-    std::ranges::reverse(flipped.paths.entries);
-    LoadedWord2vec loaded(backend(), flipped);
-    const auto backwards = [](const DataBuffer& all) { return all.vector(all.length(), all.length() - 1, -1); };
-    loaded.op.tokens = backwards(loaded.tokens);
-    loaded.op.keep = backwards(loaded.keep);
-    if (given.has_tree()) {
-      const std::int64_t depth = given.paths.depth;
-      loaded.op.paths = loaded.paths.matrix(given.recipe.words, depth, loaded.paths.length() - 1, -depth, -1);
-    } else {
-      loaded.op.noise = backwards(loaded.noise);
-    }
-    CHECK(loaded.train() == LoadedWord2vec(backend(), given).train());
-  });
 }
 
 TEST_CASE("cutting word2vec's tokens at the end of a sentence changes no bit") {

@@ -73,7 +73,7 @@ holds gpu-check.md "# Sheaf on cuda: passed" "Commit: 0123abc" "Driver: 580.1, f
 holds gpu-check.md "| suite: first | passed, test cases: 7, skips: 1 |"
 holds calls "first --suite=two words on cuda, no size, no mode" "second  on cuda, no size, heap" \
   "sheaf_compare_test  on cuda, large, no mode" "sheaf_compare_test  on cuda, small, direct" \
-  "--tool memcheck" "--tool racecheck" "--error-exitcode"
+  "sheaf check cuda on cuda" "--tool memcheck" "--tool racecheck" "--error-exitcode"
 lacks gpu-check.md rehearsal
 limit=$(sed -n 's/.* s of at most //p' gpu-check.md)
 ((limit + 15 < 8 * 60)) || fail "the limit of $limit s leaves no room for killing a step and for the report"

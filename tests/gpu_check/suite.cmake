@@ -1,14 +1,14 @@
 # sheaf_offer_to_gpu_check(NAME COMMAND ENVIRONMENT)
 #
 # A test that runs on the emulated CUDA backend is also part of what gpu-check runs on the real one. That leaves out a
-# program that calls the emulation itself, and the comparison, which is a step of its own.
+# program that calls the emulation itself, and the comparison and `sheaf check`, which are steps of their own.
 function(sheaf_offer_to_gpu_check name command environment)
   list(POP_FRONT command program)
   if(NOT "SHEAF_BACKEND=cuda_emulated" IN_LIST environment OR NOT TARGET ${program})
     return()
   endif()
   get_target_property(libraries ${program} LINK_LIBRARIES)
-  if(sheaf_cuda_emulation IN_LIST libraries OR program STREQUAL sheaf_compare_test)
+  if(sheaf_cuda_emulation IN_LIST libraries OR program MATCHES "^sheaf_(compare_test|command)$")
     return()
   endif()
 

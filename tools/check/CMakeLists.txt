@@ -32,6 +32,7 @@ add_library(sheaf_check_cases OBJECT
   ops/copy.cpp
   ops/embeddings.cpp
   ops/gemm.cpp
+  ops/host_function.cpp
   ops/nd4j.cpp
   ops/vectors.cpp
   ops/word2vec.cpp)

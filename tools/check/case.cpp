@@ -40,9 +40,11 @@ Verdict run_case(const Case& each, const Subject& subject) {
   }
 }
 
-void skip(std::string reason) { throw EarlyEnd({Status::skipped, {std::move(reason)}}); }
+void end_case(Verdict verdict) { throw EarlyEnd(std::move(verdict)); }
 
-void fail(Finding finding) { throw EarlyEnd({Status::failed, std::move(finding)}); }
+void skip(std::string reason) { end_case({Status::skipped, {std::move(reason)}}); }
+
+void fail(Finding finding) { end_case({Status::failed, std::move(finding)}); }
 
 void require(bool holds, std::string_view problem) {
   if (!holds) fail({std::string(problem)});

@@ -39,17 +39,23 @@ using CaseList = std::vector<Case>;
 /// They depend on the ops and types that the backend claims.
 CaseList cases_for(const Backend& backend);
 
-enum class Status : std::uint8_t { passed, skipped, failed };
+enum class Status : std::uint8_t {
+  passed,
+  failed,
+  skipped,    ///< The backend lacks what the case needs.
+  unchecked,  ///< The backend claims an op that the checker cannot judge.
+};
 
 struct Verdict {
   Status status = Status::passed;
-  Finding finding{};  ///< The problem is also the reason for a skip.
+  Finding finding{};  ///< The problem is also the reason why a case is skipped or unchecked.
 };
 
 Verdict run_case(const Case& each, const Subject& subject);
 
 // How a case ends early.
 
+[[noreturn]] void end_case(Verdict verdict);
 [[noreturn]] void skip(std::string reason);
 [[noreturn]] void fail(Finding finding);
 

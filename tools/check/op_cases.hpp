@@ -53,7 +53,7 @@ struct Registration {
   explicit Registration(OpCases (*describe)());
 };
 
-/// By their numbers.
+/// The native ops by their numbers, then the host function, then ND4J's.
 const std::vector<OpCases>& known_ops();
 
 /// One draw for each number from `first` to `last`, and each variant below `variants`.

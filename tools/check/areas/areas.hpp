@@ -8,7 +8,7 @@ namespace sheaf::check {
 CaseList memory_cases();
 CaseList constant_cases();
 CaseList shape_cases();
-/// Those of each op and type that the backend claims, and one that skips for each of the others.
+/// Those of each op and type that the backend claims, and one for each that it lacks or the checker does not know.
 CaseList op_cases(const Backend& backend);
 CaseList ordering_cases();
 CaseList failure_cases();

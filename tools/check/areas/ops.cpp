@@ -2,7 +2,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
 #include <utility>
 
 #include "areas.hpp"
@@ -12,8 +11,9 @@
 namespace sheaf::check {
 namespace {
 
-Case skipped_case(std::string_view op, DataType type, const char* reason) {
-  return {fmt::format("op/{}/{}", op, name_of(type)), [=](const Subject&) { skip(reason); }};
+/// Stands in the report for an op that is not run in this type.
+Case placeholder(std::string_view op, DataType type, Status status, const char* reason) {
+  return {fmt::format("op/{}/{}", op, name_of(type)), [=](const Subject&) { end_case({status, {reason}}); }};
 }
 
 void run_sweep(const Subject& subject, const Claim& claim, const Sweep& sweep) {
@@ -51,28 +51,16 @@ bool is_known(std::string_view name, DataType type) {
   });
 }
 
-/// A plugin's own ops need a name of the form "owner.op", so that none is mistaken for another.
-void op_names(const Subject& subject) {
-  std::set<std::string> seen;
-  for (const SupportedOp& op : subject.backend.ops()) {
-    require(seen.insert(op.name).second, fmt::format("the op {} is listed twice", op.name));
-    if (subject.backend.op_info(op.name).number >= 0) continue;
-    const std::size_t dot = op.name.find('.');
-    if (dot != std::string::npos && dot != 0 && dot + 1 != op.name.size()) continue;
-    fail({"one of the plugin's own ops has a wrong name", "owner.op", op.name});
-  }
-}
-
 }  // namespace
 
 CaseList op_cases(const Backend& backend) {
-  CaseList cases{{"op/names", op_names}};
+  CaseList cases;
   for (const OpCases& op : known_ops()) {
     for (const DataType type : op.types) {
       if (backend.supports(op.op, type)) {
         add_claim({&op, type}, cases);
       } else {
-        cases.push_back(skipped_case(op.op, type, "the backend does not claim it"));
+        cases.push_back(placeholder(op.op, type, Status::skipped, "the backend does not claim it"));
       }
     }
   }
@@ -80,7 +68,7 @@ CaseList op_cases(const Backend& backend) {
     const char* reason = backend.op_info(op.name).number < 0 ? "it is the plugin's own, so its results are not known"
                                                              : "the checker has no cases for it";
     for (const DataType type : op.types) {
-      if (!is_known(op.name, type)) cases.push_back(skipped_case(op.name, type, reason));
+      if (!is_known(op.name, type)) cases.push_back(placeholder(op.name, type, Status::unchecked, reason));
     }
   }
   return cases;

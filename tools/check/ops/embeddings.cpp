@@ -1,5 +1,6 @@
 // EmbeddingBag and ScatterAdd.
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "model/bag_cases.hpp"
@@ -89,25 +90,28 @@ OpCases cases_of_bags(std::string_view name, bool scatter) {
     return bag_trial(cases, random_bag_case(cases.random(), scatter, width, cases.type()));
   };
   const auto of_long_bags = [=](Cases& cases, std::int64_t number, std::int64_t /*variant*/) {
-    return long_bags(cases, scatter, number * number * number / 2 + 1);
+    return long_bags(cases, scatter, std::array{1, 3, 6, 9, 16, 20, 33, 133}.at(number));
   };
-  return {
-      .op = name,
-      .types = {DataType::f32, DataType::f16, DataType::bf16},
-      .sample = [=](Cases& cases) { return of_width(cases, cases.random().any(0, 20), 0); },
-      .failing = [=](Cases& cases) { return bad_bags(cases, scatter); },
-      .sweeps = {{"widths", over(0, 145, 1, of_width) + over(255, 257, 1, of_width) + over(1030, 1030, 1, of_width)},
-                 {"edges", over(1, 70, 1, of_width), true},
-                 {"long_bags", over(1, 4, 1, of_long_bags)},
-                 {.name = "with_f32",
-                  .draws = over(0, 70, 1, with_f32),
-                  .only_in = {DataType::f16, DataType::bf16},
-                  .also_needs = DataType::f32}}};
+  const auto all_widths = [](const auto& draw) {
+    return over(0, 17, 3, draw) + over(18, 145, 1, draw) + over(191, 191, 1, draw) + over(255, 257, 1, draw) +
+           over(300, 300, 1, draw) + over(1030, 1030, 1, draw);
+  };
+  return {.op = name,
+          .types = {DataType::f32, DataType::f16, DataType::bf16},
+          .sample = [=](Cases& cases) { return of_width(cases, cases.random().any(0, 20), 0); },
+          .failing = [=](Cases& cases) { return bad_bags(cases, scatter); },
+          .sweeps = {{"widths", all_widths(of_width)},
+                     {"edges", over(1, 145, 1, of_width), true},
+                     {"long_bags", over(0, 7, 1, of_long_bags)},
+                     {.name = "with_f32",
+                      .draws = all_widths(with_f32),
+                      .only_in = {DataType::f16, DataType::bf16},
+                      .also_needs = DataType::f32}}};
 }
 
 const Registration embedding_bag_registration([] {
   OpCases cases = cases_of_bags("embedding_bag", false);
-  cases.sweeps.push_back({"maxima", over(1, 20, 4, special_maxima)});
+  cases.sweeps.push_back({"maxima", over(1, 40, 4, special_maxima)});
   return cases;
 });
 

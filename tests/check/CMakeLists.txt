@@ -1,0 +1,13 @@
+# `sheaf check` must pass a sound partial backend, and find each fault that can be planted in it. The faults would trip
+# a sanitizer before the checker saw them.
+sheaf_add_backend(planted SOURCES planted_plugin.cpp)
+target_compile_options(sheaf_backend_planted PRIVATE -O1 -fno-sanitize=address,undefined,float-cast-overflow)
+target_link_libraries(sheaf_backend_planted PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(sheaf_backend_planted PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+foreach(part IN ITEMS sound faults mishaps usage)
+  sheaf_add_test(check.${part}
+    COMMAND ${CMAKE_COMMAND} -DSHEAF=$<TARGET_FILE:sheaf_command> -DPLUGIN=$<TARGET_FILE:sheaf_backend_planted>
+      -DFOLDER=${CMAKE_CURRENT_BINARY_DIR}/${part} -P ${CMAKE_CURRENT_SOURCE_DIR}/${part}_test.cmake
+    ENVIRONMENT ASAN_OPTIONS=handle_segv=0:allocator_may_return_null=1)
+endforeach()

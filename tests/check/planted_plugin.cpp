@@ -1,0 +1,248 @@
+// A partial backend with one planted fault, which the name of its file selects. Names that are no fault give a sound
+// backend. With "device" in the name, the host cannot address its memory, and its runs wait in a queue.
+#include <dlfcn.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "sheaf/plugin/adapter.hpp"
+#include "sheaf/plugin/batch_copy.hpp"
+#include "sheaf/plugin/reference.hpp"
+
+namespace sheaf::planted {
+namespace {
+
+using plugin::host_pointer;
+namespace reference = plugin::reference;
+
+bool is(std::string_view fault) {
+  static const std::string file = [] {
+    Dl_info info{};
+    dladdr(reinterpret_cast<const void*>(&sheaf_plugin_entry), &info);
+    return std::string(std::strrchr(info.dli_fname, '/'));
+  }();
+  return file.find(fault) != std::string::npos;
+}
+
+/// Turns a host address into the backend's, and back.
+std::uint64_t flipped(std::uint64_t address) { return is("device") ? address ^ (std::uint64_t{1} << 62U) : address; }
+
+// ---- Kernels ----
+
+void planted_gemm(const plugin::Item& item) {
+  const auto a = plugin::host_matrix<const float>(item.operands()[0]);
+  const auto b = plugin::host_matrix<const float>(item.operands()[1]);
+  const auto c = plugin::host_matrix<float>(item.operands()[2]);
+  auto beta = plugin::host_value<float>(item.reals()[1]);
+  if (is("crashes_on_depth") && a.cols >= 3 && c.rows >= 2) (void)std::raise(SIGSEGV);
+  if (is("reads_c") && beta == 0) {
+    reference::scale(c, beta);
+    beta = 1;
+  }
+  reference::gemm(a, b, c, plugin::host_value<float>(item.reals()[0]), beta);
+  if (!is("imprecise")) return;
+  reference::for_each_index(c, [&](std::int64_t i, std::int64_t j) { c(i, j) = std::round(c(i, j) * 4096) / 4096; });
+}
+
+void planted_axpy(const plugin::Item& item) {
+  auto x = plugin::host_matrix<const float>(item.operands()[0]);
+  if (is("ignores_stride") && x.cols == 1 && x.row_stride > 1) x.row_stride = 1;
+  if (is("short_offsets") && x.row_stride > INT32_MAX / 64) x.row_stride = static_cast<std::uint16_t>(x.row_stride);
+  if (is("reads_past_end") && !x.empty()) (void)*static_cast<const volatile float*>(&x(x.rows - 1, x.cols - 1) + 1);
+  reference::axpy(x, plugin::host_matrix<float>(item.operands()[1]), plugin::host_value<float>(item.reals()[0]));
+}
+
+void planted_fill(const plugin::Item& item) {
+  auto x = plugin::host_matrix<float>(item.operands()[0]);
+  while (is("hangs_on_length") && x.rows == 37) pause();
+  if (is("exits_early")) std::exit(EXIT_SUCCESS);
+  if (is("writes_past_end") && x.cols == 1 && x.row_stride == 1 && x.rows % 4 == 3) ++x.rows;
+  reference::fill(x, plugin::host_value<float>(item.reals()[0]));
+}
+
+/// From i32 or f32, to either.
+void planted_copy(const sheaf_operand& from, const sheaf_operand& to) {
+  const auto floats = plugin::host_matrix<float>(from);
+  const auto integers = plugin::host_matrix<std::int32_t>(from);
+  reference::for_each_index(floats, [&](std::int64_t i, std::int64_t j) {
+    const double value = from.type == SHEAF_F32 ? floats(i, j) : static_cast<double>(integers(i, j));
+    if (to.type == SHEAF_F32) {
+      plugin::host_matrix<float>(to)(i, j) = static_cast<float>(value);
+    } else {
+      plugin::host_matrix<std::int32_t>(to)(i, j) =
+          element_cast<std::int32_t>(is("rounds_casts") ? std::round(value) : value);
+    }
+  });
+}
+
+void run_item(const plugin::Item& item, const plugin::Submission& submission) {
+  if (item.op() == SHEAF_OP_GEMM) return planted_gemm(item);
+  if (item.op() == SHEAF_OP_AXPY) return planted_axpy(item);
+  if (item.op() == SHEAF_OP_FILL) return planted_fill(item);
+  if (item.op() == SHEAF_OP_COPY) return planted_copy(item.operands()[0], item.operands()[1]);
+  const std::optional<plugin::Failure> failure = reference::embedding_bag(plugin::bags_of(item));
+  if (failure && !is("hides_failures")) submission.fail(item.index(), item.op(), *failure);
+}
+
+// ---- The queue and plans ----
+
+/// Work is done only when someone waits for it.
+class LazyQueue final : public plugin::Queue {
+ public:
+  void add(const plugin::Batch& batch, const plugin::Submission& submission) {
+    const std::scoped_lock lock(mutex_);
+    pending_.emplace_back(batch, submission);
+  }
+
+  void wait(std::uint64_t ticket) override {
+    const std::scoped_lock lock(mutex_);
+    for (; !pending_.empty() && pending_.front().second.ticket() <= ticket; pending_.pop_front()) {
+      const auto& [batch, submission] = pending_.front();
+      for (std::uint32_t i = 0; i < batch.size(); ++i) {
+        run_item(batch.item(is("breaks_order") ? batch.size() - 1 - i : i), submission);
+      }
+      finished_ = submission.ticket();
+    }
+  }
+
+  [[nodiscard]] std::uint64_t finished() noexcept override {
+    const std::scoped_lock lock(mutex_);
+    return finished_;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::deque<std::pair<plugin::Batch, plugin::Submission>> pending_;
+  std::uint64_t finished_ = 0;
+};
+
+class Plan final : public plugin::Plan {
+ public:
+  Plan(const plugin::Batch& batch, LazyQueue& queue) : copy_(batch), queue_(queue) {
+    copy_.translate(flipped);
+    if (!is("stale_coefficients")) return;
+    const sheaf_batch& arrays = copy_.batch().arrays();
+    for (sheaf_real& real : std::span(const_cast<sheaf_real*>(arrays.reals), arrays.real_count)) {
+      real = {plugin::host_value<double>(real), 0, 0, 0};
+    }
+  }
+
+  void run(const plugin::Submission& submission) override {
+    queue_.add(copy_.batch(), submission);
+    if (!is("device")) queue_.wait(SHEAF_ALL_WORK);
+  }
+
+ private:
+  plugin::BatchCopy copy_;
+  LazyQueue& queue_;
+};
+
+// ---- Memory ----
+
+class Buffer final : public plugin::DataBuffer {
+ public:
+  Buffer(LazyQueue& queue, std::uint64_t bytes, bool zeroed)
+      : queue_(queue), owned_(static_cast<std::byte*>(std::malloc(bytes + 1)), std::free), data_(owned_.get()) {
+    if (data_ == nullptr) throw std::bad_alloc();
+    std::memset(data_, zeroed && !is("dirty_zeros") ? 0 : 0x5a, bytes);
+  }
+  Buffer(LazyQueue& queue, std::uint64_t address) : queue_(queue), data_(host_pointer<std::byte>(address)) {}
+
+  [[nodiscard]] std::uint64_t address() const noexcept override {
+    return flipped(reinterpret_cast<std::uint64_t>(data_));
+  }
+
+  void read(std::uint64_t offset, std::span<std::byte> to) const override {
+    queue_.wait(SHEAF_ALL_WORK);
+    std::copy_n(data_ + offset, to.size(), to.begin());
+  }
+
+  void write(std::uint64_t offset, std::span<const std::byte> from) override {
+    if (!is("writes_overtake")) queue_.wait(SHEAF_ALL_WORK);
+    std::ranges::copy(from, data_ + offset);
+  }
+
+  void copy(std::uint64_t offset, const DataBuffer& from, std::uint64_t from_offset, std::uint64_t bytes) override {
+    if (!is("copies_forward")) return DataBuffer::copy(offset, from, from_offset, bytes);
+    for (std::uint64_t i = 0; i < bytes; ++i)
+      data_[offset + i] = static_cast<const Buffer&>(from).data_[from_offset + i];
+  }
+
+ private:
+  LazyQueue& queue_;
+  std::unique_ptr<std::byte, void (*)(void*)> owned_{nullptr, std::free};
+  std::byte* data_;
+};
+
+class Backend final : public plugin::Backend, plugin::AggregateExecutor, plugin::ConstantHandler {
+ public:
+  static constexpr int priority = -1;
+
+  static std::vector<std::string> devices() { return {"planted"}; }
+
+  explicit Backend(const plugin::KeyValues& /*options*/) {
+    (void)std::puts("The plugin prints this.");
+    if (is("crashes_opening")) std::abort();
+    while (is("hangs_opening")) pause();
+    if (is("lacks_driver")) throw plugin::Error(ErrorCode::unavailable, "there is no driver \xff");
+  }
+
+  ~Backend() override {
+    if (is("crashes_closing")) std::abort();
+  }
+
+  [[nodiscard]] std::unique_ptr<plugin::DataBuffer> allocate(const plugin::Allocation& request) override {
+    if (is("one_thread") && std::this_thread::get_id() != opener_)
+      throw plugin::Error(ErrorCode::internal, "no context");
+    return std::make_unique<Buffer>(queue_, request.bytes, request.zeroed);
+  }
+
+  [[nodiscard]] std::unique_ptr<plugin::DataBuffer> adopt(std::uint64_t address, std::uint64_t bytes) override {
+    return is("device") ? plugin::Backend::adopt(address, bytes) : std::make_unique<Buffer>(queue_, address);
+  }
+
+  [[nodiscard]] std::unique_ptr<plugin::DataBuffer> place(std::span<const std::byte> bytes) override {
+    auto buffer = std::make_unique<Buffer>(queue_, bytes.size(), true);
+    const std::size_t kept = is("cuts_constants") ? std::min<std::size_t>(bytes.size(), 65536) : bytes.size();
+    std::copy_n(bytes.begin(), kept, host_pointer<std::byte>(flipped(buffer->address())));
+    return buffer;
+  }
+
+  [[nodiscard]] std::vector<sheaf_op> ops() const override {
+    using enum DataType;
+    if (is("no_ops")) return {};
+    sheaf_op own = plugin::supported_op(SHEAF_OP_FIRST_PRIVATE, {f32});
+    own.name = is("bare_name") ? "nothing" : "planted.nothing";
+    return {plugin::supported_op(SHEAF_OP_GEMM, {f32}),          plugin::supported_op(SHEAF_OP_AXPY, {f32}),
+            plugin::supported_op(SHEAF_OP_FILL, {f32}),          plugin::supported_op(SHEAF_OP_COPY, {i32, f32}),
+            plugin::supported_op(SHEAF_OP_EMBEDDING_BAG, {f16}), own};
+  }
+
+  [[nodiscard]] std::unique_ptr<plugin::Plan> compile(const plugin::Batch& batch) override {
+    return std::make_unique<Plan>(batch, queue_);
+  }
+
+  [[nodiscard]] plugin::AggregateExecutor& executor() override { return *this; }
+  [[nodiscard]] plugin::ConstantHandler* constants() override { return this; }
+  [[nodiscard]] plugin::Queue* queue() override { return &queue_; }
+  [[nodiscard]] bool host_addressable() const override { return !is("device"); }
+
+ private:
+  LazyQueue queue_;
+  std::thread::id opener_ = std::this_thread::get_id();
+};
+
+}  // namespace
+}  // namespace sheaf::planted
+
+SHEAF_DEFINE_BACKEND(sheaf::planted::Backend)

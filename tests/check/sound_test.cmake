@@ -1,0 +1,21 @@
+# Partial backends pass, and what they lack is listed.
+include(${CMAKE_CURRENT_LIST_DIR}/command.cmake)
+
+plant(sound)
+run(0 ${SHEAF} check ${path})
+expect("${out}" "\nop/gemm +[0-9]+ passed\n +skipped f64: the backend does not claim it\n")
+expect("${out}" "\nop/dot +skipped f32, f64: the backend does not claim it\n")
+expect("${out}" "\nop/planted.nothing +skipped f32: it is the plugin's own")
+expect("${out}" "\nordering +8 passed\nfailures +5 passed\n.* conforms: [0-9]+ passed, 0 failed, [0-9]+ skipped\n$")
+expect("${err}" "The plugin prints this.")
+
+plant(sound_device)
+run(0 ${SHEAF} check ${path} --seed 2)
+expect("${out}" "skipped [^\n]*wraps[^\n]*: the backend does not wrap host memory\n")
+expect("${out}" "\nevents +6 passed\n")
+
+plant(no_ops)
+run(0 ${SHEAF} check ${path} --json)
+string(JSON conforms GET "${out}" conforms)
+expect(${conforms} ^ON$)
+expect("${out}" "\"plans/replays\",\n *\"status\": \"skipped\",\n *\"reason\": \"the backend claims none of Sheaf's ops\"")

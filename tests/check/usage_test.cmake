@@ -1,0 +1,36 @@
+# The options of `sheaf check`, and `sheaf bench`.
+include(${CMAKE_CURRENT_LIST_DIR}/command.cmake)
+
+run(2 ${SHEAF} check)
+foreach(option IN ITEMS --seed=-1 --seed=1.5 --seed=18446744073709551616 --timeout=-1 --timeout=nan --filter=nothing)
+  run(2 ${SHEAF} check cpu ${option})
+endforeach()
+expect("${err}" "no case has 'nothing' in its name")
+
+run(0 ${SHEAF} check CPU --filter MEMORY/Zeros --seed 18446744073709551615)
+expect("${out}" "seed 18446744073709551615\n\nmemory +1 passed\n\nCPU conforms: 1 passed, 0 failed, 0 skipped\n$")
+
+# The repeat command carries the search path, and another seed draws other data.
+plant(cuts_constants)
+set(ENV{SHEAF_BACKEND_PATH} ${plugins})
+foreach(seed IN ITEMS 1 2)
+  run(1 ${SHEAF} check cuts_constants --filter constants/sizes --seed ${seed} --json)
+  string(JSON expected_${seed} GET "${out}" cases 0 expected)
+endforeach()
+if(expected_1 STREQUAL expected_2)
+  message(SEND_ERROR "the seeds 1 and 2 give the same data")
+endif()
+unset(ENV{SHEAF_BACKEND_PATH})
+string(JSON repeat GET "${out}" cases 0 repeat)
+run(1 sh -c "${repeat}")
+expect("${out}" "expected: ${expected_2}\n")
+file(REMOVE ${path})
+
+plant(no_ops)
+file(TOUCH ${plugins}/libsheaf_backend_empty.so)
+run(0 ${CMAKE_COMMAND} -E env SHEAF_BACKEND_PATH=${plugins} ${SHEAF} bench)
+expect("${out}" "Microseconds for each run +no_ops +cpu[^\n]*\n4000 gemms[^\n]* f32 +- +[0-9]+[.][0-9]")
+run(0 ${SHEAF} bench ${path})
+expect("${out}" "width 64, f32 +-\n")
+run(1 ${SHEAF} bench cpu missing)
+expect("${err}" "missing: there is no such backend")
