@@ -1,8 +1,9 @@
 // A whole backend, to copy. It has gemm, dot, axpy and fill in f32 and f64, and an op of its own, example.clamp.
 //
 // It lists nothing else, so Sheaf refuses other ops and types by name, and programs' host functions too. It runs on one
-// thread, has no pool, and cannot wrap a program's memory.
+// thread, and has no pool.
 #include <algorithm>
+#include <cstring>
 #include <sheaf/plugin/adapter.hpp>
 #include <sheaf/plugin/batch_copy.hpp>
 #include <sheaf/plugin/host_operands.hpp>
@@ -114,23 +115,26 @@ class Executor final : public plugin::AggregateExecutor {
 
 // ---- Memory ----
 
-/// Always zeroed. Even an empty one has an address of its own, and `new` aligns it to 16 bytes.
+/// HostBuffer, in the SDK, is much like this. A device would call its driver here.
 class Buffer final : public plugin::DataBuffer {
  public:
-  explicit Buffer(std::uint64_t size) : bytes_(std::max<std::uint64_t>(size, 16)) {}
+  /// Always zeroed. Even an empty buffer has an address of its own, and `new` aligns it to 16 bytes.
+  explicit Buffer(const plugin::Allocation& request)
+      : owned_(std::max<std::uint64_t>(request.bytes, 16)), data_(owned_.data()) {}
+  /// Borrows a program's memory.
+  explicit Buffer(std::byte* data) : data_(data) {}
 
-  [[nodiscard]] std::uint64_t address() const noexcept override {
-    return reinterpret_cast<std::uint64_t>(bytes_.data());
-  }
+  [[nodiscard]] std::uint64_t address() const noexcept override { return reinterpret_cast<std::uint64_t>(data_); }
   void read(std::uint64_t offset, std::span<std::byte> to) const override {
-    std::copy_n(bytes_.data() + offset, to.size(), to.data());
+    std::memmove(to.data(), data_ + offset, to.size());
   }
   void write(std::uint64_t offset, std::span<const std::byte> from) override {
-    std::copy_n(from.data(), from.size(), bytes_.data() + offset);
+    std::memmove(data_ + offset, from.data(), from.size());
   }
 
  private:
-  std::vector<std::byte> bytes_;
+  std::vector<std::byte> owned_;
+  std::byte* data_;
 };
 
 // ---- The backend ----
@@ -144,7 +148,10 @@ class Backend final : public plugin::Backend {
   explicit Backend(const plugin::KeyValues& options) : device_(plugin::chosen_device(options, devices().size())) {}
 
   [[nodiscard]] std::unique_ptr<plugin::DataBuffer> allocate(const plugin::Allocation& request) override {
-    return std::make_unique<Buffer>(request.bytes);
+    return std::make_unique<Buffer>(request);
+  }
+  [[nodiscard]] std::unique_ptr<plugin::DataBuffer> adopt(std::uint64_t address, std::uint64_t /*bytes*/) override {
+    return std::make_unique<Buffer>(plugin::host_pointer<std::byte>(address));
   }
   [[nodiscard]] Executor& executor() override { return executor_; }
   [[nodiscard]] bool host_addressable() const override { return true; }

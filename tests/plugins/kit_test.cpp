@@ -127,8 +127,6 @@ TEST_CASE("the example lacks what it says that it lacks") {
   check_kit_refuses(example, ErrorCode::invalid_argument, {"example.clamp", "real arguments is 0"},
                     Aggregate{"example.clamp", {x}});
   CHECK_FALSE(example.runs_host_ops());
-  Floats values{1};
-  check_error(ErrorCode::unsupported, {"example"}, [&] { (void)example.wrap(std::span(values)); });
   check_error(ErrorCode::unavailable, {"there is no device 1"}, [] { (void)load_backend("example:1"); });
 }
 
