@@ -21,7 +21,7 @@ target_link_libraries(sheaf-bench PRIVATE
 
 # These choose their instructions when compiled, so the program runs only on the kind of processor that built it.
 # g++ 12 warns falsely about its own AVX-512 intrinsics once Eigen inlines them.
-set_source_files_properties(peers/eigen.cpp peers/eigen_cast.cpp peers/fma_loop.cpp PROPERTIES
+set_source_files_properties(peers/eigen.cpp peers/eigen_cast.cpp peers/eigen_solvers.cpp peers/fma_loop.cpp PROPERTIES
   COMPILE_DEFINITIONS EIGEN_NO_DEBUG
   COMPILE_OPTIONS "-O3;-march=native;-ffp-contract=fast;$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>")
 

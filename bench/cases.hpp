@@ -11,6 +11,7 @@ Group one_shot_cases();
 Group scaling_cases();
 Group layout_cases();
 Group large_item_cases();
+Group solver_cases();
 Group planning_cases();
 Group allocation_cases();
 Group cast_cases();

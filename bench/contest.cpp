@@ -62,9 +62,10 @@ double flops_of(const std::vector<Item>& items) {
   return flops;
 }
 
+}  // namespace
+
 std::string nanoseconds(double seconds) { return fmt::format("{:.{}f}", seconds * 1e9, seconds < 1e-6 ? 1 : 0); }
 
-/// The time and name of the library's fastest form.
 std::string library_cell(std::string_view library, const std::vector<Contender>& contenders,
                          const std::vector<double>& seconds) {
   std::optional<std::size_t> best;
@@ -73,8 +74,6 @@ std::string library_cell(std::string_view library, const std::vector<Contender>&
   }
   return best ? fmt::format("{} ({})", nanoseconds(seconds[*best]), contenders[*best].form) : "";
 }
-
-}  // namespace
 
 template <class T>
 Contender sheaf_replay(const Work<T>& work, int threads) {

@@ -5,6 +5,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "cases.hpp"
@@ -13,6 +14,12 @@
 #include "work.hpp"
 
 namespace sheaf::bench {
+
+[[nodiscard]] std::string nanoseconds(double seconds);
+
+/// The time and name of the library's fastest form.
+[[nodiscard]] std::string library_cell(std::string_view library, const std::vector<Contender>& contenders,
+                                       const std::vector<double>& seconds);
 
 /// Replays a plan that is prepared here.
 template <class T>

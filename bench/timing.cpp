@@ -10,21 +10,33 @@ namespace {
 
 constexpr std::chrono::milliseconds pause{3};
 
+/// The seconds that this many runs take together.
+double replay(const Contender& contender, int replays) {
+  if (!contender.reset) {
+    return seconds_of([&] {
+      for (int i = 0; i < replays; ++i) contender.run();
+    });
+  }
+  double seconds = 0;
+  for (int i = 0; i < replays; ++i) {
+    contender.reset();
+    seconds += seconds_of(contender.run);
+  }
+  return seconds;
+}
+
 /// How many runs fill a sample.
 int count_replays(const Contender& contender) {
   const double sample_seconds = contender.threads > 1 ? 0.040 : 0.005;
   int replays = 0;
-  for (double spent = 0; spent < sample_seconds; ++replays) spent += seconds_of(contender.run);
+  for (double spent = 0; spent < sample_seconds; ++replays) spent += replay(contender, 1);
   return replays;
 }
 
 double sample(const Contender& contender, int replays) {
-  const auto replay = [&] {
-    for (int i = 0; i < replays; ++i) contender.run();
-  };
   std::this_thread::sleep_for(pause);
-  if (replays > 1) replay();
-  return seconds_of(replay) / replays;
+  if (replays > 1) replay(contender, replays);
+  return replay(contender, replays) / replays;
 }
 
 }  // namespace

@@ -13,6 +13,7 @@ struct Contender {
   std::string form;  ///< Tells a library's contenders apart.
   std::function<void()> run;
   int threads = 1;
+  std::function<void()> reset{};  ///< For work in place: restores the operands before each run, untimed.
 };
 
 [[nodiscard]] double seconds_of(const std::function<void()>& run);

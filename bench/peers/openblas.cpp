@@ -1,23 +1,11 @@
 #include <cblas.h>
 
-#include <type_traits>
-
 #include "peers/peers.hpp"
 
 namespace sheaf::bench {
 namespace {
 
 constexpr const char* openblas_name = "OpenBLAS";
-
-/// The routine for T.
-template <class T, class Single, class Double>
-constexpr auto pick(Single* for_float, Double* for_double) {
-  if constexpr (std::is_same_v<T, float>) {
-    return for_float;
-  } else {
-    return for_double;
-  }
-}
 
 int leading_dimension(Layout layout, int rows, int cols) { return layout == Layout::row_major ? cols : rows; }
 

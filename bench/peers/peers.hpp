@@ -6,6 +6,7 @@
 #include <functional>
 #include <map>
 #include <string>
+#include <type_traits>
 #include <vector>
 
 #include "work.hpp"
@@ -32,6 +33,16 @@ auto loop_over(const Work<T>& work, Step step) {
   };
 }
 
+/// The routine for T.
+template <class T, class Single, class Double>
+constexpr auto pick(Single* for_float, Double* for_double) {
+  if constexpr (std::is_same_v<T, float>) {
+    return for_float;
+  } else {
+    return for_double;
+  }
+}
+
 /// When libxsmm finds an item's kernel. It generates each kernel once, outside the timing, either way.
 enum class Dispatch : std::uint8_t { ahead, per_item };
 
@@ -52,6 +63,17 @@ template <class T>
   for (Loop& loop : eigen_loops(work)) loops.push_back(std::move(loop));
   return loops;
 }
+
+enum class Factorisation : std::uint8_t { cholesky, lu };
+
+/// The largest side of a system.
+inline constexpr int max_system_side = 1024;
+
+/// These factor each item's symmetric `a` in place, and replace its one column `c` with the x of `a x = c`.
+template <class T>
+[[nodiscard]] Loops lapack_solver_loops(const Work<T>& work, Factorisation factorisation);
+template <class T>
+[[nodiscard]] Loops eigen_solver_loops(const Work<T>& work, Factorisation factorisation);
 
 /// The version and the kernels in use, in one line.
 [[nodiscard]] std::string describe_openblas();
