@@ -10,6 +10,8 @@
 #include "kernels/embedding_bag.cuh"
 #include "kernels/gemm.cuh"
 #include "kernels/nd4j.cuh"
+#include "kernels/norm.cuh"
+#include "kernels/scalars.cuh"
 #include "kernels/scatter_add.cuh"
 #include "kernels/word2vec.cuh"
 
@@ -21,6 +23,8 @@ using AllOps = List<
     GemmOps,
     ElementWiseOps,
     DotOps,
+    NormOps,
+    ScalarOps,
     Nd4jOps,
     Word2vecOps,
     EmbeddingBagOps,

@@ -137,6 +137,13 @@ class Recorder {
     return &std::launder(reinterpret_cast<Record<Kernel>*>(record))->kernel;
   }
 
+  /// The parts of the chain's latest step if each takes a block, and otherwise 1.
+  [[nodiscard]] int blocks_of_previous() const {
+    if (starts_chain_) return 1;
+    const Piece& last = pieces_.data()[pieces_.size() - 1];
+    return 1 << last.log2_span == block_threads ? last.parts : 1;
+  }
+
   /// Copies values into the plan, each converted to T.
   template <class T, class From>
   [[nodiscard]] Stored<T> store(std::span<const From> values) {

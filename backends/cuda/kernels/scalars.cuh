@@ -1,0 +1,74 @@
+// Arithmetic on single elements.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "kernels/recorder.hpp"
+#include "kernels/step.cuh"
+#include "sheaf/plugin/aggregate_executor.hpp"
+#include "sheaf/plugin/arithmetic.hpp"
+
+namespace sheaf::cuda {
+
+template <class T>
+struct alignas(record_unit) ScalarItem {
+  Real<T> x;
+  Real<T> y;
+  T* result;
+  std::uint32_t op;
+};
+
+/// Consecutive items of a chain, for one thread. After a step of several parts, such as a long dot, this has as many,
+/// and the last to finish runs the items. So they need no launch of their own.
+template <class T>
+struct Scalars {
+  static constexpr Family family = Family::vectors;
+
+  Stored<ScalarItem<T>> items;
+  Counters finished;
+
+  __device__ void run(const Step& step) const {
+    if (step.parts() > 1 && !step.arrives_last(finished, 0, step.parts())) return;
+    if (step.team().rank() != 0) return;
+#pragma unroll 1
+    for (std::uint32_t i = 0; i < items.count; ++i) {
+      const ScalarItem<T>& item = step.data(items)[i];
+      *global(item.result) = plugin::scalar_result(item.op, Step::value(item.x), Step::value(item.y));
+    }
+  }
+};
+
+struct ScalarOps {
+  using Kernels = List<Scalars<float>, Scalars<double>>;
+
+  /// A step's time is that of its first item, so it takes only a few.
+  static constexpr std::uint32_t most_items = 8;
+
+  template <class T>
+  static void encode_as(const plugin::Item& item, Recorder& recorder) {
+    const ScalarItem<T> scalar{recorder.real<T>(item.reals().front()), recorder.real<T>(item.reals().back()),
+                               device_pointer<T>(item.operands()[0].address), item.op()};
+    const auto store = [&] { return recorder.store<ScalarItem<T>>(std::span(&scalar, 1)); };
+    auto* previous = recorder.previous<Scalars<T>>();
+    if (previous != nullptr && previous->items.count < most_items) {
+      previous->items.count += store().count;  // Nothing has been stored since its last item.
+      return;
+    }
+    const int parts = previous == nullptr ? recorder.blocks_of_previous() : 1;
+    const Counters finished = recorder.counters(parts > 1 ? 1 : 0);
+    recorder.add(Scalars<T>{store(), finished},
+                 {.threads = parts > 1 ? block_threads : 1, .parts = parts, .follows_by_part = true});
+  }
+
+  static void encode(const plugin::Item& item, Recorder& recorder) {
+    item.type() == DataType::f32 ? encode_as<float>(item, recorder) : encode_as<double>(item, recorder);
+  }
+
+  static constexpr Op ops[] = {{plugin::supported_op(SHEAF_OP_DIVIDE, {DataType::f32, DataType::f64}), encode},
+                               {plugin::supported_op(SHEAF_OP_MULTIPLY, {DataType::f32, DataType::f64}), encode},
+                               {plugin::supported_op(SHEAF_OP_NEGATE, {DataType::f32, DataType::f64}), encode},
+                               {plugin::supported_op(SHEAF_OP_SQUARE_ROOT, {DataType::f32, DataType::f64}), encode}};
+};
+
+}  // namespace sheaf::cuda
