@@ -10,8 +10,6 @@
 
 namespace sheaf::cuda {
 
-using Encoder = decltype(Op::encode);
-
 struct Program {
   Recording recording;
   LaunchTables tables;

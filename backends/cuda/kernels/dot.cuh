@@ -55,7 +55,7 @@ struct DotOps {
   using Kernels = List<Dot<float>, Dot<double>>;
 
   template <class T>
-  static void encode_as(const plugin::Item& item, Recorder& recorder) {
+  static void encode(const plugin::Item& item, Recorder& recorder) {
     const sheaf_operand& x = item.operands()[0];
     const sheaf_operand& y = item.operands()[1];
     Dot<T> dot{.x = device_pointer<T>(x.address),
@@ -74,11 +74,7 @@ struct DotOps {
     recorder.add(dot, work);
   }
 
-  static void encode(const plugin::Item& item, Recorder& recorder) {
-    item.type() == DataType::f32 ? encode_as<float>(item, recorder) : encode_as<double>(item, recorder);
-  }
-
-  static constexpr Op ops[] = {{plugin::supported_op(SHEAF_OP_DOT, {DataType::f32, DataType::f64}), encode}};
+  static constexpr Op ops[] = {real_op<encode<float>, encode<double>>(SHEAF_OP_DOT)};
 };
 
 }  // namespace sheaf::cuda

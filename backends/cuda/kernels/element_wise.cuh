@@ -76,21 +76,16 @@ struct ElementWiseOps {
   using Kernels =
       List<PackedElementWise<float>, PackedElementWise<double>, StridedElementWise<float>, StridedElementWise<double>>;
 
-  template <class T>
-  static void encode_as(Action action, const plugin::Item& item, Recorder& recorder) {
-    record_element_wise(action, plugin::host_matrix<const T>(item.operands().front()),
+  template <class T, Action What>
+  static void encode(const plugin::Item& item, Recorder& recorder) {
+    record_element_wise(What, plugin::host_matrix<const T>(item.operands().front()),
                         plugin::host_matrix<T>(item.operands().back()), recorder.real<T>(item.reals()[0]), recorder);
   }
 
-  template <Action What>
-  static void encode(const plugin::Item& item, Recorder& recorder) {
-    item.type() == DataType::f32 ? encode_as<float>(What, item, recorder) : encode_as<double>(What, item, recorder);
-  }
-
   static constexpr Op ops[] = {
-      {plugin::supported_op(SHEAF_OP_AXPY, {DataType::f32, DataType::f64}), encode<Action::axpy>},
-      {plugin::supported_op(SHEAF_OP_SCALE, {DataType::f32, DataType::f64}), encode<Action::scale>},
-      {plugin::supported_op(SHEAF_OP_FILL, {DataType::f32, DataType::f64}), encode<Action::fill>}};
+      real_op<encode<float, Action::axpy>, encode<double, Action::axpy>>(SHEAF_OP_AXPY),
+      real_op<encode<float, Action::scale>, encode<double, Action::scale>>(SHEAF_OP_SCALE),
+      real_op<encode<float, Action::fill>, encode<double, Action::fill>>(SHEAF_OP_FILL)};
 };
 
 }  // namespace sheaf::cuda

@@ -31,16 +31,13 @@ struct Tile {
   bool b_by_columns;
   bool c_apart;  ///< c is in shared memory already. Otherwise it takes the place of a and b once they are used.
 
-  /// Rows an odd number of packs apart start in different banks.
-  SHEAF_HOST_DEVICE static int padded(int length) { return (divide_up(length, pack_length<T>) | 1) * pack_length<T>; }
-
   [[nodiscard]] SHEAF_HOST_DEVICE int threads() const { return down * across; }
   [[nodiscard]] SHEAF_HOST_DEVICE int rows() const { return down * thread_rows; }
   [[nodiscard]] SHEAF_HOST_DEVICE int cols() const { return across * thread_cols; }
   [[nodiscard]] SHEAF_HOST_DEVICE int a_start() const { return c_apart ? rows() * cols() : 0; }
-  [[nodiscard]] SHEAF_HOST_DEVICE int a_pitch() const { return padded(chunk); }
+  [[nodiscard]] SHEAF_HOST_DEVICE int a_pitch() const { return padded<T>(chunk); }
   [[nodiscard]] SHEAF_HOST_DEVICE int b_start() const { return a_start() + rows() * a_pitch(); }
-  [[nodiscard]] SHEAF_HOST_DEVICE int b_pitch() const { return b_by_columns ? padded(cols()) : cols(); }
+  [[nodiscard]] SHEAF_HOST_DEVICE int b_pitch() const { return b_by_columns ? padded<T>(cols()) : cols(); }
   [[nodiscard]] int bytes() const { return std::max(b_start() + chunk * b_pitch(), rows() * cols()) * sizeof(T); }
 };
 

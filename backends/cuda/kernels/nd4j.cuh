@@ -123,13 +123,13 @@ struct Nd4jOps {
   }
 
   template <class T>
-  static void encode_step_as(const plugin::Item& item, Recorder& recorder) {
+  static void encode_step(const plugin::Item& item, Recorder& recorder) {
     const plugin::nd4j::Step<T> step(item);
     if (step.width > 0) recorder.add(Nd4jStep<T>{step, recorder.real<T>(step.alpha)}, work_on(1, step.width));
   }
 
   template <class T>
-  static void encode_sample_as(const plugin::Item& item, Recorder& recorder) {
+  static void encode_sample(const plugin::Item& item, Recorder& recorder) {
     using Sample = plugin::nd4j::Sample<T>;
     const Sample sample(item);
     if (!sample.has_effect()) return;
@@ -146,18 +146,10 @@ struct Nd4jOps {
                  work);
   }
 
-  static void encode_step(const plugin::Item& item, Recorder& recorder) {
-    item.type() == DataType::f32 ? encode_step_as<float>(item, recorder) : encode_step_as<double>(item, recorder);
-  }
-
-  static void encode_sample(const plugin::Item& item, Recorder& recorder) {
-    item.type() == DataType::f32 ? encode_sample_as<float>(item, recorder) : encode_sample_as<double>(item, recorder);
-  }
-
   static constexpr Op ops[] = {
-      {plugin::supported_op(SHEAF_OP_AGGREGATE_HS, {DataType::f32, DataType::f64}), encode_step},
-      {plugin::supported_op(SHEAF_OP_AGGREGATE_SKIPGRAM, {DataType::f32, DataType::f64}), encode_sample},
-      {plugin::supported_op(SHEAF_OP_AGGREGATE_CBOW, {DataType::f32, DataType::f64}), encode_sample},
+      real_op<encode_step<float>, encode_step<double>>(SHEAF_OP_AGGREGATE_HS),
+      real_op<encode_sample<float>, encode_sample<double>>(SHEAF_OP_AGGREGATE_SKIPGRAM),
+      real_op<encode_sample<float>, encode_sample<double>>(SHEAF_OP_AGGREGATE_CBOW),
   };
 };
 

@@ -73,7 +73,7 @@ struct NormOps {
   using Kernels = List<Norm<float>, Norm<double>>;
 
   template <class T>
-  static void encode_as(const plugin::Item& item, Recorder& recorder) {
+  static void encode(const plugin::Item& item, Recorder& recorder) {
     auto x = plugin::host_matrix<const T>(item.operands()[0]);
     auto leader = plugin::host_matrix<T>(item.operands()[0]);
     Norm<T> norm{};
@@ -91,11 +91,7 @@ struct NormOps {
     recorder.add(norm, work);
   }
 
-  static void encode(const plugin::Item& item, Recorder& recorder) {
-    item.type() == DataType::f32 ? encode_as<float>(item, recorder) : encode_as<double>(item, recorder);
-  }
-
-  static constexpr Op ops[] = {{plugin::supported_op(SHEAF_OP_NORM2, {DataType::f32, DataType::f64}), encode}};
+  static constexpr Op ops[] = {real_op<encode<float>, encode<double>>(SHEAF_OP_NORM2)};
 };
 
 }  // namespace sheaf::cuda

@@ -14,6 +14,7 @@
 #include <type_traits>
 
 #include "kernels/program.hpp"
+#include "sheaf/plugin/aggregate_executor.hpp"
 #include "sheaf/plugin/batch.hpp"
 #include "sheaf/plugin/flat_array.hpp"
 
@@ -28,6 +29,11 @@ inline constexpr double of_trip = 600;       ///< to device memory and back
 inline constexpr double of_launch = 4000;
 }  // namespace cost
 
+template <class Number>
+SHEAF_HOST_DEVICE constexpr Number divide_up(Number count, std::type_identity_t<Number> divisor) {
+  return (count + divisor - 1) / divisor;
+}
+
 /// What a step needs.
 struct Work {
   int threads = warp_threads;   ///< Of the team that runs a part: 1, 2, 4, 8, 16, 32 or `block_threads`.
@@ -36,12 +42,15 @@ struct Work {
   double time = cost::of_trip;  ///< That one part takes.
   /// Each part depends only on the part with its number in the previous step, so one team can run both.
   bool follows_by_part = false;
-};
 
-template <class Number>
-SHEAF_HOST_DEVICE constexpr Number divide_up(Number count, std::type_identity_t<Number> divisor) {
-  return (count + divisor - 1) / divisor;
-}
+  /// That many jobs like this one. Past `max_parts`, a part takes every job whose number leaves its own as remainder.
+  [[nodiscard]] Work repeated(std::int64_t jobs) const {
+    Work all = *this;
+    all.parts = static_cast<int>(std::min<std::int64_t>(jobs, max_parts));
+    all.time *= static_cast<double>(divide_up(jobs, all.parts));
+    return all;
+  }
+};
 
 /// The smallest team with at least `threads`, or else a block.
 constexpr int team_for(std::int64_t threads) {
@@ -241,11 +250,23 @@ class Recorder {
   std::uint64_t item_scratch_end_ = 0;
 };
 
-/// An op that the backend runs. `encode` records one item, or nothing if the item has no effect.
+/// Records one item, or nothing if the item has no effect.
+using Encoder = void (*)(const plugin::Item& item, Recorder& recorder);
+
+/// An op that the backend runs.
 struct Op {
   sheaf_op listed;
-  void (*encode)(const plugin::Item& item, Recorder& recorder);
+  Encoder encode;
 };
+
+/// An op in f32 and f64.
+template <Encoder InF32, Encoder InF64>
+constexpr Op real_op(std::uint32_t number) {
+  return {plugin::supported_op(number, {DataType::f32, DataType::f64}),
+          [](const plugin::Item& item, Recorder& recorder) {
+            (item.type() == DataType::f32 ? InF32 : InF64)(item, recorder);
+          }};
+}
 
 template <class... Types>
 struct List {};

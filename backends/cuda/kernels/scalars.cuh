@@ -46,7 +46,7 @@ struct ScalarOps {
   static constexpr std::uint32_t most_items = 8;
 
   template <class T>
-  static void encode_as(const plugin::Item& item, Recorder& recorder) {
+  static void encode(const plugin::Item& item, Recorder& recorder) {
     const ScalarItem<T> scalar{recorder.real<T>(item.reals().front()), recorder.real<T>(item.reals().back()),
                                device_pointer<T>(item.operands()[0].address), item.op()};
     const auto store = [&] { return recorder.store<ScalarItem<T>>(std::span(&scalar, 1)); };
@@ -61,14 +61,10 @@ struct ScalarOps {
                  {.threads = parts > 1 ? block_threads : 1, .parts = parts, .follows_by_part = true});
   }
 
-  static void encode(const plugin::Item& item, Recorder& recorder) {
-    item.type() == DataType::f32 ? encode_as<float>(item, recorder) : encode_as<double>(item, recorder);
-  }
-
-  static constexpr Op ops[] = {{plugin::supported_op(SHEAF_OP_DIVIDE, {DataType::f32, DataType::f64}), encode},
-                               {plugin::supported_op(SHEAF_OP_MULTIPLY, {DataType::f32, DataType::f64}), encode},
-                               {plugin::supported_op(SHEAF_OP_NEGATE, {DataType::f32, DataType::f64}), encode},
-                               {plugin::supported_op(SHEAF_OP_SQUARE_ROOT, {DataType::f32, DataType::f64}), encode}};
+  static constexpr Op ops[] = {real_op<encode<float>, encode<double>>(SHEAF_OP_DIVIDE),
+                               real_op<encode<float>, encode<double>>(SHEAF_OP_MULTIPLY),
+                               real_op<encode<float>, encode<double>>(SHEAF_OP_NEGATE),
+                               real_op<encode<float>, encode<double>>(SHEAF_OP_SQUARE_ROOT)};
 };
 
 }  // namespace sheaf::cuda

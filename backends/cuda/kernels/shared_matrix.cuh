@@ -10,8 +10,10 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "kernels/recorder.hpp"
 #include "kernels/step.cuh"
-#include "sheaf/plugin/small_float.hpp"
+#include "sheaf/plugin/host_device.hpp"
+#include "sheaf/plugin/host_operands.hpp"
 
 namespace sheaf::cuda {
 
@@ -24,17 +26,25 @@ struct alignas(Length * sizeof(T)) Pack {
   T at[Length];
 };
 
+/// A pitch for rows of that length. Rows an odd number of packs apart start in different banks.
+template <class T>
+SHEAF_HOST_DEVICE int padded(int length) {
+  return (divide_up(length, pack_length<T>) | 1) * pack_length<T>;
+}
+
 template <class T>
 __device__ Pack<T>& pack_at(T* place) {
   return *reinterpret_cast<Pack<T>*>(place);
 }
 
-/// A matrix in device memory. Index holds the offset of any of its elements.
+/// A matrix without its size. Index holds the offset of any of its elements.
 template <class T, class Index>
 struct View {
   T* data;
   Index row_stride;
   Index col_stride;
+
+  __device__ T& operator()(Index row, Index col) const { return data[row * row_stride + col * col_stride]; }
 
   [[nodiscard]] __device__ View from(Index row, Index col) const {
     return {data + (row * row_stride + col * col_stride), row_stride, col_stride};
@@ -48,6 +58,11 @@ struct View {
     return row_stride != 0 && magnitude(row_stride) < magnitude(col_stride);
   }
 };
+
+template <class Index = std::int64_t, class T>
+View<T, Index> view_of(const plugin::HostMatrix<T>& matrix) {
+  return {matrix.data, static_cast<Index>(matrix.row_stride), static_cast<Index>(matrix.col_stride)};
+}
 
 /// The most rows or columns of a matrix in shared memory.
 inline constexpr int longest_side = 128;
