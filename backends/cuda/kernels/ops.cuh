@@ -13,6 +13,7 @@
 #include "kernels/norm.cuh"
 #include "kernels/scalars.cuh"
 #include "kernels/scatter_add.cuh"
+#include "kernels/solvers.cuh"
 #include "kernels/word2vec.cuh"
 
 namespace sheaf::cuda {
@@ -25,6 +26,7 @@ using AllOps = List<
     DotOps,
     NormOps,
     ScalarOps,
+    solvers::Ops,
     Nd4jOps,
     Word2vecOps,
     EmbeddingBagOps,
@@ -38,12 +40,13 @@ struct Variant {
   int blocks;  ///< That a multiprocessor must be able to hold. A thread then has at most 512 / blocks registers.
 };
 
-inline constexpr Families all_families = 0xFF;
+inline constexpr Families all_families = 0xFFFF;
 
 /// A launch uses the first that has all of its families.
 inline constexpr Variant variants[] = {
     {families_of(Family::vectors, Family::casts), 7},
     {families_of(Family::vectors, Family::embeddings), 4},
+    {families_of(Family::vectors, Family::small_solvers), 5},
     {families_of(Family::vectors, Family::small_gemms_f32), 5},
     {families_of(Family::vectors, Family::small_gemms_f32, Family::small_gemms_f64), 4},
     {families_of(Family::vectors, Family::casts, Family::small_gemms_f32, Family::small_gemms_f64, Family::large_gemms),

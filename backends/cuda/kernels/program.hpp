@@ -31,12 +31,14 @@ enum class Family : std::uint8_t {
   small_gemms_f32,
   small_gemms_f64,
   large_gemms,
+  small_solvers,
+  large_solvers,
   embeddings,
   training
 };
 
 /// Bit f stands for the family f.
-using Families = std::uint8_t;
+using Families = std::uint16_t;
 
 template <class... Each>
 constexpr Families families_of(Each... each) {

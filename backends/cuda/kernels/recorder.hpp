@@ -72,9 +72,9 @@ struct Piece {
   float time;  ///< Of one part of every step.
   std::uint16_t parts;
   std::uint16_t shared_bytes_per_thread;
+  Families families;
   std::uint8_t log2_span;
   std::uint8_t kernel;  ///< Of the first step.
-  Families families;
   bool starts_chain;
 
   /// Makes `next`, whose records come after these, a part of this piece.
@@ -129,9 +129,9 @@ class Recorder {
                .time = static_cast<float>(work.time),
                .parts = static_cast<std::uint16_t>(work.parts),
                .shared_bytes_per_thread = share_of(work.shared_bytes, log2_span),
+               .families = families_of(Kernel::family),
                .log2_span = log2_span,
                .kernel = number,
-               .families = families_of(Kernel::family),
                .starts_chain = starts_chain_},
               work.follows_by_part);
   }

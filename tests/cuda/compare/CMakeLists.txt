@@ -1,4 +1,11 @@
-add_executable(sheaf_compare_test algebra_test.cpp casts_test.cpp comparison.cpp embeddings_test.cpp nd4j_test.cpp)
+add_executable(sheaf_compare_test
+  algebra_test.cpp
+  casts_test.cpp
+  comparison.cpp
+  embeddings_test.cpp
+  nd4j_test.cpp
+  solvers_test.cpp
+  systems.cpp)
 target_link_libraries(sheaf_compare_test PRIVATE sheaf_test_checks)
 add_dependencies(sheaf_compare_test sheaf_backend_cpu sheaf_backend_cuda_emulated)
 sheaf_add_test(compare.cuda_emulated COMMAND sheaf_compare_test

@@ -1,0 +1,67 @@
+// Batches of factorisations and solves whose results hardly depend on the order of their sums.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <random>
+#include <string>
+#include <vector>
+
+#include "sheaf/sheaf.hpp"
+
+namespace sheaf::test {
+
+/// All matrices lie in one array, in drawn layouts, and all pivots in another. Every gap holds a value of its own.
+class Systems {
+ public:
+  struct Place {
+    std::int64_t rows, cols, offset, row_stride, col_stride;
+  };
+
+  struct Outcome {
+    std::vector<double> values;
+    std::vector<std::int64_t> pivots;
+    std::vector<std::string> failures;
+  };
+
+  explicit Systems(DataType type, DataType pivot_type = DataType::i32) : type_(type), pivot_type_(pivot_type) {}
+
+  /// Elements from `-limit` to `limit`.
+  Place drawn(std::int64_t rows, std::int64_t cols, double limit = 1);
+  /// Each element of the diagonal outweighs the rest of its column. Either triangle is that of a definite matrix.
+  Place dominant(std::int64_t rows, std::int64_t cols);
+  /// A dominant matrix with its rows in a drawn order, so that Lu must swap, and has no close choice.
+  Place shuffled(std::int64_t rows, std::int64_t cols);
+  /// Pivots that swap nothing.
+  Place pivots(std::int64_t count);
+
+  double& at(const Place& matrix, std::int64_t row, std::int64_t col);
+  std::int64_t& pivot_at(const Place& pivots, std::int64_t index);
+
+  void cholesky(const Place& a, Triangle triangle);
+  void cholesky_solve(const Place& factor, std::int64_t sides, Triangle triangle);
+  Place lu(const Place& a);
+  void lu_solve(const Place& factors, const Place& pivots, std::int64_t sides, bool transposed);
+  /// The four bits of `form` choose the side, the triangle, a transpose and a unit diagonal.
+  void triangular_solve(const Place& a, std::int64_t sides, unsigned form);
+  void norm(const Place& x);
+
+  [[nodiscard]] Outcome run_on(const Backend& backend) const;
+
+  /// Gives "" if the two differ only by rounding, and otherwise describes the first difference.
+  [[nodiscard]] std::string compare(const Outcome& got, const Outcome& expected) const;
+
+ private:
+  struct Buffers;
+
+  std::int64_t below(std::int64_t end) { return static_cast<std::int64_t>(random_() % end); }
+
+  DataType type_;
+  DataType pivot_type_;
+  std::mt19937_64 random_{1};
+  std::vector<double> values_;
+  std::vector<std::int64_t> pivots_;
+  std::vector<std::function<void(Batch&, const Buffers&)>> items_;
+};
+
+}  // namespace sheaf::test
