@@ -25,7 +25,7 @@ set_source_files_properties(peers/eigen.cpp peers/eigen_cast.cpp peers/eigen_sol
   COMPILE_DEFINITIONS EIGEN_NO_DEBUG
   COMPILE_OPTIONS "-O3;-march=native;-ffp-contract=fast;$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>")
 
-if(TARGET CUDA::cublas)
+if(TARGET CUDA::cusolver)
   add_subdirectory(cuda)
 endif()
 

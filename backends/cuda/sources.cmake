@@ -13,6 +13,7 @@ set(sheaf_cuda_host_sources
   plan_compiler.cpp
   plan_failures.cpp
   plan_launches.cpp
+  plan_rounds.cpp
   process.cpp
   queue.cpp
   settings.cpp

@@ -1,21 +1,24 @@
 find_package(Threads REQUIRED)
 
-# The tests link these objects again, with the emulated runtime and a stand-in for cuBLAS.
+# The tests link these objects again, with the emulated runtime and stand-ins for cuBLAS and cuSOLVER.
 add_library(sheaf_bench_cuda_objects OBJECT
   bandwidth_cases.cpp
+  buckets.cpp
   cublas.cpp
   forms.cpp
   gemm_cases.cpp
   main.cpp
   products.cpp
   runtime.cpp
+  solver_cases.cpp
   submit_cases.cpp
+  systems.cpp
   values.cpp)
 target_include_directories(sheaf_bench_cuda_objects SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(sheaf_bench_cuda_objects PUBLIC Sheaf::sheaf sheaf_bench_harness Threads::Threads)
 
 add_executable(sheaf-bench-cuda)
-target_link_libraries(sheaf-bench-cuda PRIVATE sheaf_bench_cuda_objects CUDA::cublas CUDA::cudart_static)
+target_link_libraries(sheaf-bench-cuda PRIVATE sheaf_bench_cuda_objects CUDA::cublas CUDA::cusolver CUDA::cudart_static)
 set_target_properties(sheaf-bench-cuda PROPERTIES BUILD_RPATH_USE_ORIGIN ON)
 
 configure_file(sheaf-bench-word2vec ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/sheaf-bench-word2vec COPYONLY)

@@ -14,12 +14,6 @@ namespace {
 /// The size that NVIDIA recommends for its largest cards.
 constexpr std::int64_t workspace_bytes = std::int64_t{32} << 20U;
 
-void check_cublas(cublasStatus_t status, const char* call) {
-  if (status != CUBLAS_STATUS_SUCCESS) {
-    throw std::runtime_error(fmt::format("{} failed: {}", call, cublasGetStatusString(status)));
-  }
-}
-
 /// A type as cuBLAS names it, and the coefficients in it.
 struct Precision {
   cudaDataType data;
@@ -82,13 +76,16 @@ Graph capture(cudaStream_t stream, const std::function<void()>& issue) {
 
 }  // namespace
 
+void check_cublas(cublasStatus_t status, const char* call) {
+  if (status != CUBLAS_STATUS_SUCCESS) {
+    throw std::runtime_error(fmt::format("{} failed: {}", call, cublasGetStatusString(status)));
+  }
+}
+
 std::string cublas_version() {
-  const auto part = [](libraryPropertyType which) {
-    int value = 0;
-    check_cublas(cublasGetProperty(which, &value), "cublasGetProperty");
-    return value;
-  };
-  return fmt::format("{}.{}.{}", part(MAJOR_VERSION), part(MINOR_VERSION), part(PATCH_LEVEL));
+  return version_text([](libraryPropertyType which, int* value) {
+    check_cublas(cublasGetProperty(which, value), "cublasGetProperty");
+  });
 }
 
 Call single_call(DataType type, Shape shape, Addresses matrices) {

@@ -13,6 +13,9 @@
 
 namespace sheaf::bench::cuda {
 
+/// Throws unless the call succeeded.
+void check_cublas(cublasStatus_t status, const char* call);
+
 [[nodiscard]] std::string cublas_version();
 
 /// An m x k matrix times a k x n one.
@@ -36,15 +39,19 @@ struct Addresses {
   void* c = nullptr;
 };
 
-/// Starts `c = a * b` for some products, and does not wait.
+/// Starts some work in the handle's stream, and does not wait.
 using Call = std::function<void(cublasHandle_t)>;
 using Calls = std::vector<Call>;
+
+// Each of these is `c = a * b` for some products.
 
 [[nodiscard]] Call single_call(DataType type, Shape shape, Addresses matrices);
 /// The matrices lie one after another.
 [[nodiscard]] Call strided_call(DataType type, Shape shape, int count, Addresses matrices);
 [[nodiscard]] Call batched_call(DataType type, Bucket bucket, Addresses pointer_arrays);
 [[nodiscard]] Call grouped_call(DataType type, std::span<const Bucket> buckets, Addresses pointer_arrays);
+
+inline constexpr std::size_t lane_count = 8;
 
 /// Streams, each with a cuBLAS handle and a workspace of its own. Calls are dealt to them in turn.
 class Lanes {

@@ -16,7 +16,6 @@
 namespace sheaf::bench::cuda {
 namespace {
 
-constexpr std::size_t lane_count = 8;
 constexpr int most_looped = 10'000;
 
 /// A form that is this many times slower than the best is timed only once.
@@ -95,8 +94,6 @@ double race(const Products& products, const Method& own, std::vector<Entry>& ent
   }
   return seconds.front();
 }
-
-std::string milliseconds(double seconds) { return fmt::format("{:.{}f}", seconds * 1e3, seconds < 0.01 ? 3 : 1); }
 
 /// The time and name of the peer's fastest form.
 std::string peer_cell(std::string_view peer, const std::vector<Entry>& entries) {

@@ -8,9 +8,6 @@
 namespace sheaf::bench::cuda {
 namespace {
 
-/// Gives a matrix its offset, and moves `end` past it.
-std::int64_t append_matrix(std::int64_t& end, int elements) { return std::exchange(end, end + (elements + 3) / 4 * 4); }
-
 void multiply_plainly(Shape shape, const std::int8_t* a, const std::int8_t* b, std::int16_t* c) {
   const auto [m, n, k] = shape;
   std::fill_n(c, m * n, 0);

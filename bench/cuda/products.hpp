@@ -11,15 +11,7 @@
 
 namespace sheaf::bench::cuda {
 
-/// `count` products, each of whose m, n and k is drawn from `least` to `most`.
-struct Recipe {
-  DataType type = DataType::f32;
-  int count = 1;
-  int least = 1;
-  int most = 1;
-};
-
-/// Packed row-major matrices, one after another. Each begins at a multiple of 16 bytes, which cuBLAS prefers.
+/// Packed row-major matrices, one after another.
 struct Products {
   Products(Backend on, const Recipe& made_from);
 

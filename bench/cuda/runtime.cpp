@@ -29,6 +29,15 @@ Backend open_cuda_backend() {
   return backend;
 }
 
+std::string version_text(void (*get)(libraryPropertyType which, int* value)) {
+  const auto part = [get](libraryPropertyType which) {
+    int value = 0;
+    get(which, &value);
+    return value;
+  };
+  return fmt::format("{}.{}.{}", part(MAJOR_VERSION), part(MINOR_VERSION), part(PATCH_LEVEL));
+}
+
 Stream make_stream() {
   cudaStream_t stream = nullptr;
   check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "cudaStreamCreateWithFlags");

@@ -2,10 +2,12 @@
 #pragma once
 
 #include <cuda_runtime_api.h>
+#include <library_types.h>
 
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <string>
 #include <type_traits>
 
 #include "sheaf/backend.hpp"
@@ -19,12 +21,15 @@ void check(cudaError_t status, const char* call);
 /// from cudaMalloc.
 [[nodiscard]] Backend open_cuda_backend();
 
+/// "major.minor.patch", from a library's function that gives each.
+[[nodiscard]] std::string version_text(void (*get)(libraryPropertyType which, int* value));
+
 template <auto Destroy>
 struct CallsOnDelete {
   void operator()(auto* handle) const noexcept { Destroy(handle); }
 };
 
-/// Owns a handle of CUDA or cuBLAS, which `Destroy` frees.
+/// Owns a handle of CUDA or of one of its libraries, which `Destroy` frees.
 template <class Handle, auto Destroy>
 using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, CallsOnDelete<Destroy>>;
 

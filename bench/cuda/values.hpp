@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "sheaf/backend.hpp"
@@ -16,6 +17,19 @@ using Results = std::vector<std::int16_t>;
 
 /// What an output holds until it is written. No sum of up to 1,800 products comes to this.
 inline constexpr std::int16_t unwritten = 30'000;
+
+/// `count` items, each of whose sides is drawn from `least` to `most`.
+struct Recipe {
+  DataType type = DataType::f32;
+  int count = 1;
+  int least = 1;
+  int most = 1;
+};
+
+/// Gives a matrix its offset, a multiple of 16 bytes, which cuBLAS prefers, and moves `end` past it.
+inline std::int64_t append_matrix(std::int64_t& end, int elements) {
+  return std::exchange(end, end + (elements + 3) / 4 * 4);
+}
 
 /// Seeded integers from -4 to 4, and never 0.
 [[nodiscard]] Inputs random_inputs(std::size_t count, std::uint64_t seed);

@@ -4,8 +4,8 @@ if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/script_test.sh ${PROJECT_SOURCE_DIR}/scripts/gpu-check)
 endif()
 
-if(SHEAF_BUILD_BENCH AND TARGET CUDA::cublas)
-  add_executable(sheaf_bench_cuda_emulated cublas_stand_in.cu)
+if(SHEAF_BUILD_BENCH AND TARGET CUDA::cusolver)
+  add_executable(sheaf_bench_cuda_emulated cublas_stand_in.cu solver_stand_in.cu)
   sheaf_emulate_cuda(sheaf_bench_cuda_emulated)
   target_link_libraries(sheaf_bench_cuda_emulated PRIVATE sheaf_bench_cuda_objects)
   add_dependencies(sheaf_bench_cuda_emulated sheaf_backend_cuda_emulated)
@@ -22,6 +22,9 @@ if(SHEAF_BUILD_BENCH AND TARGET CUDA::cublas)
   add_bench_test(wrong_peer wrong --filter "one shot")
   set_tests_properties(gpu_check.wrong_peer PROPERTIES
     PASS_REGULAR_EXPRESSION "Grouped \\(1 stream\\) gives 30000 for output element.*f32 \\| FAILED")
+  add_bench_test(wrong_solver wrong --filter "lu and solve 1..32 f32")
+  set_tests_properties(gpu_check.wrong_solver PROPERTIES
+    PASS_REGULAR_EXPRESSION "cuBLAS \\(1 stream\\) gives .* for unknown 0.*f32 \\| FAILED")
   add_bench_test(missing_peer unsupported --filter "one shot")
   set_tests_properties(gpu_check.missing_peer PROPERTIES PASS_REGULAR_EXPRESSION "\\| 1 left out \\| [0-9.]+×")
   add_bench_test(stuck_peer stuck --filter "ragged gemm 1..32" --case-seconds 1)
@@ -29,9 +32,9 @@ if(SHEAF_BUILD_BENCH AND TARGET CUDA::cublas)
     PASS_REGULAR_EXPRESSION "Alarm clock.*f32 \\| FAILED.*f64 \\| FAILED")
 endif()
 
-if(NOT (SHEAF_BUILD_BENCH AND SHEAF_BUILD_EXAMPLES AND TARGET CUDA::cublas AND TARGET sheaf_backend_cuda))
+if(NOT (SHEAF_BUILD_BENCH AND SHEAF_BUILD_EXAMPLES AND TARGET CUDA::cusolver AND TARGET sheaf_backend_cuda))
   add_custom_target(sheaf_gpu_bundle VERBATIM
-    COMMAND ${CMAKE_COMMAND} -E echo "A GPU bundle needs nvcc, cuBLAS, SHEAF_BUILD_BENCH and SHEAF_BUILD_EXAMPLES"
+    COMMAND ${CMAKE_COMMAND} -E echo "A GPU bundle needs nvcc, cuBLAS, cuSOLVER, SHEAF_BUILD_BENCH and SHEAF_BUILD_EXAMPLES"
     COMMAND ${CMAKE_COMMAND} -E false)
   return()
 endif()

@@ -6,10 +6,13 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <cstdlib>
 #include <map>
-#include <string_view>
 #include <vector>
+
+#include "stand_in.hpp"
+
+using stand_in::fault_is;
+using stand_in::is_on_device;
 
 namespace {
 
@@ -61,16 +64,6 @@ cudaError_t launch(Job job, cudaStream_t stream) {
   void* arguments[] = {&job};
   return cudaLaunchKernel(job.doubles ? multiply_all<double> : multiply_all<float>, dim3(1), dim3(1), arguments, 0,
                           stream);
-}
-
-bool fault_is(std::string_view name) {
-  const char* fault = std::getenv("SHEAF_STAND_IN_FAULT");
-  return fault != nullptr && fault == name;
-}
-
-bool is_on_device(const void* pointer) {
-  cudaPointerAttributes attributes{};
-  return cudaPointerGetAttributes(&attributes, pointer) == cudaSuccess && attributes.type == cudaMemoryTypeDevice;
 }
 
 bool is_valid(const Matrices& matrices, int rows) {
@@ -140,6 +133,11 @@ cublasStatus_t cublasDestroy(cublasHandle_t handle) {
 
 cublasStatus_t cublasSetStream(cublasHandle_t handle, cudaStream_t stream) {
   handle->stream = stream;
+  return CUBLAS_STATUS_SUCCESS;
+}
+
+cublasStatus_t cublasGetStream(cublasHandle_t handle, cudaStream_t* stream) {
+  *stream = handle->stream;
   return CUBLAS_STATUS_SUCCESS;
 }
 

@@ -8,6 +8,7 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 bundle="$work/a bundle & more=1"
 cd "$work"
+python=$(command -v python3) || true
 export PATH="$work/tools:$PATH" CALLS=$work/calls
 unset CUDA_HOME CUDA_PATH SHEAF_TEST_DATA
 
@@ -95,6 +96,14 @@ holds other.md "# Sheaf on cuda:1: FAILED" "| suite: first | FAILED: exit status
   "[941 lines left out]" "the cause" \
   "| suite: second | FAILED: it ran no test case |" "| racecheck | FAILED: exit status 9 |" "Device not supported" \
   "| sheaf-blocksparse | FAILED: exit status 139 |" "| benchmarks | passed |" "a form is left out"
+
+begin "libraries that the loader lacks are found in a toolkit, and in Python's packages"
+fake tools/ldd 'printf "\t%s => not found\n" libfirst.so.1 libnowhere.so.1 libsecond.so.1'
+fake "$bundle/bin/sheaf-bench-cuda" 'printenv LD_LIBRARY_PATH'
+mkdir -p toolkit/lib64 python/nvidia/second/lib
+touch toolkit/lib64/libfirst.so.1 python/nvidia/second/lib/libsecond.so.1
+CUDA_HOME=$work/toolkit PYTHONPATH=$work/python LD_LIBRARY_PATH='' gives 0 --only benchmarks
+holds gpu-check.md "$work/toolkit/lib64${python:+:$work/python/nvidia/second/lib}"
 
 begin "a program that hangs is killed, and its finished rows are kept"
 fake "$bundle/bin/sheaf-bench-cuda" 'echo "| gemm | 2 |"; trap "" TERM; exec sleep 100'

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "kernels/recorder.hpp"
+#include "kernels/reduction.cuh"
 #include "kernels/step.cuh"
 #include "kernels/strips.cuh"
 #include "sheaf/plugin/aggregate_executor.hpp"
@@ -14,27 +15,24 @@ template <class T>
 struct Dot {
   static constexpr Family family = Family::vectors;
 
+  struct Sum {
+    T value;
+
+    __device__ void add(Sum other) { value += other.value; }
+    [[nodiscard]] __device__ Sum over(Team team) const { return {team.sum(value)}; }
+  };
+
   const T* x;
   const T* y;
   T* result;
   std::int64_t x_stride;
   std::int64_t y_stride;
   Line<strip_length<T>> line;
-  Scratch<T> part_sums;  // These two are for a dot of several parts.
-  Counters finished;
+  Reduction<Sum> reduction;
 
   __device__ void run(const Step& step) const {
-    const Team team = step.team();
-    T sum = team.sum(thread_sum(step));
-    if (step.parts() > 1) {
-      T* sums = step.data(part_sums);
-      if (team.rank() == 0) sums[step.part()] = sum;
-      if (!step.arrives_last(finished, 0, step.parts())) return;
-      sum = 0;
-      for (int part = team.rank(); part < step.parts(); part += team.size()) sum += sums[part];
-      sum = team.sum(sum);
-    }
-    if (team.rank() == 0) *global(result) = sum;
+    Sum sum{thread_sum(step)};
+    if (reduction.finish(step, sum) && step.team().rank() == 0) *global(result) = sum.value;
   }
 
   [[nodiscard]] __device__ T thread_sum(const Step& step) const {
@@ -58,20 +56,16 @@ struct DotOps {
   static void encode(const plugin::Item& item, Recorder& recorder) {
     const sheaf_operand& x = item.operands()[0];
     const sheaf_operand& y = item.operands()[1];
-    Dot<T> dot{.x = device_pointer<T>(x.address),
-               .y = device_pointer<T>(y.address),
-               .result = device_pointer<T>(item.operands()[2].address),
-               .x_stride = x.row_stride,
-               .y_stride = y.row_stride,
-               .line = {x.rows},
-               .part_sums = {},
-               .finished = {}};
-    const Work work = dot.line.work();
-    if (work.parts > 1) {
-      dot.part_sums = recorder.scratch<T>(work.parts);
-      dot.finished = recorder.counters(1);
-    }
-    recorder.add(dot, work);
+    const Line<strip_length<T>> line{x.rows};
+    const Work work = line.work();
+    recorder.add(Dot<T>{.x = device_pointer<T>(x.address),
+                        .y = device_pointer<T>(y.address),
+                        .result = device_pointer<T>(item.operands()[2].address),
+                        .x_stride = x.row_stride,
+                        .y_stride = y.row_stride,
+                        .line = line,
+                        .reduction = Reduction<typename Dot<T>::Sum>::of(work, recorder)},
+                 work);
   }
 
   static constexpr Op ops[] = {real_op<encode<float>, encode<double>>(SHEAF_OP_DOT)};

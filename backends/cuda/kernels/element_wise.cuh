@@ -82,10 +82,9 @@ struct ElementWiseOps {
                         plugin::host_matrix<T>(item.operands().back()), recorder.real<T>(item.reals()[0]), recorder);
   }
 
-  static constexpr Op ops[] = {
-      real_op<encode<float, Action::axpy>, encode<double, Action::axpy>>(SHEAF_OP_AXPY),
-      real_op<encode<float, Action::scale>, encode<double, Action::scale>>(SHEAF_OP_SCALE),
-      real_op<encode<float, Action::fill>, encode<double, Action::fill>>(SHEAF_OP_FILL)};
+  static constexpr Op ops[] = {real_op<encode<float, Action::axpy>, encode<double, Action::axpy>>(SHEAF_OP_AXPY),
+                               real_op<encode<float, Action::scale>, encode<double, Action::scale>>(SHEAF_OP_SCALE),
+                               real_op<encode<float, Action::fill>, encode<double, Action::fill>>(SHEAF_OP_FILL)};
 };
 
 }  // namespace sheaf::cuda

@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include "kernels/recorder.hpp"
+#include "kernels/reduction.cuh"
 #include "kernels/step.cuh"
 #include "kernels/strips.cuh"
 #include "sheaf/plugin/aggregate_executor.hpp"
@@ -18,27 +19,26 @@ struct Norm {
   static constexpr Family family = Family::vectors;
   static constexpr bool needs_scaling = std::is_same_v<T, double>;  // A double holds the square of any f32.
 
-  using Squares = plugin::SumOfSquares;
+  struct Squares : plugin::SumOfSquares {
+    [[nodiscard]] __device__ Squares over(Team team) const {
+      Squares all;
+      all.middle = team.sum(middle);
+      if (needs_scaling && team.any(tiny != 0 || huge != 0)) {
+        all.tiny = team.sum(tiny);
+        all.huge = team.sum(huge);
+      }
+      return all;
+    }
+  };
 
   const T* x;
   T* result;
   Grid<strip_length<T>> grid;
-  Scratch<Squares> part_sums;  // These two are for a norm of several parts.
-  Counters finished;
+  Reduction<Squares> reduction;
 
   __device__ void run(const Step& step) const {
-    const Team team = step.team();
-    Squares squares = team_sum(team, thread_sum(step));
-    if (step.parts() > 1) {
-      Squares* sums = step.data(part_sums);
-      if (team.rank() == 0) sums[step.part()] = squares;
-      if (!step.arrives_last(finished, 0, step.parts())) return;
-      squares = {};
-#pragma unroll 2
-      for (int part = team.rank(); part < step.parts(); part += team.size()) squares.add(sums[part]);
-      squares = team_sum(team, squares);
-    }
-    if (team.rank() == 0) *global(result) = static_cast<T>(squares.root());
+    Squares squares = thread_sum(step);
+    if (reduction.finish(step, squares) && step.team().rank() == 0) *global(result) = static_cast<T>(squares.root());
   }
 
   [[nodiscard]] __device__ Squares thread_sum(const Step& step) const {
@@ -57,16 +57,6 @@ struct Norm {
     });
     return squares;
   }
-
-  __device__ static Squares team_sum(Team team, Squares own) {
-    Squares all;
-    all.middle = team.sum(own.middle);
-    if (needs_scaling && team.any(own.tiny != 0 || own.huge != 0)) {
-      all.tiny = team.sum(own.tiny);
-      all.huge = team.sum(own.huge);
-    }
-    return all;
-  }
 };
 
 struct NormOps {
@@ -84,10 +74,7 @@ struct NormOps {
     norm.x = x.data;
     norm.result = device_pointer<T>(item.operands()[1].address);
     const Work work = norm.grid.work();
-    if (work.parts > 1) {
-      norm.part_sums = recorder.scratch<plugin::SumOfSquares>(work.parts);
-      norm.finished = recorder.counters(1);
-    }
+    norm.reduction = Reduction<typename Norm<T>::Squares>::of(work, recorder);
     recorder.add(norm, work);
   }
 

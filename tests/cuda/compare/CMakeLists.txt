@@ -4,6 +4,7 @@ add_executable(sheaf_compare_test
   comparison.cpp
   embeddings_test.cpp
   nd4j_test.cpp
+  residuals_test.cpp
   solvers_test.cpp
   systems.cpp)
 target_link_libraries(sheaf_compare_test PRIVATE sheaf_test_checks)

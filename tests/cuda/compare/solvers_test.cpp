@@ -17,13 +17,10 @@ void check_agrees(const Systems& systems, std::size_t failures = 0) {
   CHECK(got.failures.size() == failures);
 }
 
-/// The largest side that a block's shared memory holds, or a warp's.
-std::int64_t block_side(DataType type) { return type == DataType::f32 ? 108 : 72; }
-std::int64_t warp_side(DataType type) { return type == DataType::f32 ? 52 : 36; }
-
+/// Up to 32 a team grows for its lanes, and after that for its shared memory, until no team has enough.
 Sizes boundary_sizes(DataType type) {
-  return {0, 1, 2, 3, 4, 5, 8, 9, 16, 17, 32, 33, warp_side(type), warp_side(type) + 1, block_side(type),
-          block_side(type) + 1};
+  if (type == DataType::f32) return {0, 1, 2, 3, 4, 5, 8, 9, 16, 17, 32, 33, 52, 53, 108, 109};
+  return {0, 1, 2, 3, 4, 5, 8, 9, 16, 17, 32, 33, 36, 37, 72, 73, 74, 75, 76};
 }
 
 Triangle triangle_for(std::int64_t number) { return number % 2 == 0 ? Triangle::lower : Triangle::upper; }
@@ -83,14 +80,14 @@ TEST_CASE("every form of triangular solve, with few and many right-hand sides") 
     systems.triangular_solve(systems.dominant(7, 7), Sizes{0, 1, 5, 32, 33}[form % 5], form);
     if (form % sized(3, 1) == 0) systems.triangular_solve(systems.dominant(81, 81), Sizes{1, 17}[form / 8], form);
   }
-  for (const std::int64_t size : {61, 62, 67, 68}) systems.triangular_solve(systems.dominant(size, size), 32, 0);
+  for (const std::int64_t size : {60, 61, 67, 68}) systems.triangular_solve(systems.dominant(size, size), 32, 0);
   systems.triangular_solve(systems.dominant(2, 2), sized(200, 600'000), 3);
   check_agrees(systems);
 }
 
 TEST_CASE("tall and wide LU factorisations") {
   Systems systems(DataType::f64);
-  for (const auto [longer, shorter] : {std::array{1, 0}, {9, 1}, {7, 6}, {40, 5}, {588, 9}, {589, 9}}) {
+  for (const auto [longer, shorter] : {std::array{1, 0}, {9, 1}, {7, 6}, {40, 5}, {420, 9}, {588, 9}, {589, 9}}) {
     systems.lu(systems.shuffled(longer, shorter));
     systems.lu(systems.shuffled(shorter, longer));
   }

@@ -56,21 +56,21 @@ Systems::Place Systems::pivots(std::int64_t count) {
 }
 
 double& Systems::at(const Place& matrix, std::int64_t row, std::int64_t col) {
-  return values_.at(matrix.offset + row * matrix.row_stride + col * matrix.col_stride);
+  return values_.at(matrix.index(row, col));
 }
 
-std::int64_t& Systems::pivot_at(const Place& pivots, std::int64_t index) {
-  return pivots_.at(pivots.offset + index * pivots.row_stride);
-}
+std::int64_t& Systems::pivot_at(const Place& pivots, std::int64_t index) { return pivots_.at(pivots.index(index, 0)); }
 
 void Systems::cholesky(const Place& a, Triangle triangle) {
   items_.emplace_back([=](Batch& batch, const Buffers& in) { batch.add(Cholesky{in.matrix(a), triangle}); });
 }
 
-void Systems::cholesky_solve(const Place& factor, std::int64_t sides, Triangle triangle) {
-  items_.emplace_back([=, b = drawn(factor.rows, sides)](Batch& batch, const Buffers& in) {
+Systems::Place Systems::cholesky_solve(const Place& factor, std::int64_t sides, Triangle triangle) {
+  const Place b = drawn(factor.rows, sides);
+  items_.emplace_back([=](Batch& batch, const Buffers& in) {
     batch.add(CholeskySolve{in.matrix(factor), in.matrix(b), triangle});
   });
+  return b;
 }
 
 Systems::Place Systems::lu(const Place& a) {
@@ -79,10 +79,12 @@ Systems::Place Systems::lu(const Place& a) {
   return swaps;
 }
 
-void Systems::lu_solve(const Place& factors, const Place& pivots, std::int64_t sides, bool transposed) {
-  items_.emplace_back([=, b = drawn(factors.rows, sides)](Batch& batch, const Buffers& in) {
+Systems::Place Systems::lu_solve(const Place& factors, const Place& pivots, std::int64_t sides, bool transposed) {
+  const Place b = drawn(factors.rows, sides);
+  items_.emplace_back([=](Batch& batch, const Buffers& in) {
     batch.add(LuSolve{in.matrix(factors), in.vector(pivots), in.matrix(b), transposed});
   });
+  return b;
 }
 
 void Systems::triangular_solve(const Place& a, std::int64_t sides, unsigned form) {

@@ -16,6 +16,10 @@ class Systems {
  public:
   struct Place {
     std::int64_t rows, cols, offset, row_stride, col_stride;
+
+    [[nodiscard]] std::int64_t index(std::int64_t row, std::int64_t col) const {
+      return offset + row * row_stride + col * col_stride;
+    }
   };
 
   struct Outcome {
@@ -38,10 +42,16 @@ class Systems {
   double& at(const Place& matrix, std::int64_t row, std::int64_t col);
   std::int64_t& pivot_at(const Place& pivots, std::int64_t index);
 
+  [[nodiscard]] DataType type() const { return type_; }
+  /// Of all matrices, before any item has run.
+  [[nodiscard]] const std::vector<double>& values() const { return values_; }
+
+  // Each of these adds an item. What it returns is the place of its pivots, or of its drawn right-hand sides.
+
   void cholesky(const Place& a, Triangle triangle);
-  void cholesky_solve(const Place& factor, std::int64_t sides, Triangle triangle);
+  Place cholesky_solve(const Place& factor, std::int64_t sides, Triangle triangle);
   Place lu(const Place& a);
-  void lu_solve(const Place& factors, const Place& pivots, std::int64_t sides, bool transposed);
+  Place lu_solve(const Place& factors, const Place& pivots, std::int64_t sides, bool transposed);
   /// The four bits of `form` choose the side, the triangle, a transpose and a unit diagonal.
   void triangular_solve(const Place& a, std::int64_t sides, unsigned form);
   void norm(const Place& x);

@@ -19,9 +19,9 @@ std::vector<Piece> drawn_pieces(std::uint32_t count) {
                  .time = static_cast<float>(i % 100 == 99 ? 20'000 << random.between(0, 9) : random.between(1, 9000)),
                  .parts = static_cast<std::uint16_t>(i % 50 == 0 ? random.between(2, 40) : 1),
                  .shared_bytes_per_thread = 0,
+                 .families = 1,
                  .log2_span = random.one_of<std::uint8_t>({0, 2, 3, 5, 7}),
                  .kernel = static_cast<std::uint8_t>(random.between(0, 3)),
-                 .families = 1,
                  .starts_chain = true};
   }
   return pieces;

@@ -176,8 +176,8 @@ void encode_cholesky(const plugin::Item& item, Recorder& recorder) {
     const sheaf_operand below = block_of<T>(rest, band_width, 0, left, band_width);
     rest = block_of<T>(rest, band_width, band_width, left, left);
     record_cholesky_tile<T>(corner, std::nullopt, recorder);
-    record_band_solve<T>(corner, plugin::transposed(below), {.transposed = false, .lower = true, .unit_diagonal = false},
-                         {}, recorder);
+    record_band_solve<T>(corner, plugin::transposed(below),
+                         {.transposed = false, .lower = true, .unit_diagonal = false}, {}, recorder);
     record_update<T>(below, plugin::transposed(below), rest, Extent::lower, {}, recorder);
   }
   record_cholesky_tile<T>(rest, std::nullopt, recorder);

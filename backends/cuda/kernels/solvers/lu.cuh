@@ -8,6 +8,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "kernels/reduction.cuh"
 #include "kernels/solvers/checks.cuh"
 #include "kernels/solvers/solve.cuh"
 #include "kernels/solvers/swaps.cuh"
@@ -26,16 +27,16 @@ struct Candidate {
   Weight weight = 0;
   Index row = std::numeric_limits<Index>::max();
 
-  __device__ void consider(T element, Index in_row) {
-    consider({std::isnan(element) ? ~Weight{0} : __builtin_bit_cast(Weight, std::abs(element)), in_row});
+  __device__ void add(T element, Index in_row) {
+    add({std::isnan(element) ? ~Weight{0} : __builtin_bit_cast(Weight, std::abs(element)), in_row});
   }
 
-  __device__ void consider(Candidate other) {
+  __device__ void add(Candidate other) {
     if (other.weight > weight || (other.weight == weight && other.row < row)) *this = other;
   }
 
   /// The team's best. All of its threads have then finished reading.
-  [[nodiscard]] __device__ Candidate best_of(Team team) const {
+  [[nodiscard]] __device__ Candidate over(Team team) const {
     const Weight most = ~team.least(~weight);
     const Index first = team.least(weight == most ? row : Candidate{}.row);
     team.sync();
@@ -103,8 +104,8 @@ struct LuTile {
   __device__ void choose_pivot(Team team, Tile<T> tile, Region all, int k) const {
     Candidate<T, int> own;
 #pragma unroll 1
-    for (int row = k + team.rank(); row < all.rows; row += team.size()) own.consider(tile(row, k), row);
-    const int chosen = own.best_of(team).row;
+    for (int row = k + team.rank(); row < all.rows; row += team.size()) own.add(tile(row, k), row);
+    const int chosen = own.over(team).row;
     pivots.set(team, k, chosen);
     if (chosen == k) return;
     swap_two_rows(team, tile, all.cols, k, chosen);
@@ -143,27 +144,20 @@ struct LuColumn {
   std::int64_t rows;
   int cols;
   int k;  // From 0 to `cols`, where only the elimination is left.
-  Scratch<Best> part_bests;
-  Counters finished;
+  Reduction<Best> search;
 
   __device__ void run(const Step& step) const {
     const Team team = step.team();
     Best own;
 #pragma unroll 1
-    for (std::int64_t row = k + step.part() * team.size() + team.rank(); row < rows; row += step.parts() * team.size()) {
+    for (std::int64_t row = k + step.part() * team.size() + team.rank(); row < rows;
+         row += step.parts() * team.size()) {
       if (k > 0) eliminate(row);
-      if (k < cols) own.consider(a(row, k), row);
+      if (k < cols) own.add(a(row, k), row);
     }
-    if (k == cols) return;
-    own = own.best_of(team);
-    Best* bests = step.data(part_bests);
-    if (team.rank() == 0) bests[step.part()] = own;
-    if (!step.arrives_last(finished, 0, step.parts())) return;
-#pragma unroll 1
-    for (int part = team.rank(); part < step.parts(); part += team.size()) own.consider(bests[part]);
-    const std::int64_t chosen = own.best_of(team).row;
-    pivots.set(team, k, chosen);
-    swap_two_rows<T, std::int64_t>(team, a, cols, k, chosen);
+    if (k == cols || !search.finish(step, own)) return;
+    pivots.set(team, k, own.row);
+    swap_two_rows<T, std::int64_t>(team, a, cols, k, own.row);
   }
 
   __device__ void eliminate(std::int64_t row) const {
@@ -192,11 +186,10 @@ template <class T>
 void record_lu_columns(const sheaf_operand& band, const Pivots& pivots, Recorder& recorder) {
   const Work one{.threads = block_threads, .time = 6 * cost::of_trip};
   const Work work = one.repeated(divide_up(band.rows, block_threads));
-  const auto bests = recorder.scratch<typename LuColumn<T>::Best>(work.parts);
-  const Counters finished = recorder.counters(1);
+  const auto search = Reduction<typename LuColumn<T>::Best>::of(work, recorder);
   const auto cols = static_cast<int>(band.cols);
   for (int k = 0; k <= cols; ++k) {
-    recorder.add(LuColumn<T>{elements_of<T>(band), pivots, band.rows, cols, k, bests, finished}, work);
+    recorder.add(LuColumn<T>{elements_of<T>(band), pivots, band.rows, cols, k, search}, work);
   }
 }
 

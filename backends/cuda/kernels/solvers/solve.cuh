@@ -135,8 +135,8 @@ template <class T>
 void record_solve_tile(const plugin::Solve& system, Guard guard, Report report, Recorder& recorder) {
   const int width = width_for<T>(system);
   const std::int64_t size = system.size();
-  const Work work = tile_work<T>(std::max<std::int64_t>(size, width), room_to_solve<T>(size, width),
-                                 size * system.sweep_count, 100);
+  const Work work =
+      tile_work<T>(std::max<std::int64_t>(size, width), room_to_solve<T>(size, width), size * system.sweep_count, 100);
   const std::int64_t jobs = std::max<std::int64_t>(divide_up(system.b.cols, width), 1);  // One must check the matrix.
   recorder.add(SolveTile<T>{system, guard, report, width}, work.repeated(jobs));
 }
