@@ -1,18 +1,15 @@
 #include "blocksparse/square.hpp"
 
 #include <algorithm>
-#include <chrono>
 #include <limits>
 #include <span>
+
+#include "sparse/timing.hpp"
 
 namespace blocksparse {
 namespace {
 
-double seconds_of(const auto& work) {
-  const auto start = std::chrono::steady_clock::now();
-  work();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
+using sparse::seconds_of;
 
 sheaf::Batch make_batch(const Products& products, const sheaf::DataBuffer& input, const sheaf::DataBuffer& output) {
   sheaf::Batch batch;

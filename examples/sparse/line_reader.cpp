@@ -25,6 +25,7 @@ bool LineReader::next() {
 
     std::string_view text(buffer_.data(), in_.gcount() - (unfinished() ? 0 : 1));
     if (line_ == 1 && text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
+    if (line_ == 1 && text.starts_with("\x1F\x8B")) fail("the file is compressed; unpack it with gunzip");
     split(text);
     if (line_ == 1 && !words_.empty() && text.substr(0, words_.back().data() - text.data()).find('\r') != npos) {
       fail("the lines end in a bare CR; convert them to LF or CRLF");

@@ -1,43 +1,21 @@
 // Runs the program, on whichever backend SHEAF_BACKEND names.
 #include <doctest/doctest.h>
 #include <fmt/core.h>
-#include <sys/wait.h>
 
-#include <cstdio>
-#include <cstdlib>
 #include <fstream>
 #include <nlohmann/json.hpp>
 
+#include "command.hpp"
 #include "sparse/matrix_market.hpp"
 
 namespace {
+namespace squaring {
 
 using doctest::Approx;
 using doctest::Contains;
 
-struct Report {
-  int status = 0;
-  std::string text;  ///< Standard output and standard error.
-
-  std::string operator[](const std::string& key) const {
-    const std::size_t line = text.find("\n" + key + ": ");
-    REQUIRE_MESSAGE(line != std::string::npos, key << " is missing from:\n" << text);
-    const std::size_t start = line + key.size() + 3;
-    return text.substr(start, text.find('\n', start) - start);
-  }
-};
-
 /// `arguments` are words for the shell.
-Report run(const std::string& arguments) {
-  std::FILE* pipe = popen(fmt::format("exec 2>&1; '{}' {}", SHEAF_BLOCKSPARSE, arguments).c_str(), "r");
-  REQUIRE(pipe != nullptr);
-  Report report;
-  for (int letter = 0; (letter = std::fgetc(pipe)) != EOF;) report.text += static_cast<char>(letter);
-  const int status = pclose(pipe);
-  REQUIRE(WIFEXITED(status));
-  report.status = WEXITSTATUS(status);
-  return report;
-}
+Report run(const std::string& arguments) { return run_command(SHEAF_BLOCKSPARSE, arguments); }
 
 /// Runs on a general real matrix, given without its banner.
 Report run_on(const std::string& matrix, const std::string& options = "") {
@@ -133,12 +111,8 @@ void check_against_manifest(const std::string& path, const nlohmann::json& facts
 }
 
 TEST_CASE("matrices of the SuiteSparse collection" * doctest::test_suite("real files")) {
-  const char* data = std::getenv("SHEAF_TEST_DATA");
-  if (data == nullptr || *data == '\0') {
-    MESSAGE("skipped: SHEAF_TEST_DATA does not name a folder of real files");
-    return;
-  }
-  const std::string folder = std::string(data) + "/mtx/";
+  const std::string folder = real_matrices();
+  if (folder.empty()) return;
 
   const Report report = run("'" + folder + "dwt_992.mtx' --blocks 13,5,5");
   CHECK(report["gemms"] == "16308");
@@ -154,4 +128,5 @@ TEST_CASE("matrices of the SuiteSparse collection" * doctest::test_suite("real f
   }
 }
 
+}  // namespace squaring
 }  // namespace

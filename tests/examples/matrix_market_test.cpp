@@ -72,6 +72,7 @@ TEST_CASE("a bad file's message gives the line and the cause") {
       {"2 2 1\n1 1 1\n", "line 1: not a Matrix Market file"},
       {std::string(3'000'000, '\0'), "line 1: the line is longer than"},
       {"%%MatrixMarket matrix coordinate real general\r1 1 0\r", "line 1: the lines end in a bare CR"},
+      {"\x1F\x8B\x08\r and so on", "line 1: the file is compressed"},
       {file("real", ""), "line 1: the banner must have five words"},
       {"%%MatrixMarket vector coordinate real general\n", "line 1: the object \"vector\" is not supported"},
       {"%%MatrixMarket matrix array real general\n1 1\n1\n", "line 1: the format \"array\" is not supported"},

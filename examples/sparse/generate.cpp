@@ -1,4 +1,4 @@
-#include "blocksparse/generate.hpp"
+#include "sparse/generate.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -6,7 +6,7 @@
 
 #include "sparse/block_partition.hpp"
 
-namespace blocksparse {
+namespace sparse {
 namespace {
 
 // The band is bounded both ways, so that the work stays modest for tiny blocks and for large ones.
@@ -17,7 +17,7 @@ constexpr double share_of_band = 0.4;
 /// From 0 up to 1. The standard distributions differ between libraries.
 double uniform(std::mt19937_64& random) { return std::ldexp(static_cast<double>(random() >> 11U), -53); }
 
-std::vector<std::int64_t> choose_columns(const sparse::BlockPartition& partition, std::int64_t block_row,
+std::vector<std::int64_t> choose_columns(const BlockPartition& partition, std::int64_t block_row,
                                          std::mt19937_64& random) {
   std::vector<std::int64_t> columns;
   const std::int64_t last = std::min(partition.count() - 1, block_row + band_in_blocks);
@@ -31,10 +31,10 @@ std::vector<std::int64_t> choose_columns(const sparse::BlockPartition& partition
 
 }  // namespace
 
-sparse::SparseMatrix generate(std::int64_t size, const std::vector<std::int64_t>& block_sizes) {
-  const sparse::BlockPartition partition(size, block_sizes);
+SparseMatrix generate(std::int64_t size, const std::vector<std::int64_t>& block_sizes) {
+  const BlockPartition partition(size, block_sizes);
   std::mt19937_64 random(1);
-  std::vector<sparse::Entry> entries;
+  std::vector<Entry> entries;
   for (std::int64_t block = 0; block < partition.count(); ++block) {
     const std::vector<std::int64_t> columns = choose_columns(partition, block, random);
     for (std::int64_t i = 0; i < partition.size(block); ++i) {
@@ -45,4 +45,4 @@ sparse::SparseMatrix generate(std::int64_t size, const std::vector<std::int64_t>
   return {size, std::move(entries)};
 }
 
-}  // namespace blocksparse
+}  // namespace sparse

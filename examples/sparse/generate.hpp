@@ -1,4 +1,4 @@
-// A matrix to square when no file is given.
+// A matrix to work on when no file is given.
 #pragma once
 
 #include <cstdint>
@@ -6,10 +6,10 @@
 
 #include "sparse/sparse_matrix.hpp"
 
-namespace blocksparse {
+namespace sparse {
 
 /// Dense blocks of random values, scattered in a band about the diagonal, as when atoms act only on those near them.
 /// Equal arguments give an equal matrix on every machine.
-[[nodiscard]] sparse::SparseMatrix generate(std::int64_t size, const std::vector<std::int64_t>& block_sizes);
+[[nodiscard]] SparseMatrix generate(std::int64_t size, const std::vector<std::int64_t>& block_sizes);
 
-}  // namespace blocksparse
+}  // namespace sparse

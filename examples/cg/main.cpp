@@ -1,0 +1,110 @@
+// sheaf-cg: conjugate gradients with a block-Jacobi preconditioner.
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+#include <limits>
+#include <optional>
+#include <sheaf/sheaf.hpp>
+
+#include "cg/solve.hpp"
+#include "cg/system.hpp"
+#include "cg/vector_files.hpp"
+#include "sparse/matrix_market.hpp"
+#include "sparse/program.hpp"
+#include "sparse/timing.hpp"
+
+namespace cg {
+namespace {
+
+using sparse::print;
+
+constexpr std::int64_t generated_size = 2300;
+constexpr std::int64_t default_iterations_per_row = 10;
+
+struct Options : sparse::MatrixOptions {
+  std::optional<std::string> rhs;
+  std::optional<std::string> output;
+  double tolerance = 1e-10;
+  std::optional<std::int64_t> max_iterations;
+};
+
+void describe(CLI::App& app, Options& options) {
+  sparse::describe(app, options);
+  sparse::add_path(app, "--rhs", options.rhs, "A .npy file that holds b. Without one, b is A times a vector of ones.");
+  sparse::add_path(app, "--output", options.output, "A .npy file for x, which is written only if the solver converges");
+  app.add_option("--tolerance", options.tolerance, "The largest |b - A x| / |b| to accept")->capture_default_str();
+  app.add_option("--max-iterations", options.max_iterations, "The default is 10 for each row of the matrix")
+      ->check(CLI::Range(std::int64_t{1}, std::numeric_limits<std::int64_t>::max()).description("POSITIVE"));
+  app.callback([&options] {
+    if (options.tolerance > 0 && options.tolerance < 1) return;
+    throw CLI::ValidationError("--tolerance", "it must be above 0 and below 1");
+  });
+}
+
+void check_output(const Options& options) {
+  for (const std::optional<std::string>& input : {options.path, options.rhs}) {
+    std::error_code missing;
+    if (!input || !std::filesystem::equivalent(*input, *options.output, missing)) continue;
+    throw std::runtime_error(fmt::format("the output {} is also an input; choose another file", *options.output));
+  }
+  require_writable(*options.output);
+}
+
+/// The packed blocks and their upload may both be in host memory.
+void require_room(const sparse::BlockLayout& layout) {
+  const double bytes = 2 * static_cast<double>(layout.length()) * sizeof(double);
+  if (bytes <= sparse::physical_memory()) return;
+  throw std::runtime_error(
+      fmt::format("the blocks need {:.0f} GB of memory, which this machine lacks; try smaller --blocks", bytes / 1e9));
+}
+
+double distance_from_ones(const std::vector<double>& x) {
+  double largest = 0;
+  for (const double value : x) largest = std::max(largest, std::abs(value - 1));
+  return largest;
+}
+
+void run(const Options& options) {
+  if (options.output) check_output(options);
+  const sparse::SparseMatrix a =
+      options.path ? sparse::read_matrix_market(*options.path) : generate_definite(generated_size, options.blocks);
+  const sparse::BlockPartition partition(a.size(), options.blocks);
+  require_solvable(a, partition);
+  const sparse::BlockLayout layout(partition, a);
+  require_room(layout);
+
+  const sheaf::Backend backend = sheaf::load_backend();
+  const ShapedVector b =
+      options.rhs ? read_right_hand_side(backend, *options.rhs, a.size()) : ShapedVector{row_sums(a), {a.size()}};
+  const Goal goal{options.tolerance, options.max_iterations.value_or(default_iterations_per_row * a.size())};
+
+  std::optional<Iteration> iteration;
+  const double setup_seconds =
+      sparse::seconds_of([&] { iteration.emplace(backend, BlockJacobi(backend, layout, layout.pack(a)), a.size()); });
+  Solution solution;
+  const double seconds = sparse::seconds_of([&] { solution = solve(*iteration, a, b.values, goal); });
+  if (options.output) write_solution(backend, {solution.x, b.extents}, *options.output);
+
+  sparse::print_matrix(options, a);
+  print("blocks", layout.blocks().size());
+  print("diagonal blocks", partition.count());
+  print("right-hand side", options.rhs.value_or("A times ones"));
+  sparse::print_backend(backend);
+  print("iterations", solution.iterations);
+  print("restarts", solution.restarts);
+  print("true residual", fmt::format("{:.3g}", solution.residual));
+  if (!options.rhs) print("error", fmt::format("{:.3g}", distance_from_ones(solution.x)));
+  sparse::print_time("setup time", setup_seconds);
+  sparse::print_time("time", seconds);
+}
+
+}  // namespace
+}  // namespace cg
+
+int main(int argc, char** argv) {
+  return sparse::run_program("sheaf-cg", "Solves A x = b by conjugate gradients, with a block-Jacobi preconditioner.",
+                             cg::describe, cg::run, argc, argv);
+}
