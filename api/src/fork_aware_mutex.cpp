@@ -3,37 +3,38 @@
 #include <pthread.h>
 
 #include <chrono>
-#include <thread>
 
 #include "fail.hpp"
 
 namespace sheaf::detail {
 namespace {
 
-/// One more in a child than in its parent.
-std::atomic<std::uint32_t> generation = 0;
-
-[[maybe_unused]] const int watching = pthread_atfork(nullptr, nullptr, [] { ++generation; });
+[[maybe_unused]] const int counting_forks = pthread_atfork(nullptr, nullptr, [] { ++fork_generation; });
 
 }  // namespace
 
-ForkAwareMutex::ForkAwareMutex() : last_generation_(generation.load()) {}
-
 void ForkAwareMutex::lock() {
+  if (lock_unless_lost()) return;
+  fail(ErrorCode::unavailable,
+       "another thread was using this backend when the process forked; in the child, load one with the option "
+       "`separate`");
+}
+
+bool ForkAwareMutex::lock_unless_lost() noexcept {
   // A thread of this process that holds the mutex says so a moment after taking it, hence the patience.
-  for (int tries = 0; last_generation_ != generation; ++tries) {
-    if (mutex_.try_lock()) {
-      last_generation_ = generation.load();
-      return;
-    }
-    if (tries == 200) {
-      fail(ErrorCode::unavailable,
-           "another thread was using this backend when the process forked; in the child, load one with the option "
-           "`separate`");
-    }
+  for (int tries = 0; last_generation_ != fork_generation; ++tries) {
+    if (try_lock()) return true;
+    if (tries == 200) return false;
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
   mutex_.lock();
+  return true;
+}
+
+bool ForkAwareMutex::try_lock() noexcept {
+  if (!mutex_.try_lock()) return false;
+  last_generation_.store(fork_generation, std::memory_order_relaxed);
+  return true;
 }
 
 }  // namespace sheaf::detail

@@ -47,7 +47,8 @@ void Storage::add_mapping(const MappedRange& range) {
 }
 
 void Storage::remove_mapping(const MappedRange& range) noexcept {
-  const std::scoped_lock lock(mutex_);
+  const auto lock = lock_unless_lost(mutex_);
+  if (!lock) return;
   std::erase(mappings_, &range);
   mapped_ = !mappings_.empty();
   --open_mappings;

@@ -27,19 +27,27 @@ Block new_block(std::size_t size, bool zeroed) {
 
 }  // namespace
 
-void Pool::Shelf::push(Block block) {
+std::unique_lock<std::mutex> Pool::Shelf::lock_unless_lost() {
+  std::unique_lock lock(mutex_, std::try_to_lock);
+  if (!lock && getpid() == process_) lock.lock();
+  return lock;
+}
+
+bool Pool::Shelf::push(Block block) {
   std::forward_list<Block> node;
   node.push_front(std::move(block));
-  const std::scoped_lock lock(mutex_);
+  const std::unique_lock lock = lock_unless_lost();
+  if (!lock) return false;
   blocks_.splice_after(blocks_.before_begin(), node);
   stocked_.store(true, std::memory_order_relaxed);
+  return true;
 }
 
 std::optional<Block> Pool::Shelf::pop() {
   if (!stocked_.load(std::memory_order_relaxed)) return std::nullopt;
   std::forward_list<Block> node;
-  const std::scoped_lock lock(mutex_);
-  if (blocks_.empty()) return std::nullopt;
+  const std::unique_lock lock = lock_unless_lost();
+  if (!lock || blocks_.empty()) return std::nullopt;
   node.splice_after(node.before_begin(), blocks_, blocks_.before_begin());
   stocked_.store(!blocks_.empty(), std::memory_order_relaxed);
   return std::move(node.front());
@@ -63,7 +71,7 @@ void Pool::keep(Block block) noexcept {
   if (index >= class_count || size != size_of_class(index) || !reserve(size)) return;
   block.set_usable(0);
   try {
-    shelves_[index].push(std::move(block));
+    if (!shelves_[index].push(std::move(block))) bytes_ -= size;
   } catch (const std::bad_alloc&) {
     bytes_ -= size;
   }

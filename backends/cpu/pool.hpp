@@ -1,6 +1,8 @@
 // Freed blocks, kept for reuse: a block that has been touched before costs no page faults.
 #pragma once
 
+#include <unistd.h>
+
 #include <array>
 #include <atomic>
 #include <cstddef>
@@ -30,11 +32,16 @@ class Pool {
   /// The blocks of one size. The last in, which is the likeliest to be in the cache, is the first out.
   class alignas(64) Shelf {
    public:
-    void push(Block block);
+    /// False if the block was freed instead.
+    [[nodiscard]] bool push(Block block);
     std::optional<Block> pop();
 
    private:
+    /// In a forked child it does not wait, and may fail: the holder may be a thread of the parent.
+    std::unique_lock<std::mutex> lock_unless_lost();
+
     std::mutex mutex_;
+    pid_t process_ = getpid();
     std::forward_list<Block> blocks_;
     std::atomic<bool> stocked_ = false;  // lets a search pass an empty shelf without its lock
   };

@@ -1,5 +1,7 @@
 // A process ends cleanly while globals hold handles and unfinished work. The exit status is the test.
 #include <cstdlib>
+#include <thread>
+#include <utility>
 
 #include "checks.hpp"
 
@@ -58,6 +60,15 @@ TEST_CASE("handles are left in globals") {
   per_thread.start(load_backend({}, {.separate = true}));
   never_destroyed = new Held;
   never_destroyed->start(backend());
+}
+
+TEST_CASE("a buffer outlives the thread that opened its backend, and another thread frees both") {
+  DataBuffer buffer;
+  std::thread([&] { buffer = load_backend({}, {.separate = true}).upload(Floats{1, 2}); }).join();
+  std::thread([&] {
+    const DataBuffer last = std::move(buffer);
+    CHECK(last.get<float>(1) == 2);
+  }).join();
 }
 
 }  // namespace

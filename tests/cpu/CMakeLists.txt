@@ -1,10 +1,19 @@
 find_package(TBB REQUIRED)
 
-add_executable(sheaf_cpu_test fork_test.cpp kernels_test.cpp options_test.cpp quota_test.cpp
+add_executable(sheaf_cpu_test fork_test.cpp instruction_set_test.cpp kernels_test.cpp options_test.cpp quota_test.cpp
   ${PROJECT_SOURCE_DIR}/backends/cpu/cpu_quota.cpp)
 target_include_directories(sheaf_cpu_test PRIVATE ${PROJECT_SOURCE_DIR}/backends/cpu)
 target_link_libraries(sheaf_cpu_test PRIVATE sheaf_test_checks)
-sheaf_add_test(cpu.process COMMAND sheaf_cpu_test ENVIRONMENT SHEAF_BACKEND=cpu)
+sheaf_add_test(cpu.process COMMAND sheaf_cpu_test --test-suite-exclude=fresh ENVIRONMENT SHEAF_BACKEND=cpu)
+sheaf_add_test(cpu.fresh_process COMMAND sheaf_cpu_test --test-suite=fresh ENVIRONMENT SHEAF_BACKEND=cpu)
+
+# The baseline, a processor with AVX alone, and one without AVX-512.
+set(processors qemu64 SandyBridge Haswell)
+set(best_sets scalar scalar avx2)
+foreach(processor best IN ZIP_LISTS processors best_sets)
+  sheaf_add_emulated_test(cpu.on_${processor} ${processor} COMMAND $<TARGET_FILE:sheaf_cpu_test> --test-suite=processor
+    ENVIRONMENT SHEAF_BACKEND=cpu SHEAF_TEST_BEST_SET=${best})
+endforeach()
 
 add_executable(sheaf_cpu_threads_test five_threads_test.cpp)
 target_link_libraries(sheaf_cpu_threads_test PRIVATE sheaf_thread_count_tests TBB::tbb)

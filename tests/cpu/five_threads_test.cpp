@@ -1,5 +1,6 @@
 // Lets the thread-count tests, which this program also holds, have five threads on a machine with fewer cores.
 #include <tbb/global_control.h>
+#include <tbb/task_arena.h>
 
 #include <filesystem>
 #include <iterator>
@@ -28,6 +29,24 @@ TEST_CASE("five threads start, and the application's TBB limit stays as it was")
 
   CHECK(load_backend("cpu", {.threads = 1}).property("threads") == "1");
   CHECK(tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism) == 5);
+}
+
+TEST_CASE("a backend neither takes nor changes the arena that its caller is in") {
+  const int outside = tbb::this_task_arena::max_concurrency();
+  tbb::task_arena(3).execute([] {
+    const Backend threaded = load_backend("cpu", {.threads = 4});
+    const DataBuffer x = threaded.zeros(DataType::f32, 1 << 20);
+    threaded.executor().run(batch_of(Fill{x.vector(x.length()), 2}));
+    CHECK(x.get<float>(x.length() - 1) == 2);
+    CHECK(threaded.property("threads") == "4");
+    CHECK(tbb::this_task_arena::max_concurrency() == 3);
+  });
+  CHECK(tbb::this_task_arena::max_concurrency() == outside);
+}
+
+TEST_CASE("a backend keeps within the application's TBB limit") {
+  const tbb::global_control two(tbb::global_control::max_allowed_parallelism, 2);
+  CHECK(load_backend("cpu", {.threads = 4, .separate = true}).property("threads") == "2");
 }
 
 }  // namespace

@@ -9,12 +9,12 @@
 #include <cstdint>
 #include <deque>
 #include <memory>
-#include <mutex>
 #include <vector>
 
 #include "cache/index.hpp"
 #include "cache/lanes.hpp"
 #include "device.hpp"
+#include "fork_aware_mutex.hpp"
 
 namespace sheaf::detail {
 
@@ -100,7 +100,7 @@ class ContentCache {
   std::shared_ptr<CacheIndex> index_ = std::make_shared<CacheIndex>();
   std::atomic<std::uint64_t> budget_;
 
-  mutable std::mutex mutex_;  // guards what follows, and changes to the budget
+  mutable ForkAwareMutex mutex_;  // guards what follows, and changes to the budget
   std::deque<std::shared_ptr<CacheEntry>> queue_;
   std::uint64_t cached_bytes_ = 0;
   std::weak_ptr<CacheLanes> lanes_;

@@ -46,7 +46,8 @@ std::shared_ptr<CacheEntry> CacheIndex::insert(const std::shared_ptr<CacheEntry>
 
 void CacheIndex::erase_if_expired(const CacheKey& key) {
   Shard& shard = shard_of(key);
-  const std::scoped_lock lock(shard.mutex);
+  const auto lock = lock_unless_lost(shard.mutex);
+  if (!lock) return;
   const auto found = shard.entries.find(key);
   if (found != shard.entries.end() && found->second.expired()) shard.entries.erase(found);
 }

@@ -7,11 +7,11 @@
 #include <cstdint>
 #include <cstring>
 #include <memory>
-#include <mutex>
 #include <span>
 #include <unordered_map>
 #include <vector>
 
+#include "fork_aware_mutex.hpp"
 #include "sheaf/export.hpp"
 #include "sheaf/plugin/data_type.hpp"
 
@@ -87,7 +87,7 @@ class CacheIndex {
     // Each step along a chain is a cache miss.
     Shard() { entries.max_load_factor(0.25F); }
 
-    std::mutex mutex;
+    ForkAwareMutex mutex;
     std::unordered_map<CacheKey, std::weak_ptr<CacheEntry>, CacheKey::Hash> entries;
   };
 

@@ -17,7 +17,8 @@ void CacheLanes::keep(std::size_t lane_number, const CacheKey& request, CacheEnt
   }
 
   Lane& lane = lanes_[lane_number];
-  const std::scoped_lock lock(lane.lock);
+  const auto lock = lock_unless_lost(lane.lock);
+  if (!lock) return;
   // In this order, an eviction either finds the bit or is seen here.
   entry.lanes |= std::uint64_t{1} << lane_number;
   if (!entry.cached) return;
@@ -35,7 +36,8 @@ void CacheLanes::keep(std::size_t lane_number, const CacheKey& request, CacheEnt
 void CacheLanes::drop(CacheEntry& entry) {
   for (std::uint64_t bits = entry.lanes.exchange(0); bits != 0; bits &= bits - 1) {
     Lane& lane = lanes_[std::countr_zero(bits)];
-    const std::scoped_lock lock(lane.lock);
+    const auto lock = lock_unless_lost(lane.lock);
+    if (!lock) continue;
     const auto [first, last] = lane.requests.equal_range(&entry);
     for (auto request = first; request != last; ++request) size_ -= lane.handles.erase(request->second);
     lane.requests.erase(first, last);
@@ -45,7 +47,8 @@ void CacheLanes::drop(CacheEntry& entry) {
 void CacheLanes::clear() {
   for (Lane& lane : lanes_) {
     Lane dropped;  // freed after the lock is released
-    const std::scoped_lock lock(lane.lock);
+    const auto lock = lock_unless_lost(lane.lock);
+    if (!lock) continue;
     dropped.handles.swap(lane.handles);
     dropped.requests.swap(lane.requests);
     size_ -= dropped.handles.size();

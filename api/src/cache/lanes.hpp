@@ -9,12 +9,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <mutex>
-#include <thread>
 #include <unordered_map>
 #include <vector>
 
 #include "cache/index.hpp"
+#include "fork_aware_mutex.hpp"
 
 namespace sheaf::detail {
 
@@ -41,7 +40,8 @@ class CacheLanes {
   [[nodiscard]] std::shared_ptr<void> find(std::size_t lane_number, const CacheKey& request,
                                            std::atomic<std::uint64_t>& hits) {
     Lane& lane = lanes_[lane_number];
-    const std::scoped_lock lock(lane.lock);
+    const auto lock = lock_unless_lost(lane.lock);
+    if (!lock) return nullptr;
     const auto found = lane.handles.find(request);
     if (found == lane.handles.end()) return nullptr;
     hits.store(hits.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
@@ -57,18 +57,6 @@ class CacheLanes {
   void drop(CacheEntry& entry);
 
  private:
-  /// Costs half of a mutex when nobody waits, which is nearly always.
-  class SpinLock {
-   public:
-    void lock() noexcept {
-      while (taken_.test_and_set(std::memory_order_acquire)) std::this_thread::yield();
-    }
-    void unlock() noexcept { taken_.clear(std::memory_order_release); }
-
-   private:
-    std::atomic_flag taken_;
-  };
-
   struct Kept {
     CacheEntry* entry;  ///< Its cache owns it until `drop` has returned.
     std::shared_ptr<void> handle;
@@ -76,7 +64,7 @@ class CacheLanes {
   };
 
   struct alignas(thread_spacing) Lane {
-    SpinLock lock;
+    ForkAwareSpinLock lock;  // a lane that a fork has lost counts as empty
     std::unordered_map<CacheKey, Kept, CacheKey::Hash> handles;
     std::unordered_multimap<const CacheEntry*, CacheKey> requests;
   };

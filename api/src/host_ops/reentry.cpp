@@ -10,14 +10,12 @@ constinit thread_local const InHostFunction* running_function = nullptr;
 }  // namespace
 
 void Leftovers::add(std::shared_ptr<void> object) {
-  const std::scoped_lock lock(mutex_);
-  objects_.push_back(std::move(object));
+  if (const auto lock = lock_unless_lost(mutex_)) objects_.push_back(std::move(object));
 }
 
 void Leftovers::release() noexcept {
   std::vector<std::shared_ptr<void>> released;  // dropped after the lock
-  const std::scoped_lock lock(mutex_);
-  released.swap(objects_);
+  if (const auto lock = lock_unless_lost(mutex_)) released.swap(objects_);
 }
 
 InHostFunction::InHostFunction(const std::string& op, Leftovers& leftovers) noexcept

@@ -5,10 +5,11 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 #include <string>
 #include <utility>
 #include <vector>
+
+#include "fork_aware_mutex.hpp"
 
 namespace sheaf::detail {
 
@@ -20,7 +21,7 @@ class Leftovers {
   void release() noexcept;
 
  private:
-  std::mutex mutex_;
+  ForkAwareMutex mutex_;
   std::vector<std::shared_ptr<void>> objects_;
 };
 
@@ -54,11 +55,12 @@ class NoReentryMutex {
     refuse_reentry();
     mutex_.lock();
   }
+  bool lock_unless_lost() noexcept { return mutex_.lock_unless_lost(); }
   bool try_lock() { return mutex_.try_lock(); }
   void unlock() { mutex_.unlock(); }
 
  private:
-  std::mutex mutex_;
+  ForkAwareMutex mutex_;
 };
 
 /// Like std::make_shared, for an object whose destructor may wait for a run. If a host function drops it last, it is
