@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iterator>
 #include <mutex>
+#include <new>
 #include <utility>
 
 #include "host_ops/calls.hpp"
@@ -29,9 +30,19 @@ std::string failed_op_name(const Submission& run, const Device& device, std::uin
   return entry != nullptr ? entry->info.name : "";
 }
 
+/// Stands for failures that the host had no memory to list.
+ItemFailure unlisted_failures(std::uint64_t ticket) {
+  return {ticket, 0, "unknown", ErrorCode::out_of_memory, 0, "the host had no memory to list all failed items"};
+}
+
+void append_failures(const Submission& run, std::vector<ItemFailure>& to) {
+  if (run.has_unlisted_failures) to.push_back(unlisted_failures(ticket_of(run)));
+  to.insert(to.end(), run.failures.begin(), run.failures.end());
+}
+
 }  // namespace
 
-Queue::Queue(Device& device) : device_(device), spare_(spare_count) {
+Queue::Queue(Device& device) : device_(device), unlisted_({unlisted_failures(0)}), spare_(spare_count) {
   for (auto& submission : spare_) submission = std::make_shared<Submission>();
 }
 
@@ -93,11 +104,16 @@ Queue::List Queue::take_spare() {
 void Queue::item_failed(void* context, std::uint32_t item, std::uint32_t op, sheaf_code code, std::int64_t detail,
                         const char* message) noexcept {
   Submission& submission = *static_cast<Submission*>(context);
-  std::string name = failed_op_name(submission, submission.queue->device_, item, op);
-  std::string words = message != nullptr ? message : explain(op, {error_code_of(code), detail});
-  const std::scoped_lock lock(submission.queue->mutex_);
-  submission.failures.push_back(
-      {ticket_of(submission), item, std::move(name), error_code_of(code), detail, std::move(words)});
+  try {
+    std::string name = failed_op_name(submission, submission.queue->device_, item, op);
+    std::string words = message != nullptr ? message : explain(op, {error_code_of(code), detail});
+    const std::scoped_lock lock(submission.queue->mutex_);
+    submission.failures.push_back(
+        {ticket_of(submission), item, std::move(name), error_code_of(code), detail, std::move(words)});
+  } catch (const std::bad_alloc&) {
+    const std::scoped_lock lock(submission.queue->mutex_);
+    submission.has_unlisted_failures = true;
+  }
 }
 
 bool Queue::done(const Submission& submission) {
@@ -110,9 +126,11 @@ bool Queue::done(const Submission& submission) {
 std::vector<ItemFailure> Queue::report(Submission& submission) {
   finish(ticket_of(submission));
   const std::scoped_lock lock(mutex_);
+  std::vector<ItemFailure> failures;
+  append_failures(submission, failures);
   submission.looked_at = true;
   while (!failed_.empty() && failed_.back()->looked_at) spare_.splice(spare_.end(), failed_, std::prev(failed_.end()));
-  return submission.failures;
+  return failures;
 }
 
 void Queue::wait(Submission& submission) {
@@ -159,27 +177,35 @@ void Queue::retire(std::uint64_t ticket) {
     Submission& submission = *pending_.front();
     plan = std::move(submission.plan);
     std::ranges::sort(submission.failures, {}, &ItemFailure::item);
-    List& to = submission.failures.empty() ? spare_ : failed_;
+    List& to = submission.failures.empty() && !submission.has_unlisted_failures ? spare_ : failed_;
     to.splice(to.end(), pending_, pending_.begin());
     lock.unlock();
     if (HostCalls* calls = plan->host_calls()) calls->leftovers().release();
   }
 }
 
-/// Throws what nobody has looked at up to `ticket`, and the failures of `own`, the run with that ticket, in any case.
-void Queue::throw_unseen(std::uint64_t ticket, Submission* own) {
-  const std::scoped_lock lock(mutex_);
+/// What nobody has looked at up to `ticket`, and the failures of `own`, the run with that ticket, in any case.
+std::optional<ItemError> Queue::unseen(std::uint64_t ticket, const Submission* own) const try {
   std::vector<ItemFailure> failures;
-  const auto take = [&](Submission& submission) {
-    failures.insert(failures.end(), submission.failures.begin(), submission.failures.end());
-    submission.looked_at = true;
-  };
+  for (const auto& run : failed_) {
+    if (ticket_of(*run) > ticket) break;
+    if (!run->looked_at && run.get() != own) append_failures(*run, failures);
+  }
+  if (own != nullptr) append_failures(*own, failures);
+  if (failures.empty()) return std::nullopt;
+  return ItemError(std::move(failures));
+} catch (const std::bad_alloc&) {
+  return unlisted_;  // any other error would say that nothing has run
+}
+
+void Queue::throw_unseen(std::uint64_t ticket, const Submission* own) {
+  const std::scoped_lock lock(mutex_);
+  const std::optional<ItemError> error = unseen(ticket, own);
   while (!failed_.empty() && ticket_of(*failed_.front()) <= ticket) {
-    if (!failed_.front()->looked_at && failed_.front().get() != own) take(*failed_.front());
+    failed_.front()->looked_at = true;
     spare_.splice(spare_.end(), failed_, failed_.begin());
   }
-  if (own != nullptr) take(*own);
-  if (!failures.empty()) throw ItemError(std::move(failures));
+  if (error) throw ItemError(*error);
 }
 
 }  // namespace sheaf::detail

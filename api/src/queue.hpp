@@ -5,6 +5,7 @@
 #include <list>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -25,6 +26,7 @@ struct Submission {
   std::shared_ptr<const PlanState> plan;  ///< Null once the run has finished.
   const HostCalls* host_calls = nullptr;  ///< The plan's, from before the run starts.
   std::vector<ItemFailure> failures;
+  bool has_unlisted_failures = false;  ///< The host had no memory for some.
   bool looked_at = false;
 };
 
@@ -73,9 +75,11 @@ class Queue {
   void finish(std::uint64_t awaited, std::uint64_t last_run);
   std::uint64_t finish_all();
   void retire(std::uint64_t ticket);
-  void throw_unseen(std::uint64_t ticket, Submission* own);
+  [[nodiscard]] std::optional<ItemError> unseen(std::uint64_t ticket, const Submission* own) const;
+  void throw_unseen(std::uint64_t ticket, const Submission* own);
 
   Device& device_;
+  const ItemError unlisted_;       // made ahead, for when the host has no memory; copying it allocates nothing
   ForkAwareMutex submit_mutex_;    // keeps tickets in the order of the runs; held while a backend runs inline
   ForkAwareMutex mutex_;           // guards all below, briefly
   std::uint64_t issued_ = 0;       // the last ticket made

@@ -27,7 +27,8 @@ class SHEAF_API Error : public std::runtime_error {
   ErrorCode code_;
 };
 
-/// An item that met bad data as it ran.
+/// An item that met bad data as it ran. If the host has no memory to list some, one entry with the code `out_of_memory`
+/// and the op "unknown" stands for them.
 struct ItemFailure {
   std::uint64_t event = 0;  ///< The Event::id of its run, since a wait also throws the failures of earlier runs.
   std::size_t item = 0;     ///< Its place in its batch, from 0.

@@ -10,8 +10,7 @@
 namespace sheaf::plugin {
 
 /// Runs a SHEAF_OP_HOST_FUNCTION item on this thread, and reports it if it fails. `function` is its batch's.
-inline void run_host_function(const sheaf_host_function& function, std::uint32_t item,
-                              const Submission& submission) noexcept {
+inline void run_host_function(const sheaf_host_function& function, std::uint32_t item, const Submission& submission) {
   sheaf_error error;  // clearing all of it would take longer than a small item
   error.message[0] = '\0';
   const sheaf_code code = function.call(function.context, item, &error);
