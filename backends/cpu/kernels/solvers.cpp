@@ -30,13 +30,14 @@ double factor_cost(const HostMatrix<T>& a, double share_of_cube) {
 template <class T>
 struct CholeskyRecord : Record {
   HostMatrix<T> a;
+  ReadAhead next;
 };
 
 template <class T>
-void run_cholesky(Record& record, const Context& context) {
-  const HostMatrix<T>& a = static_cast<CholeskyRecord<T>&>(record).a;
-  if (const Outcome failure = cholesky(a, context)) {
-    plugin::reference::mark_failed(a, failure->detail);
+void run_cholesky(Record& base, const Context& context) {
+  const auto& record = static_cast<CholeskyRecord<T>&>(base);
+  if (const Outcome failure = cholesky(record.a, context, record.next)) {
+    plugin::reference::mark_failed(record.a, failure->detail);
     context.submission.fail(record.item, SHEAF_OP_CHOLESKY, *failure);
   }
 }
@@ -45,7 +46,9 @@ template <class T>
 void add_cholesky(const plugin::Item& item, Recorder& recorder) {
   const auto a = plugin::host_matrix<T>(plugin::lower_triangle_of(item));
   if (a.empty()) return;
-  recorder.add<CholeskyRecord<T>>(run_cholesky<T>).a = a;
+  auto& record = recorder.add<CholeskyRecord<T>>(run_cholesky<T>);
+  record.a = a;
+  record.next = {recorder.batch(), item};
   recorder.need_thread_scratch(sizeof(T) * cholesky_scratch<T>(a.rows));
   recorder.add_cost(factor_cost(a, 1.0 / 6));
 }
@@ -54,12 +57,13 @@ template <class T>
 struct LuRecord : Record {
   HostMatrix<T> a;
   sheaf_operand pivots;
+  ReadAhead next;
 };
 
 template <class T>
 void run_lu(Record& base, const Context& context) {
   const auto& record = static_cast<LuRecord<T>&>(base);
-  if (const Outcome failure = lu(record.a, {record.pivots, record.a.rows}, context)) {
+  if (const Outcome failure = lu(record.a, {record.pivots, record.a.rows}, context, record.next)) {
     context.submission.fail(record.item, SHEAF_OP_LU, *failure);
   }
 }
@@ -71,6 +75,7 @@ void add_lu(const plugin::Item& item, Recorder& recorder) {
   auto& record = recorder.add<LuRecord<T>>(run_lu<T>);
   record.a = a;
   record.pivots = item.operands()[1];
+  record.next = {recorder.batch(), item};
   recorder.need_thread_scratch(sizeof(T) * lu_scratch<T>(a.rows, a.cols));
   recorder.add_cost(factor_cost(a, 1.0 / 3));
 }

@@ -14,11 +14,37 @@
 HWY_BEFORE_NAMESPACE();
 namespace sheaf::cpu::HWY_NAMESPACE {
 
+/// For vectors of 32 bytes, whose shuffles are quickest within a half: transposes each quarter, and swaps two of them.
+template <class D>
+HWY_INLINE void transpose_by_quarters(hn::Vec<D> (&rows)[lanes_of<D>]) {
+  constexpr int half = lanes_of<D> / 2;
+#pragma GCC unroll 2
+  for (int round = 1; round < half; round *= 2) {
+    hn::Vec<D> mixed[2 * half];
+#pragma GCC unroll 4
+    for (int i = 0; i < half; ++i) {
+      const int first = i < half / 2 ? i : i + half / 2;
+      mixed[2 * i] = InterleaveLower(D(), rows[first], rows[first + half / 2]);
+      mixed[2 * i + 1] = InterleaveUpper(D(), rows[first], rows[first + half / 2]);
+    }
+#pragma GCC unroll 8
+    for (int i = 0; i < 2 * half; ++i) rows[i] = mixed[i];
+  }
+#pragma GCC unroll 4
+  for (int i = 0; i < half; ++i) {
+    const auto top = rows[i];
+    rows[i] = ConcatLowerLower(D(), rows[half + i], top);
+    rows[half + i] = ConcatUpperUpper(D(), rows[half + i], top);
+  }
+}
+
 /// Transposes a square of vectors in place: each round deals the lanes out to even and odd.
 template <class D>
 HWY_INLINE void transpose(hn::Vec<D> (&rows)[lanes_of<D>]) {
   constexpr int size = lanes_of<D>;
-  if constexpr (size > 1) {
+  if constexpr (size * sizeof(hn::TFromD<D>) == 32) {
+    transpose_by_quarters<D>(rows);
+  } else if constexpr (size > 1) {
 #pragma GCC unroll 4
     for (int round = 1; round < size; round *= 2) {
       hn::Vec<D> dealt[size];
@@ -54,17 +80,24 @@ void copy_transposing(HostMatrix<const T> from, HostMatrix<T> to) {
   }
 }
 
-template <class T>
-void copy_packed_rows(HostMatrix<const T> from, HostMatrix<T> to) {
+/// `Last` reaches the end of a row.
+template <class Last, class T>
+HWY_INLINE void copy_rows_with(HostMatrix<const T> from, HostMatrix<T> to) {
   const std::int64_t whole = (to.cols - 1) / lanes<T> * lanes<T>;
   const AllLanes<Wide<T>> all;
-  const SomeLanes<Wide<T>> last(to.cols - whole);
+  const Last last(to.cols - whole);
   for (std::int64_t row = 0; row < to.rows; ++row) {
     const T* source = &from(row, 0);
     T* target = &to(row, 0);
     for (std::int64_t col = 0; col < whole; col += lanes<T>) all.store(all.load(source + col), target + col);
     last.store(last.load(source + whole), target + whole);
   }
+}
+
+template <class T>
+void copy_packed_rows(HostMatrix<const T> from, HostMatrix<T> to) {
+  if (masks_are_slow && to.cols >= lanes<T>) return copy_rows_with<EndingLanes<Wide<T>>>(from, to);
+  copy_rows_with<SomeLanes<Wide<T>>>(from, to);
 }
 
 /// The matrices have elements. The copy is quickest if `to` has packed rows.

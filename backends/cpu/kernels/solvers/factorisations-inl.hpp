@@ -34,8 +34,8 @@ inline Outcome shifted(Outcome outcome, std::int64_t first) {
 }
 
 template <class T>
-HWY_NOINLINE Outcome cholesky_in(const HostMatrix<T>& a, T* workspace) {
-  return SmallCholesky<T>(a, workspace).run() ? std::nullopt : plugin::reference::cholesky(a);
+HWY_NOINLINE Outcome cholesky_in(const HostMatrix<T>& a, T* workspace, ReadAhead next) {
+  return SmallCholesky<T>(a, workspace).run(next) ? std::nullopt : plugin::reference::cholesky(a);
 }
 
 /// `c -= x xᵀ`, in the lower triangle of c only.
@@ -71,12 +71,12 @@ constexpr std::int64_t cholesky_scratch(std::int64_t size) {
 
 /// Of the lower triangle. After a failure, the caller marks the rows from that pivot on.
 template <class T>
-Outcome cholesky(const HostMatrix<T>& a, const Context& context) {
+Outcome cholesky(const HostMatrix<T>& a, const Context& context, ReadAhead next = {}) {
   if (a.rows <= max_stack_side) {
     alignas(cache_line) T workspace[SmallCholesky<T>::workspace_size(max_stack_side)];
-    return cholesky_in(a, workspace);
+    return cholesky_in(a, workspace, next);
   }
-  if (a.rows <= max_unblocked_side) return cholesky_in(a, ThreadScratch::Lease(context.thread_scratch).as<T>());
+  if (a.rows <= max_unblocked_side) return cholesky_in(a, ThreadScratch::Lease(context.thread_scratch).as<T>(), next);
 
   const std::int64_t top = first_half_of(a.rows);
   const std::int64_t bottom = a.rows - top;
@@ -119,9 +119,9 @@ constexpr std::int64_t lu_scratch(std::int64_t rows, std::int64_t cols) {
 
 /// With no workspace, the reference does it all.
 template <class T>
-HWY_NOINLINE Outcome lu_in(const HostMatrix<T>& a, const PivotRows& pivots, T* workspace) {
+HWY_NOINLINE Outcome lu_in(const HostMatrix<T>& a, const PivotRows& pivots, T* workspace, ReadAhead next) {
   const auto set_pivot = [&](std::int64_t step, std::int64_t row) { pivots.set(step, row); };
-  if (workspace != nullptr && SmallLu<T>(a, workspace).run(set_pivot)) return std::nullopt;
+  if (workspace != nullptr && SmallLu<T>(a, workspace).run(set_pivot, next)) return std::nullopt;
   return plugin::reference::lu(a, set_pivot);
 }
 
@@ -130,16 +130,16 @@ Outcome lu_by_halves(const HostMatrix<T>& a, const PivotRows& pivots, const Cont
 
 /// `a` has elements.
 template <class T>
-Outcome lu(const HostMatrix<T>& a, const PivotRows& pivots, const Context& context) {
+Outcome lu(const HostMatrix<T>& a, const PivotRows& pivots, const Context& context, ReadAhead next = {}) {
   if (a.cols > a.rows) return lu_by_halves(a, pivots, context);
   if (a.rows <= max_stack_side) {
     alignas(cache_line) T workspace[SmallLu<T>::workspace_size(max_stack_side, max_stack_side)];
-    return lu_in(a, pivots, workspace);
+    return lu_in(a, pivots, workspace, next);
   }
   if (a.rows <= max_unblocked_side || (a.cols <= max_narrow_cols && a.rows <= max_narrow_rows)) {
-    return lu_in(a, pivots, ThreadScratch::Lease(context.thread_scratch).as<T>());
+    return lu_in(a, pivots, ThreadScratch::Lease(context.thread_scratch).as<T>(), next);
   }
-  return a.cols <= 4 ? lu_in<T>(a, pivots, nullptr) : lu_by_halves(a, pivots, context);
+  return a.cols <= 4 ? lu_in<T>(a, pivots, nullptr, next) : lu_by_halves(a, pivots, context);
 }
 
 /// A wide matrix is cut after its square instead.

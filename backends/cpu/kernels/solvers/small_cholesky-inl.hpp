@@ -15,6 +15,7 @@
 #include <limits>
 
 #include "kernels/solvers/lines-inl.hpp"
+#include "kernels/solvers/read_ahead.hpp"
 #include "kernels/strided_copy-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -33,9 +34,11 @@ class SmallCholesky {
       : a_(a), roots_(workspace), columns_{workspace + line_stride<T>(a.rows), line_stride<T>(a.rows)} {}
 
   /// Factors the lower triangle. Returns false, having written nothing, if a pivot is bad or has an extreme size.
-  [[nodiscard]] HWY_INLINE bool run() {
+  [[nodiscard]] HWY_INLINE bool run(ReadAhead next) {
     a_.col_stride == 1 ? load<true>() : a_.row_stride == 1 ? load<false>() : load_strided();
+    next.spread_over(divide_up(a_.rows, tile_lines));
     for (std::int64_t col = 0; col < a_.rows; col += tile_lines) {
+      next.read_share();
       if (!factor_columns(col)) return false;
     }
     a_.col_stride == 1 ? store<true>() : a_.row_stride == 1 ? store<false>() : store_strided();

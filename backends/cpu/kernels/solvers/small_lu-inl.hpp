@@ -14,6 +14,7 @@
 #include <cstdint>
 
 #include "kernels/solvers/lines-inl.hpp"
+#include "kernels/solvers/read_ahead.hpp"
 #include "kernels/solvers/substitution-inl.hpp"
 #include "kernels/strided_copy-inl.hpp"
 #include "sheaf/plugin/solvers.hpp"
@@ -133,9 +134,11 @@ class SmallLu {
 
   /// Calls `set_pivot(k, row)` for each step. Returns false, with the matrix as it was, if a pivot is zero or NaN.
   template <class SetPivot>
-  [[nodiscard]] HWY_INLINE bool run(const SetPivot& set_pivot) {
+  [[nodiscard]] HWY_INLINE bool run(const SetPivot& set_pivot, ReadAhead next) {
     load();
+    next.spread_over(divide_up(a_.cols, width));
     for (std::int64_t col = 0; col < a_.cols; col += width) {
+      next.read_share();
       if (!factor_panel(col, set_pivot)) return false;
       for_each_tile<UpdateRight, T>(col + width, a_.cols, rows_.from(col, 0), a_.rows - col, col);
     }
@@ -161,9 +164,13 @@ class SmallLu {
       for (std::int64_t col = 0; col < length; col += lanes<T>) hn::Store(hn::Zero(d), d, rows_[row] + col);
     }
     if (a_.col_stride != 1) return copy_matrix(a_.as_const(), packed());
-    for (std::int64_t col = 0; col < length; col += lanes<T>) {
-      const SomeLanes<Wide<T>> some(std::clamp<std::int64_t>(a_.cols - col, 0, lanes<T>));
-      for (std::int64_t row = 0; row < a_.rows; ++row) hn::Store(some.load(&a_(row, col)), d, rows_[row] + col);
+    const std::int64_t whole = (a_.cols - 1) / lanes<T> * lanes<T>;
+    const SomeLanes<Wide<T>> last(a_.cols - whole);
+    for (std::int64_t row = 0; row < a_.rows; ++row) {
+      const T* from = &a_(row, 0);
+      for (std::int64_t col = 0; col < whole; col += lanes<T>) hn::Store(hn::LoadU(d, from + col), d, rows_[row] + col);
+      if constexpr (lanes < T >> width) hn::Store(hn::Zero(d), d, rows_[row] + length - lanes<T>);
+      hn::Store(last.load(from + whole), d, rows_[row] + whole);
     }
   }
 
