@@ -23,6 +23,7 @@ add_executable(sheaf_backend_test
   random_test.cpp
   refusal_test.cpp
   size_test.cpp
+  solver_test.cpp
   word2vec_test.cpp)
 target_link_libraries(sheaf_backend_test PRIVATE sheaf_thread_count_tests nlohmann_json::nlohmann_json)
 

@@ -37,7 +37,7 @@ TEST_CASE("an item is refused if, and only if, it truly shares an element") {
       return View{0, rows, cols, random.between(54, 66), random.between(-9, 9), random.between(-9, 9)};
     };
     const Program program = on_one_array({{SHEAF_OP_AXPY, {view(), view()}, {{2}}}}, 121);
-    INFO(describe(program.items[0]));
+    INFO(describe(program.items[0], program.arrays));
     if (is_legal(program.items[0])) {
       ++legal;
       check_exact(program);

@@ -7,7 +7,7 @@ function(finds fault filter case pattern)
 endfunction()
 
 finds(reads_c op/gemm/f32/random op/gemm
-  "c.0, 0. is wrong\n  expected: -?[0-9]+\n  actual:   -?nan\n  item 0: gemm\n.*c: 1 x 1 f32[^\n]*\n[^\n]*\n +beta: 0\n")
+  "c.0, 0. is wrong\n  expected: -?[0-9]+\n  actual:   -?nan\n  item 0: gemm\n.*c: 1 x 1 f32[^\n]*\n[^\n]*\n +beta: 0")
 finds(ignores_stride op/axpy op/axpy "y.1, 0. is wrong.*x: 2 x 1 f32 in buffer 0, offset 16, row stride 2 ")
 finds(writes_past_end op/fill/f32/sizes op/fill
   "the guard at offset 19 of buffer 0, outside x, has been overwritten\n  expected: 77777\n  actual:   -3\n.*x: 3 x 1 f32")
@@ -23,4 +23,4 @@ finds(dirty_zeros memory/ memory/zeros "a zeroed pooled buffer is not zero, at b
 finds(copies_forward memory/ memory/copies "a copy of [^\n]* of the same buffer is wrong")
 finds(cuts_constants constants/ constants/sizes "a constant does not hold what it was given, at byte 6553[6-9] ")
 finds(one_thread threads/ threads/buffers "a legal call failed\n.*no context")
-finds(bare_name op/names op/names "one of the plugin's own ops has a wrong name")
+finds(bare_name op/ loading "no usable backend.*owner.op")

@@ -34,6 +34,8 @@ add_library(sheaf_check_cases OBJECT
   ops/gemm.cpp
   ops/host_function.cpp
   ops/nd4j.cpp
+  ops/norm2.cpp
+  ops/scalar_ops.cpp
   ops/vectors.cpp
   ops/word2vec.cpp)
 target_link_libraries(sheaf_check_cases PUBLIC sheaf_check_model)
@@ -44,3 +46,5 @@ set_target_properties(sheaf_check_cases PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 set(unchecked -fno-sanitize=address,undefined,float-cast-overflow)
 target_compile_options(sheaf_check_model PRIVATE -O2 ${unchecked})
 target_compile_options(sheaf_check_cases PRIVATE -O0 ${unchecked})
+
+add_subdirectory(ops/solvers)

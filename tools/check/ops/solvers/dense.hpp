@@ -1,0 +1,79 @@
+// Matrices on the host, with more digits and more range than any that a backend holds.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <vector>
+
+#include "model/program.hpp"
+#include "sheaf/plugin/host_operands.hpp"
+#include "sheaf/plugin/triangle.hpp"
+
+namespace sheaf::check {
+
+using Wide = long double;
+
+inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
+inline constexpr double infinity = std::numeric_limits<double>::infinity();
+
+/// What std::numeric_limits says of f32 or f64.
+struct Limits {
+  explicit Limits(DataType type);
+
+  double epsilon;
+  double least_subnormal;
+  double least_normal;
+  double largest;
+};
+
+class Dense {
+ public:
+  Dense() = default;
+
+  /// Element (i, j) is `element(i, j)`, which is called row by row.
+  Dense(std::int64_t rows, std::int64_t cols, const auto& element) : rows_(rows), cols_(cols) {
+    values_.reserve(rows * cols);
+    for (std::int64_t i = 0; i < rows; ++i) {
+      for (std::int64_t j = 0; j < cols; ++j) values_.push_back(element(i, j));
+    }
+  }
+
+  Dense(const View& view, const Arrays& arrays);
+
+  [[nodiscard]] std::int64_t rows() const { return rows_; }
+  [[nodiscard]] std::int64_t cols() const { return cols_; }
+
+  Wide& operator()(std::int64_t row, std::int64_t col) { return values_[row * cols_ + col]; }
+  Wide operator()(std::int64_t row, std::int64_t col) const { return values_[row * cols_ + col]; }
+
+  /// Row by row.
+  [[nodiscard]] std::vector<double> values() const { return {values_.begin(), values_.end()}; }
+  [[nodiscard]] plugin::HostMatrix<Wide> borrowed() { return {values_.data(), rows_, cols_, cols_, 1}; }
+
+  [[nodiscard]] Dense transposed() const;
+  [[nodiscard]] Dense magnitudes() const;
+  [[nodiscard]] Dense times(Wide factor) const;
+
+  /// With `rest` in the other half.
+  [[nodiscard]] Dense triangle(Triangle half, Wide rest = 0) const;
+  [[nodiscard]] Dense with_diagonal(Wide value) const;
+
+  /// The largest sum of magnitudes in a column.
+  [[nodiscard]] Wide norm() const;
+
+ private:
+  std::int64_t rows_ = 0;
+  std::int64_t cols_ = 0;
+  std::vector<Wide> values_;
+};
+
+Dense operator*(const Dense& a, const Dense& b);
+
+/// The P whose product with a matrix swaps its row i with row `pivots(i, 0)`, for each i in turn.
+Dense permutation(std::int64_t size, const Dense& pivots);
+
+/// L and U, from the matrix that holds both.
+Dense lower_factor(const Dense& factors);
+Dense upper_factor(const Dense& factors);
+
+}  // namespace sheaf::check
