@@ -2,7 +2,11 @@ cmake_minimum_required(VERSION 3.25)
 
 # A version given to project() would also become that of an enclosing project that has none.
 project(Sheaf DESCRIPTION "Batches of small, differently sized operations" LANGUAGES CXX)
-set(PROJECT_VERSION 0.1.0)
+set(sheaf_version_header api/include/sheaf/version.hpp)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${sheaf_version_header})
+file(STRINGS ${sheaf_version_header} sheaf_version_numbers REGEX "^#define SHEAF_VERSION_")
+list(TRANSFORM sheaf_version_numbers REPLACE ".* " "")
+list(JOIN sheaf_version_numbers . PROJECT_VERSION)
 # A program works with every later release, so the soname does not follow the version.
 set(sheaf_soversion 0)
 

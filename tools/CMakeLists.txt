@@ -18,6 +18,5 @@ add_executable(sheaf_command
   open_plugin.cpp
   watched_process.cpp)
 set_target_properties(sheaf_command PROPERTIES OUTPUT_NAME sheaf)
-target_compile_definitions(sheaf_command PRIVATE SHEAF_VERSION="${PROJECT_VERSION}")
 target_link_libraries(sheaf_command
   PRIVATE sheaf_check_cases Boost::headers CLI11::CLI11 nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})

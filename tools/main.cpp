@@ -2,6 +2,7 @@
 #include <CLI/CLI.hpp>
 #include <cerrno>
 #include <charconv>
+#include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
@@ -11,6 +12,7 @@
 
 #include "commands.hpp"
 #include "sheaf/plugin/data_type.hpp"
+#include "sheaf/version.hpp"
 
 namespace sheaf::tools {
 namespace {
@@ -21,6 +23,9 @@ CLI::App* add_check(CLI::App& app, CheckArguments& arguments) {
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
     return error == std::errc() && *end == '\0' ? "" : "it must be a whole number from 0 to 2^64 - 1";
   };
+  const auto no_nan = [](const std::string& text) {
+    return std::isnan(std::strtod(text.c_str(), nullptr)) ? "it must be a number" : "";
+  };
   CLI::App* command = app.add_subcommand("check", "Test that a backend conforms; exits with 1 if it does not");
   command->add_option("NAME|PATH", arguments.target, "A backend, such as cpu or cuda:1, or its file")->required();
   command->add_flag("--json", arguments.json, "Print JSON");
@@ -28,6 +33,7 @@ CLI::App* add_check(CLI::App& app, CheckArguments& arguments) {
   command->add_option("--seed", arguments.seed, "Selects the random data")->check(whole_number)->capture_default_str();
   command->add_option("--timeout", arguments.timeout, "Seconds after which one step counts as a hang; 0 for never")
       ->check(CLI::Range(0.0, 1e6))
+      ->check(no_nan)
       ->capture_default_str();
   return command;
 }
@@ -57,7 +63,7 @@ CLI::App* add_convert(CLI::App& app, ConvertArguments& arguments) {
 
 int run(int argc, char** argv) {
   CLI::App app("Sheaf runs batches of many small, differently sized operations.", "sheaf");
-  app.set_version_flag("--version", "sheaf " SHEAF_VERSION);
+  app.set_version_flag("--version", "sheaf " + std::string(version()));
   app.require_subcommand(0, 1);  // Requiring one would hide a misspelt name behind "A subcommand is required".
   app.failure_message(CLI::FailureMessage::help);
 

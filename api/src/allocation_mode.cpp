@@ -26,8 +26,9 @@ AllocationMode parse(std::string_view name, std::string_view source) {
 
 }  // namespace
 
-std::string_view name_of(AllocationMode mode) {
-  return mode_names[static_cast<std::size_t>(detail::checked_mode(mode))];
+std::string_view name_of(AllocationMode mode) noexcept {
+  const auto number = static_cast<std::size_t>(mode);
+  return number < mode_names.size() ? mode_names[number] : "unknown";
 }
 
 AllocationMode parse_allocation_mode(std::string_view name) { return parse(name, "the allocation mode"); }

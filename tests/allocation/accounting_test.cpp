@@ -43,7 +43,7 @@ TEST_CASE_FIXTURE(OwnBackend, "a value that is no mode is refused") {
   own.set_allocation_mode(heap);
   check_error(invalid_argument, {"7", "heap"}, [&] { own.set_allocation_mode(wrong); });
   check_error(invalid_argument, {"7"}, [&] { bytes(1, wrong); });
-  check_error(invalid_argument, {"7"}, [&] { (void)name_of(wrong); });
+  CHECK(name_of(wrong) == "unknown");
   CHECK(own.allocation_mode() == heap);
   CHECK(own.live_bytes() == 0);
 }

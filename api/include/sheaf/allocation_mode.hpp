@@ -16,8 +16,8 @@ enum class AllocationMode : std::uint8_t {
   direct = SHEAF_ALLOCATE_DIRECT,  ///< Straight from the system: page-aligned, and in huge pages when large.
 };
 
-/// "pooled", "heap" or "direct". Throws for a value that is no AllocationMode.
-[[nodiscard]] SHEAF_API std::string_view name_of(AllocationMode mode);
+/// "pooled", "heap" or "direct".
+[[nodiscard]] SHEAF_API std::string_view name_of(AllocationMode mode) noexcept;
 
 /// Takes those names, and "javacpp" for `pooled`, in any letter case and with spaces round them. Throws for any other.
 [[nodiscard]] SHEAF_API AllocationMode parse_allocation_mode(std::string_view name);

@@ -66,6 +66,7 @@ class SHEAF_API Backend {
   /// Like sheaf::op_info, but knows the plugin's own ops too.
   [[nodiscard]] OpInfo op_info(std::string_view op) const;
 
+  /// Handles to the backend's one executor and its two caches.
   [[nodiscard]] AggregateExecutor executor() const;
   [[nodiscard]] ConstantHandler constants() const;
   [[nodiscard]] ShapeHelper shapes() const;

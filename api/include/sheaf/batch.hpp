@@ -32,6 +32,7 @@ enum class Ordering : std::uint8_t {
 /// If `add` throws, because the batch is full or memory has run out, the batch is as it was.
 class SHEAF_API Batch {
  public:
+  /// The most items that a batch holds.
   static constexpr std::size_t max_size = std::size_t{1} << 30U;
 
   Batch() noexcept = default;

@@ -23,7 +23,7 @@ enum class Codec : std::uint8_t {
 };
 
 /// "gzip", "f16" and so on.
-SHEAF_API std::string_view name_of(Codec codec) noexcept;
+[[nodiscard]] SHEAF_API std::string_view name_of(Codec codec) noexcept;
 
 /// A new buffer on the same backend, of type u8, whose length is the compressed size. Its raw bytes can be read; access
 /// to its elements, and its use as an operand, are errors. Waits for earlier work, and runs on the host.

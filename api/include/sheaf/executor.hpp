@@ -75,6 +75,9 @@ class SHEAF_API AggregateExecutor {
   /// Holds nothing; any use throws.
   AggregateExecutor() = default;
 
+  explicit operator bool() const noexcept { return state_ != nullptr; }
+
+  /// Runs nothing.
   [[nodiscard]] Plan prepare(const Batch& batch) const;
 
   /// `prepare(batch).run()`.

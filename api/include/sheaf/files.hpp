@@ -50,7 +50,7 @@ SHEAF_API void write_nd4j_buffer(const DataBuffer& buffer, std::ostream& stream)
 enum class FileFormat : std::uint8_t { npy = 1, nd4j = 2, nd4j_buffer = 3 };
 
 /// "npy", "nd4j" or "nd4j-buffer".
-SHEAF_API std::string_view name_of(FileFormat format) noexcept;
+[[nodiscard]] SHEAF_API std::string_view name_of(FileFormat format) noexcept;
 
 /// The first array of a file in any of the formats, which is recognised by its content. Immutable.
 class SHEAF_API ArrayFile {

@@ -8,6 +8,7 @@
 
 namespace sheaf {
 
+/// The limits are on the lists of an Aggregate.
 struct OpInfo {
   std::string name;
   int number = -1;        ///< -1 for a plugin's or a program's own op, which is known by name only.

@@ -18,6 +18,7 @@ namespace detail {
 struct ShapeState;
 }  // namespace detail
 
+/// The most extents that a shape has.
 inline constexpr int max_rank = 32;
 
 /// A shape, spelt out for ShapeHelper::get.

@@ -1,4 +1,10 @@
-// The whole user API.
+// The whole user API, but for dlpack.hpp.
+//
+// Unless a declaration says otherwise, a call returns when its work is done, keeps no reference to its arguments, and
+// reports bad input by throwing an Error. Handles are cheap to copy, and keep alive what they need.
+//
+// Structs that a program fills may gain fields at their end, so name the fields that you set. Structs that the library
+// returns never change. docs/limits.md lists the limits.
 #pragma once
 
 #include "sheaf/aggregate.hpp"
@@ -24,5 +30,6 @@
 #include "sheaf/shape_helper.hpp"
 #include "sheaf/slices.hpp"
 #include "sheaf/solvers.hpp"
+#include "sheaf/version.hpp"
 #include "sheaf/word2vec.hpp"
 #include "sheaf/workspace.hpp"

@@ -73,11 +73,12 @@ struct Cbow {
 // These three take how often each word occurs, in any order. They throw if there is no word, or a count is below 1.
 
 /// Draws each word in proportion to `count ^ exponent`, in constant time. The entries are opaque.
-SHEAF_API std::vector<std::uint64_t> noise_table(std::span<const std::int64_t> counts, double exponent = 0.75);
+[[nodiscard]] SHEAF_API std::vector<std::uint64_t> noise_table(std::span<const std::int64_t> counts,
+                                                               double exponent = 0.75);
 
 /// Word2vec's subsampling: `min(1, sqrt(sample / f) + sample / f)`, where f is the word's share of all tokens. A
 /// `sample` of 0 keeps every token.
-SHEAF_API std::vector<float> keep_chances(std::span<const std::int64_t> counts, double sample = 1e-3);
+[[nodiscard]] SHEAF_API std::vector<float> keep_chances(std::span<const std::int64_t> counts, double sample = 1e-3);
 
 /// The way from the root of a binary tree to each word.
 struct WordPaths {
@@ -88,6 +89,6 @@ struct WordPaths {
 };
 
 /// A Huffman tree, which has one inner node fewer than there are words. Node 0 is the root.
-SHEAF_API WordPaths huffman_paths(std::span<const std::int64_t> counts);
+[[nodiscard]] SHEAF_API WordPaths huffman_paths(std::span<const std::int64_t> counts);
 
 }  // namespace sheaf

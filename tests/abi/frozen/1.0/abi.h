@@ -1,0 +1,339 @@
+/* The C boundary between Sheaf (the host) and a backend plugin.
+ *
+ * A plugin is the file libsheaf_backend_NAME.so. It exports sheaf_plugin_entry and nothing else. C++ authors derive
+ * from the classes in backend.hpp and let adapter.hpp fill the table.
+ *
+ * Versions. Within a major version, a struct that starts with `struct_size` grows only at its end, and a reader checks
+ * that size before it touches a field of a later minor version. Every other struct is frozen.
+ *
+ * Ownership. What the host passes is valid for that call only, unless its comment says otherwise. Each side frees what
+ * it allocated.
+ *
+ * Errors. A function that returns sheaf_code fills `error` when it fails, and leaves nothing to release.
+ *
+ * Threads. `run`, `read`, `write` and `copy` form a backend's queue: the host calls one at a time, and they take effect
+ * in that order. Any other function may be called from any thread at any time. */
+#ifndef SHEAF_PLUGIN_ABI_H
+#define SHEAF_PLUGIN_ABI_H
+
+/* NOLINTBEGIN(modernize-*, readability-identifier-naming): this header is C. */
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum { SHEAF_ABI_MAJOR = 1, SHEAF_ABI_MINOR = 0 };
+
+/* ---- Errors ---- */
+
+typedef int32_t sheaf_code;
+enum {
+  SHEAF_OK = 0,
+  SHEAF_INVALID_ARGUMENT = 1,
+  SHEAF_OUT_OF_RANGE = 2,
+  SHEAF_UNSUPPORTED = 3,
+  SHEAF_UNAVAILABLE = 4,
+  SHEAF_OUT_OF_MEMORY = 5,
+  SHEAF_ITEM_FAILED = 6,
+  SHEAF_DEVICE_LOST = 7,
+  SHEAF_INTERNAL = 8,
+  SHEAF_IO_FAILED = 9
+};
+
+typedef struct sheaf_error {
+  char message[1024]; /* UTF-8, ends with a zero */
+} sheaf_error;
+
+/* ---- Memory ---- */
+
+enum {
+  SHEAF_BOOL = 1,
+  SHEAF_I8 = 2,
+  SHEAF_I16 = 3,
+  SHEAF_I32 = 4,
+  SHEAF_I64 = 5,
+  SHEAF_U8 = 6,
+  SHEAF_U16 = 7,
+  SHEAF_U32 = 8,
+  SHEAF_U64 = 9,
+  SHEAF_F16 = 10,
+  SHEAF_BF16 = 11,
+  SHEAF_F32 = 12,
+  SHEAF_F64 = 13,
+  SHEAF_F8_E4M3FN = 14,
+  SHEAF_F8_E5M2 = 15,
+  SHEAF_COMPLEX64 = 16,
+  SHEAF_COMPLEX128 = 17
+};
+
+typedef struct sheaf_backend sheaf_backend; /* These three belong to the plugin; the host never looks inside. */
+typedef struct sheaf_buffer sheaf_buffer;
+typedef struct sheaf_plan sheaf_plan;
+
+/* Addresses count bytes in one space per backend. The host adds to them and compares them. It dereferences them only
+ * under SHEAF_HOST_ADDRESSABLE. No byte has the address 0. */
+typedef struct sheaf_memory {
+  sheaf_buffer* buffer;
+  uint64_t address;
+} sheaf_memory;
+
+enum { SHEAF_ALLOCATE_POOLED = 0, SHEAF_ALLOCATE_HEAP = 1, SHEAF_ALLOCATE_DIRECT = 2 };
+
+typedef struct sheaf_allocation {
+  uint32_t struct_size;
+  uint16_t mode;   /* SHEAF_ALLOCATE_*; a plugin with one allocator ignores it */
+  uint16_t zeroed; /* 1 if every byte must be zero */
+  uint64_t bytes;  /* may be 0 */
+} sheaf_allocation;
+
+/* ---- Ops ---- */
+
+/* ND4J's aggregates. The host puts their arguments in the forms below, and has checked every row number. It runs the
+ * other three as SHEAF_OP_DOT, SHEAF_OP_AXPY and SHEAF_OP_GEMM, so a plugin neither lists nor meets those.
+ *
+ * HS               input, weights, exp_table, error;  integers: code, is_inference;  real: alpha
+ * SKIPGRAM, CBOW   syn0, syn1, exp_table, syn1_neg, neg_table, inference;  integers: negative_rounds, positive_row,
+ *                  seed, first_trained;  arrays: context, points, codes;  real: alpha
+ *
+ * All operands are packed, and those that an item has no use for are absent. A skip-gram is a CBOW whose context is one
+ * row, or none when it infers. */
+enum {
+  SHEAF_OP_AGGREGATE_HS = 0,
+  SHEAF_OP_AGGREGATE_DOT = 1,
+  SHEAF_OP_AGGREGATE_AXPY = 2,
+  SHEAF_OP_AGGREGATE_SKIPGRAM = 3,
+  SHEAF_OP_AGGREGATE_CBOW = 4,
+  SHEAF_OP_AGGREGATE_GEMM = 5
+};
+
+/* Sheaf's native ops. Operands and reals are listed in the order that an item holds them. */
+enum {
+  SHEAF_OP_GEMM = 16,          /* a, b, c;       alpha, beta   c = alpha a b + beta c */
+  SHEAF_OP_DOT = 17,           /* x, y, result                 result = x . y */
+  SHEAF_OP_AXPY = 18,          /* x, y;          alpha         y += alpha x */
+  SHEAF_OP_SCALE = 19,         /* x;             alpha         x *= alpha */
+  SHEAF_OP_FILL = 20,          /* x;             value         x = value */
+  SHEAF_OP_COPY = 21,          /* from, to                     to = from */
+  SHEAF_OP_EMBEDDING_BAG = 22, /* reference_embedding.hpp gives the arguments of these two */
+  SHEAF_OP_SCATTER_ADD = 23,
+  SHEAF_OP_SKIP_GRAM = 24, /* reference_word2vec.hpp gives the arguments of these two */
+  SHEAF_OP_CBOW = 25,
+  SHEAF_OP_CHOLESKY = 26, /* solvers.hpp gives the arguments of these five */
+  SHEAF_OP_CHOLESKY_SOLVE = 27,
+  SHEAF_OP_TRIANGULAR_SOLVE = 28,
+  SHEAF_OP_LU = 29,
+  SHEAF_OP_LU_SOLVE = 30,
+  SHEAF_OP_NORM2 = 31,           /* x, result         result = the root of the sum of x's squares */
+  SHEAF_OP_DIVIDE = 32,          /* result;   x, y    result = x / y; in these four, x and y may be the result */
+  SHEAF_OP_MULTIPLY = 33,        /* result;   x, y    result = x y */
+  SHEAF_OP_NEGATE = 34,          /* result;   x       result = -x */
+  SHEAF_OP_SQUARE_ROOT = 35,     /* result;   x       result = the root of x */
+  SHEAF_OP_HOST_FUNCTION = 1023, /* the plugin calls sheaf_batch.host_function */
+  SHEAF_OP_FIRST_PRIVATE = 1024  /* a plugin numbers its own ops from here */
+};
+
+/* An op that a backend runs. For one of Sheaf's ops, the host reads only `number` and `types`, and copy's
+ * `max_integers`. If that is 1, a copy may come with an integer. It then gives a real type the real part of a complex
+ * one, and if the integer is 1, a float8 result that would be too large or infinite is the largest finite one. */
+typedef struct sheaf_op {
+  uint32_t number;
+  uint32_t max_array_length;
+  uint64_t types;       /* bit t is set if items may have the element type t */
+  const char* name;     /* "owner.op" */
+  uint64_t reads;       /* bit i is set if the op reads operand i */
+  uint64_t writes;      /* bit i is set if the op writes operand i */
+  uint8_t max_operands; /* at most 64 */
+  uint8_t max_shapes, max_integers, max_arrays, max_reals;
+  uint8_t reserved[3];
+} sheaf_op;
+
+/* ---- Batches ---- */
+
+/* Element (i, j) is `i * row_stride + j * col_stride` elements from `address`. A vector is one column. The stride of a
+ * side of length 1 is 0; an operand with no elements has address 0 and both strides 0. An absent operand, where
+ * the op allows one, is all zeros, its type included. */
+typedef struct sheaf_operand {
+  uint64_t address;
+  int64_t rows, cols;
+  int64_t row_stride, col_stride;
+  uint32_t type;
+  uint32_t buffer; /* index into sheaf_batch.buffers */
+} sheaf_operand;
+
+/* The number `value` if `address` is 0. Otherwise an f32 or f64 element, to be read when the item runs. */
+typedef struct sheaf_real {
+  double value;
+  uint64_t address;
+  uint32_t type;
+  uint32_t buffer;
+} sheaf_real;
+
+typedef struct sheaf_shape {
+  uint64_t address;     /* where place_shape put the words; valid while the plan lives */
+  const int64_t* words; /* the host's copy, in ND4J's layout */
+} sheaf_shape;
+
+/* An integer array: `count` values from sheaf_batch.integers[first]. */
+typedef struct sheaf_array {
+  uint32_t first, count;
+} sheaf_array;
+
+/* An item's five argument lists are ranges of the batch's arrays. Items may share a range. */
+typedef struct sheaf_item {
+  uint32_t op;
+  uint8_t type;
+  uint8_t operand_count, shape_count, integer_count, array_count, real_count;
+  uint8_t reserved[2];
+  uint32_t first_operand, first_shape, first_integer, first_array, first_real;
+} sheaf_item;
+
+/* Levels run one after another. The chains of a level may run side by side. The items of a chain run in order.
+ * Running every item in index order is always right too. */
+typedef struct sheaf_schedule {
+  const uint32_t* order;        /* the item at each position; null if that is the position itself */
+  const uint32_t* chain_starts; /* chain_count + 1 positions; null if each position is a chain */
+  const uint32_t* level_starts; /* level_count + 1 chain numbers */
+  uint32_t chain_count, level_count;
+} sheaf_schedule;
+
+/* Runs one SHEAF_OP_HOST_FUNCTION item, which is an op of the program's own. Any thread may call it, while the plan
+ * lives. The plugin passes a failure on to `item_failed`, with its message. The function works on the operands where
+ * they lie, so the host sends such items only under SHEAF_HOST_ADDRESSABLE. */
+typedef struct sheaf_host_function {
+  sheaf_code (*call)(void* context, uint32_t item, sheaf_error* error);
+  void* context;
+} sheaf_host_function;
+
+/* The host has validated the batch: its ops and types are ones that the backend listed, sizes agree, operands lie
+ * inside their buffers, and no output shares an element with itself or with another operand of its item (but for the
+ * identical view, in an element-wise op). An item of one of the plugin's own ops is within the op's
+ * limits, and has the type of its last operand that is present; whether its arguments are all there, and go together,
+ * is for `compile` to check. The buffers outlive the plan. */
+typedef struct sheaf_batch {
+  uint32_t struct_size;
+  uint32_t item_count, operand_count, shape_count, integer_count, array_count, real_count, buffer_count;
+  const sheaf_item* items;
+  const sheaf_operand* operands;
+  const sheaf_shape* shapes;
+  const int64_t* integers;
+  const sheaf_array* arrays;
+  const sheaf_real* reals;
+  const sheaf_memory* buffers;
+  sheaf_schedule schedule;
+  sheaf_host_function host_function;
+} sheaf_batch;
+
+/* One run of a plan. It is valid until that run has finished. */
+typedef struct sheaf_submission {
+  uint32_t struct_size;
+  uint32_t reserved;
+  uint64_t ticket; /* above 0, and larger for each later run on a backend */
+  void* context;
+  /* Reports an item that met bad data, such as a row number out of range. `detail` is the op's to define. For one of
+   * Sheaf's ops, a null `message` selects the host's own words. Any thread may call it. */
+  void (*item_failed)(void* context, uint32_t item, uint32_t op, sheaf_code code, int64_t detail, const char* message);
+} sheaf_submission;
+
+/* ---- Backends ---- */
+
+typedef struct sheaf_key_value {
+  const char* key;
+  const char* value;
+} sheaf_key_value;
+
+enum {
+  SHEAF_HOST_ADDRESSABLE = 1, /* addresses are host pointers */
+  SHEAF_ONE_AT_A_TIME = 2     /* items never run side by side, so the host may skip the dependency analysis */
+};
+
+/* The host zeroes this and sets struct_size; `open` fills the rest. The arrays live as long as the backend. */
+typedef struct sheaf_backend_info {
+  uint32_t struct_size;
+  uint32_t flags;
+  const sheaf_op* ops;
+  const sheaf_key_value* properties; /* for people: "device", "threads", "instruction_set" */
+  uint32_t op_count, property_count;
+} sheaf_backend_info;
+
+/* As a ticket: everything in the queue, copies included. */
+#define SHEAF_ALL_WORK UINT64_MAX
+
+typedef struct sheaf_plugin {
+  uint32_t struct_size;
+  uint16_t abi_major, abi_minor;
+  int32_t priority; /* the highest usable one is chosen; a negative one only by name */
+  uint32_t reserved;
+
+  /* Required. */
+
+  /* Calls `found` with the name of each device, in the order of their numbers. */
+  sheaf_code (*list_devices)(void (*found)(void* context, const char* name), void* context, sheaf_error* error);
+  /* Options include "device" (a number), "threads" and "instruction_set"; a plugin ignores the keys that it has no use
+   * for. SHEAF_INVALID_ARGUMENT means a wrong value, and ends the search. Any other failure lets the next backend try.
+   */
+  sheaf_code (*open)(const sheaf_key_value* options, uint32_t option_count, sheaf_backend** out_backend,
+                     sheaf_backend_info* out_info, sheaf_error* error);
+  /* Called after every buffer and plan has been released. */
+  void (*close)(sheaf_backend* backend);
+
+  /* The address is a multiple of 16. */
+  sheaf_code (*allocate)(sheaf_backend* backend, const sheaf_allocation* request, sheaf_memory* out_memory,
+                         sheaf_error* error);
+  /* No unfinished run uses the buffer. An unfinished `copy` may, unless the buffer is an adopted one. */
+  void (*free)(sheaf_backend* backend, sheaf_buffer* buffer);
+  /* Offsets count bytes. Both calls are done with the host's memory when they return. */
+  sheaf_code (*read)(sheaf_backend* backend, sheaf_buffer* from, uint64_t offset, void* to, uint64_t bytes,
+                     sheaf_error* error);
+  sheaf_code (*write)(sheaf_backend* backend, sheaf_buffer* to, uint64_t offset, const void* from, uint64_t bytes,
+                      sheaf_error* error);
+
+  sheaf_code (*compile)(sheaf_backend* backend, const sheaf_batch* batch, sheaf_plan** out_plan, sheaf_error* error);
+  /* Starts a run; without `wait`, finishes it too. The plan may be pending already. A failed item does not fail the
+   * call. */
+  sheaf_code (*run)(sheaf_backend* backend, sheaf_plan* plan, const sheaf_submission* submission, sheaf_error* error);
+  /* No run of the plan is unfinished. */
+  void (*release_plan)(sheaf_backend* backend, sheaf_plan* plan);
+
+  /* Optional: null selects the default. */
+
+  /* Blocks until the run with this ticket, and all before it, have finished and reported their failures. The ticket may
+   * be SHEAF_ALL_WORK. Even if it fails, the plugin makes no more use of those submissions. Default: `run` finishes
+   * before it returns. */
+  sheaf_code (*wait)(sheaf_backend* backend, uint64_t ticket, sheaf_error* error);
+  /* A ticket up to which `wait` would not block; those submissions are done with. Default: the last one waited for. */
+  uint64_t (*finished)(sheaf_backend* backend);
+  /* The ranges may overlap; the result is that of reading first. Default: through the host. */
+  sheaf_code (*copy)(sheaf_backend* backend, sheaf_buffer* from, uint64_t from_offset, sheaf_buffer* to,
+                     uint64_t to_offset, uint64_t bytes, sheaf_error* error);
+  /* Makes a buffer of memory that stays its owner's: `free` releases only the plugin's record. Default: refused. */
+  sheaf_code (*adopt)(sheaf_backend* backend, uint64_t address, uint64_t bytes, sheaf_memory* out_memory,
+                      sheaf_error* error);
+  /* Each makes a buffer that is never written again, and is released by `free`. Default, also selected by a result with
+   * a null buffer: `allocate` and `write`. */
+  sheaf_code (*place_constant)(sheaf_backend* backend, const void* data, uint64_t bytes, sheaf_memory* out_memory,
+                               sheaf_error* error);
+  sheaf_code (*place_shape)(sheaf_backend* backend, const int64_t* words, uint64_t word_count, sheaf_memory* out_memory,
+                            sheaf_error* error);
+
+  /* The pool: freed memory that the plugin keeps for reuse, and the most that it keeps. Default: both are 0. */
+  uint64_t (*pooled_bytes)(sheaf_backend* backend);
+  uint64_t (*pool_limit)(sheaf_backend* backend);
+  /* The pool is within the limit when this returns. Default: does nothing. */
+  void (*set_pool_limit)(sheaf_backend* backend, uint64_t bytes);
+  /* Gives the pool's memory back to the system. The host calls it when memory runs out, and then asks again. Default:
+   * does nothing. */
+  void (*trim)(sheaf_backend* backend);
+  /* Like `free`, but the memory does not enter the pool. Default: `free`. */
+  void (*free_unpooled)(sheaf_backend* backend, sheaf_buffer* buffer);
+} sheaf_plugin;
+
+/* Returns a table that lives as long as the process. It must not touch a device. */
+__attribute__((visibility("default"))) const sheaf_plugin* sheaf_plugin_entry(void);
+
+#ifdef __cplusplus
+}
+#endif
+/* NOLINTEND(modernize-*, readability-identifier-naming) */
+
+#endif

@@ -1,0 +1,107 @@
+// What compiled programs share with libsheaf.so. The numbers are for libstdc++ and 64-bit pointers, and never change.
+#include <doctest/doctest.h>
+#include <fmt/core.h>
+
+#include <cstddef>
+#include <vector>
+
+#include "sheaf/sheaf.hpp"
+
+namespace sheaf::detail {
+namespace {
+
+using Offsets = std::vector<std::ptrdiff_t>;
+
+template <class Struct, class... Fields>
+Offsets offsets(Fields Struct::*... fields) {
+  const Struct whole{};
+  return {reinterpret_cast<const char*>(&(whole.*fields)) - reinterpret_cast<const char*>(&whole)...};
+}
+
+TEST_CASE("the headers, the library and the package have one version") {
+  CHECK(version() == fmt::format("{}.{}.{}", SHEAF_VERSION_MAJOR, SHEAF_VERSION_MINOR, SHEAF_VERSION_PATCH));
+  CHECK(version() == SHEAF_PACKAGE_VERSION);
+}
+
+TEST_CASE("the structs that the library returns keep their layouts") {
+  CHECK(sizeof(OpInfo) == 64);
+  CHECK(offsets(&OpInfo::name, &OpInfo::number, &OpInfo::max_arguments, &OpInfo::max_shapes,
+                &OpInfo::max_index_arguments, &OpInfo::max_int_arrays, &OpInfo::max_int_array_size,
+                &OpInfo::max_real_arguments) == Offsets{0, 32, 36, 40, 44, 48, 52, 56});
+  CHECK(sizeof(SupportedOp) == 56);
+  CHECK(offsets(&SupportedOp::name, &SupportedOp::types) == Offsets{0, 32});
+  CHECK(sizeof(ItemFailure) == 96);
+  CHECK(offsets(&ItemFailure::event, &ItemFailure::item, &ItemFailure::op, &ItemFailure::code, &ItemFailure::detail,
+                &ItemFailure::message) == Offsets{0, 8, 16, 48, 56, 64});
+  CHECK(sizeof(BackendFolder) == 64);
+  CHECK(offsets(&BackendFolder::path, &BackendFolder::error) == Offsets{0, 32});
+  CHECK(sizeof(BackendCandidate) == 240);
+  CHECK(offsets(&BackendCandidate::name, &BackendCandidate::path, &BackendCandidate::error,
+                &BackendCandidate::shadowed_by, &BackendCandidate::chosen, &BackendCandidate::priority,
+                &BackendCandidate::devices, &BackendCandidate::ops,
+                &BackendCandidate::properties) == Offsets{0, 32, 64, 96, 128, 132, 144, 168, 192});
+  CHECK(sizeof(BackendListing) == 112);
+  CHECK(offsets(&BackendListing::folders, &BackendListing::candidates, &BackendListing::choice,
+                &BackendListing::error) == Offsets{0, 24, 48, 80});
+  CHECK(sizeof(WordPaths) == 32);
+  CHECK(offsets(&WordPaths::depth, &WordPaths::entries) == Offsets{0, 8});
+}
+
+TEST_CASE("the structs that inline code passes in keep their layouts") {
+  CHECK(sizeof(AggregateView) == 96);
+  CHECK(offsets(&AggregateView::name, &AggregateView::arguments, &AggregateView::shapes,
+                &AggregateView::index_arguments, &AggregateView::int_arrays,
+                &AggregateView::real_arguments) == Offsets{0, 16, 32, 48, 64, 80});
+  CHECK(sizeof(HostElements) == 24);
+  CHECK(offsets(&HostElements::type, &HostElements::data, &HostElements::length) == Offsets{0, 8, 16});
+  CHECK(sizeof(Region) == 24);
+  CHECK(offsets(&Region::storage, &Region::start, &Region::length) == Offsets{0, 8, 16});
+  CHECK(sizeof(Selection) == 32);
+  CHECK(offsets(&Selection::offset, &Selection::length, &Selection::stride, &Selection::to_the_end) ==
+        Offsets{0, 8, 16, 24});
+  CHECK(sizeof(ShapeView) == 48);
+  CHECK(offsets(&ShapeView::type, &ShapeView::layout, &ShapeView::extents, &ShapeView::strides, &ShapeView::empty) ==
+        Offsets{0, 1, 8, 24, 40});
+}
+
+TEST_CASE("classes keep their sizes") {
+  CHECK(sizeof(AggregateExecutor) == 16);
+  CHECK(sizeof(Argument) == 80);
+  CHECK(sizeof(ArgumentKey) == 32);
+  CHECK(sizeof(Array) == 40);
+  CHECK(sizeof(ArrayFile) == 16);
+  CHECK(sizeof(Backend) == 16);
+  CHECK(sizeof(Batch) == 16);
+  CHECK(sizeof(ConstantHandler) == 16);
+  CHECK(sizeof(DataBuffer) == 16);
+  CHECK(sizeof(Error) == 24);
+  CHECK(sizeof(Event) == 32);
+  CHECK(sizeof(HostItem) == 8);
+  CHECK(sizeof(HostOp) == 16);
+  CHECK(sizeof(Integers) == 24);
+  CHECK(sizeof(ItemError) == 40);
+  CHECK(sizeof(Matrix) == 64);
+  CHECK(sizeof(Plan) == 32);
+  CHECK(sizeof(RealArgument) == 144);
+  CHECK(sizeof(Scalar) == 48);
+  CHECK(sizeof(ShapeHelper) == 16);
+  CHECK(sizeof(ShapeInfo) == 16);
+  CHECK(sizeof(Workspace) == 16);
+  CHECK(sizeof(Workspace::Scope) == 16);
+  CHECK(sizeof(Callback<HostItem>) == 24);
+  CHECK(sizeof(HostOpDraft) == 16);
+}
+
+TEST_CASE("the enumerations that abi.h does not fix keep their numbers") {
+  const auto numbers = [](auto... values) { return std::vector<int>{static_cast<int>(values)...}; };
+  CHECK(numbers(Layout::row_major, Layout::column_major) == numbers(0, 1));
+  CHECK(numbers(Ordering::sequential, Ordering::unordered) == numbers(0, 1));
+  CHECK(numbers(Triangle::lower, Triangle::upper) == numbers(0, 1));
+  CHECK(numbers(Side::left, Side::right) == numbers(0, 1));
+  CHECK(numbers(BagMode::sum, BagMode::mean, BagMode::max) == numbers(0, 1, 2));
+  CHECK(numbers(FileFormat::npy, FileFormat::nd4j, FileFormat::nd4j_buffer) == numbers(1, 2, 3));
+  CHECK(numbers(Codec::gzip, Codec::f16, Codec::float8, Codec::i8, Codec::u8, Codec::i16) == numbers(1, 2, 3, 4, 5, 6));
+}
+
+}  // namespace
+}  // namespace sheaf::detail
