@@ -1,0 +1,93 @@
+#include "host_allocation.hpp"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cerrno>
+#include <cstdlib>
+#include <new>
+#include <string_view>
+
+namespace sheaf::soak {
+namespace {
+
+thread_local constinit std::int64_t left_to_pass = 0;
+thread_local constinit std::int64_t left_to_fail = 0;
+constinit std::atomic<std::int64_t> failed = 0;
+
+bool is_spared(const void* caller) {
+  constexpr std::array libraries{"libtbb", "libcuda.", "libsheaf_cuda_emulation"};
+  Dl_info found{};
+  if (dladdr(caller, &found) == 0) return true;
+  const std::string_view path = found.dli_fname;
+  return std::ranges::any_of(libraries, [&](const char* name) { return path.find(name) != std::string_view::npos; });
+}
+
+bool must_fail(const void* caller) {
+  if (left_to_fail == 0 || left_to_pass-- > 0 || is_spared(caller)) return false;
+  --left_to_fail;
+  ++failed;
+  return true;
+}
+
+void* or_throw(void* memory) { return memory != nullptr ? memory : throw std::bad_alloc(); }
+
+}  // namespace
+
+void fail_host_allocation(std::int64_t nth, std::int64_t count) {
+  left_to_pass = nth - 1;
+  left_to_fail = count;
+}
+
+std::int64_t failed_host_allocations() { return failed; }
+
+}  // namespace sheaf::soak
+
+// NOLINTBEGIN(*-reserved-identifier, readability-*-nam*, cppcoreguidelines-no-malloc): these are the runtime's.
+#pragma GCC visibility push(default)
+
+using sheaf::soak::must_fail;
+using sheaf::soak::or_throw;
+
+void* operator new(std::size_t size) {
+  return or_throw(must_fail(__builtin_return_address(0)) ? nullptr : std::malloc(size));
+}
+
+void* operator new[](std::size_t size) {
+  return or_throw(must_fail(__builtin_return_address(0)) ? nullptr : std::malloc(size));
+}
+
+void* operator new(std::size_t size, std::align_val_t alignment) {
+  const auto unit = static_cast<std::size_t>(alignment);
+  return or_throw(must_fail(__builtin_return_address(0)) ? nullptr
+                                                         : std::aligned_alloc(unit, (size / unit + 1) * unit));
+}
+
+void operator delete(void* memory) noexcept { std::free(memory); }
+void operator delete[](void* memory) noexcept { std::free(memory); }
+void operator delete(void* memory, std::size_t /*size*/) noexcept { std::free(memory); }
+void operator delete[](void* memory, std::size_t /*size*/) noexcept { std::free(memory); }
+void operator delete(void* memory, std::align_val_t /*alignment*/) noexcept { std::free(memory); }
+void operator delete(void* memory, std::size_t /*size*/, std::align_val_t /*alignment*/) noexcept { std::free(memory); }
+
+#ifndef SHEAF_SOAK_SANITIZED
+extern "C" {
+
+void* __libc_realloc(void* memory, std::size_t size);
+void* __libc_memalign(std::size_t alignment, std::size_t size);
+
+void* realloc(void* memory, std::size_t size) noexcept {
+  return must_fail(__builtin_return_address(0)) ? nullptr : __libc_realloc(memory, size);
+}
+
+int posix_memalign(void** memory, std::size_t alignment, std::size_t size) noexcept {
+  *memory = must_fail(__builtin_return_address(0)) ? nullptr : __libc_memalign(alignment, size);
+  return *memory != nullptr ? 0 : ENOMEM;
+}
+}
+#endif
+
+#pragma GCC visibility pop
+// NOLINTEND(*-reserved-identifier, readability-*-nam*, cppcoreguidelines-no-malloc)
