@@ -1,0 +1,57 @@
+# Every C++ sample of the README and the manual compiles.
+#
+# One with an #include is a whole file. If it has a `main` it is also run, and must print what its last comment says.
+# Any other is put into frames/PAGE.cpp.in, or else into frames/statements.cpp.in.
+set(CMAKE_EXPORT_COMPILE_COMMANDS OFF)  # keeps clang-tidy away
+add_compile_options(-O0 -Wno-shadow -Wno-unused-variable -Wno-unused-but-set-variable)
+
+add_library(sheaf_doc_samples OBJECT)
+target_include_directories(sheaf_doc_samples PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/api/src)
+target_link_libraries(sheaf_doc_samples PRIVATE sheaf_check_model)
+
+function(sheaf_add_doc_sample page name code)
+  set(source ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
+  set(frame frames/${page}.cpp.in)
+  if(code MATCHES "#include")
+    set(frame frames/file.cpp.in)
+  elseif(NOT EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${frame})
+    set(frame frames/statements.cpp.in)
+  endif()
+  configure_file(${frame} ${source} @ONLY)
+
+  if(NOT code MATCHES "int main.*// ([^\n]*)")
+    target_sources(sheaf_doc_samples PRIVATE ${source})
+    return()
+  endif()
+  set(output "${CMAKE_MATCH_1}")
+  add_executable(sheaf_doc_${name} ${source})
+  target_link_libraries(sheaf_doc_${name} PRIVATE Sheaf::sheaf)
+  sheaf_add_test(docs.${name} COMMAND sheaf_doc_${name})
+  set_tests_properties(docs.${name} PROPERTIES PASS_REGULAR_EXPRESSION "^${output}[ \n]*$")
+endfunction()
+
+file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages})
+foreach(path IN LISTS pages)
+  cmake_path(GET path STEM page)
+  string(MAKE_C_IDENTIFIER ${page} page)
+  string(TOLOWER ${page} page)
+  file(READ ${path} text)
+  set(number 0)
+  while(text MATCHES "\n```cpp\n([^`]*(`[^`]+)*)```(.*)")
+    set(text "${CMAKE_MATCH_3}")
+    math(EXPR number "${number} + 1")
+    sheaf_add_doc_sample(${page} ${page}_${number} "${CMAKE_MATCH_1}")
+  endwhile()
+endforeach()
+
+add_executable(sheaf_docs_test docs_test.cpp)
+target_compile_definitions(sheaf_docs_test PRIVATE SHEAF_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_link_libraries(sheaf_docs_test PRIVATE Sheaf::sheaf sheaf_test_main)
+set_target_properties(sheaf_docs_test PROPERTIES EXPORT_COMPILE_COMMANDS ON)
+sheaf_add_test(docs.cpu COMMAND sheaf_docs_test ENVIRONMENT SHEAF_BACKEND=cpu)
+if(TARGET sheaf_cuda_emulation)
+  # With its device named, it is no part of gpu-check, whose bundle lacks the docs.
+  sheaf_add_test(docs.cuda_emulated COMMAND sheaf_docs_test --test-case=*ops.md*
+    ENVIRONMENT SHEAF_BACKEND=cuda_emulated:0 SHEAF_BACKEND_PATH=${SHEAF_TEST_BACKEND_DIRECTORY})
+endif()
