@@ -190,10 +190,19 @@ int run_bench(const BenchArguments& arguments) {
     (void)std::fflush(stdout);
   };
   print_row("Microseconds for each run", [&](std::size_t i) { return names[i]; });
+  int status = EXIT_SUCCESS;
   for (const Workload& workload : workloads) {
-    print_row(workload.title, [&](std::size_t i) { return figure_of(workload, backends[i]); });
+    print_row(workload.title, [&](std::size_t i) -> std::string {
+      try {
+        return figure_of(workload, backends[i]);
+      } catch (const Error& error) {
+        fmt::print(stderr, "sheaf: {}, in '{}': {}\n", names[i], workload.title, error.what());
+        status = EXIT_FAILURE;
+        return "failed";
+      }
+    });
   }
-  return EXIT_SUCCESS;
+  return status;
 }
 
 }  // namespace sheaf::tools

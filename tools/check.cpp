@@ -28,7 +28,8 @@ class Checker {
       return wrong_usage;
     }
     report_.finish({cases_.begin() + next_, cases_.end()});
-    return report_.count(check::Status::failed) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+    if (report_.count(check::Status::failed) != 0) return EXIT_FAILURE;
+    return report_.count(check::Status::passed) != 0 ? EXIT_SUCCESS : wrong_usage;
   }
 
  private:

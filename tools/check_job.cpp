@@ -63,7 +63,7 @@ void do_job(const CheckArguments& arguments, const Job& job, const Tell& tell) {
   std::erase_if(cases, [&](const check::Case& each) { return !boost::icontains(each.name, arguments.filter); });
   std::vector<std::string> names(cases.size());
   std::ranges::transform(cases, names.begin(), &check::Case::name);
-  tell(News::array({"opened", subject.backend.name(), subject.backend.properties(), names}));
+  tell(News::array({"opened", subject.backend.name(), loaded_plugin_file(), subject.backend.properties(), names}));
   run_cases(cases, subject, job, tell);
 }
 
@@ -80,7 +80,7 @@ class Follower {
       refusal_ = news.at(1);
     } else if (kind == "opened") {
       place_ = {Mishap::Stage::closing};
-      listener_.opened({news.at(1), news.at(2), news.at(3)});
+      listener_.opened({news.at(1), news.at(2), news.at(3), news.at(4)});
     } else if (kind == "begin") {
       place_ = {Mishap::Stage::running};
     } else if (kind == "step") {

@@ -29,6 +29,7 @@ struct Job {
 /// What the plugin says about itself.
 struct Opened {
   std::string name;
+  std::string path;
   std::map<std::string, std::string> properties;
   std::vector<std::string> cases;  ///< Those that the filter selects.
 };

@@ -63,7 +63,7 @@ void CheckReport::begin(const Opened& opened) {
   for (const char* key : {"device", "instruction_set"}) {
     if (opened.properties.contains(key)) facts += ", " + opened.properties.at(key);
   }
-  fmt::print("Checking {}{}, with the seed {}\n\n", opened.name, facts, arguments_.seed);
+  fmt::print("Checking {}{}, with the seed {}\nfrom {}\n\n", opened.name, facts, arguments_.seed, opened.path);
 }
 
 void CheckReport::add(const std::string& name, const check::Verdict& verdict, bool stands_alone) {
@@ -115,7 +115,13 @@ void CheckReport::finish(const std::vector<std::string>& not_run) {
                                    count(Status::skipped));
   if (count(Status::unchecked) != 0) counts += fmt::format(", {} unchecked", count(Status::unchecked));
   if (!not_run.empty()) counts += fmt::format(", {} not run", not_run.size());
-  fmt::print("\n{} {}: {}\n", arguments_.target, count(Status::failed) == 0 ? "conforms" : "does not conform", counts);
+  fmt::print("\n{} {}: {}\n", arguments_.target, conclusion(), counts);
+}
+
+std::string_view CheckReport::conclusion() const {
+  if (count(Status::failed) != 0) return "does not conform";
+  if (count(Status::passed) == 0) return "was not checked";
+  return arguments_.filter.empty() ? "conforms" : "passes the selected cases";
 }
 
 void CheckReport::print_json(const std::vector<std::string>& not_run) const {
@@ -135,9 +141,10 @@ void CheckReport::print_json(const std::vector<std::string>& not_run) const {
   for (const std::string& name : not_run) cases.push_back({{"name", name}, {"status", "not_run"}});
   const Object report{{"target", arguments_.target},
                       {"backend", opened_.name},
+                      {"path", opened_.path},
                       {"properties", opened_.properties},
                       {"seed", arguments_.seed},
-                      {"conforms", count(Status::failed) == 0},
+                      {"conforms", count(Status::failed) == 0 && count(Status::passed) != 0},
                       {"passed", count(Status::passed)},
                       {"failed", count(Status::failed)},
                       {"skipped", count(Status::skipped)},

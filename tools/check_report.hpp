@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "check_job.hpp"
@@ -31,6 +32,7 @@ class CheckReport {
     std::string repeat;  ///< For a failure.
   };
 
+  [[nodiscard]] std::string_view conclusion() const;
   void print_group();
   void print_json(const std::vector<std::string>& not_run) const;
 

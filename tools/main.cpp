@@ -18,10 +18,12 @@ namespace sheaf::tools {
 namespace {
 
 CLI::App* add_check(CLI::App& app, CheckArguments& arguments) {
-  const auto whole_number = [](const std::string& text) {
+  // CLI11 alone would take -1 for a large number, and 010 for 8.
+  const auto decimal = [](const std::string& text) {
     std::uint64_t number = 0;
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-    return error == std::errc() && *end == '\0' ? "" : "it must be a whole number from 0 to 2^64 - 1";
+    if (error == std::errc() && *end == '\0') return std::to_string(number);
+    throw CLI::ValidationError("it must be a whole number from 0 to 2^64 - 1");
   };
   const auto no_nan = [](const std::string& text) {
     return std::isnan(std::strtod(text.c_str(), nullptr)) ? "it must be a number" : "";
@@ -30,7 +32,7 @@ CLI::App* add_check(CLI::App& app, CheckArguments& arguments) {
   command->add_option("NAME|PATH", arguments.target, "A backend, such as cpu or cuda:1, or its file")->required();
   command->add_flag("--json", arguments.json, "Print JSON");
   command->add_option("--filter", arguments.filter, "Run only the cases whose names hold this text");
-  command->add_option("--seed", arguments.seed, "Selects the random data")->check(whole_number)->capture_default_str();
+  command->add_option("--seed", arguments.seed, "Selects the random data")->transform(decimal)->capture_default_str();
   command->add_option("--timeout", arguments.timeout, "Seconds after which one step counts as a hang; 0 for never")
       ->check(CLI::Range(0.0, 1e6))
       ->check(no_nan)

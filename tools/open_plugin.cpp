@@ -2,7 +2,10 @@
 
 #include <dlfcn.h>
 #include <fmt/core.h>
+#include <link.h>
 
+#include <boost/algorithm/string/predicate.hpp>
+#include <boost/algorithm/string/trim.hpp>
 #include <filesystem>
 #include <stdexcept>
 #include <string_view>
@@ -14,8 +17,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::string_view prefix = "libsheaf_backend_";
+
 std::string backend_name_of(const fs::path& file) {
-  constexpr std::string_view prefix = "libsheaf_backend_";
   const std::string stem = file.stem();
   if (stem.starts_with(prefix) && stem.size() > prefix.size() && file.extension() == ".so") {
     return stem.substr(prefix.size());
@@ -55,11 +59,23 @@ Backend open_file(const fs::path& given) {
 
 Backend open_plugin(const std::string& target) {
   if (target.find('/') != std::string::npos || target.ends_with(".so")) return open_file(target);
-  // Either would let another backend stand in for one that fails.
-  if (target.empty() || target.find(',') != std::string::npos) {
+  // Each would let another backend stand in for one that fails.
+  if (const std::string word = boost::trim_copy(target);
+      word.empty() || boost::iequals(word, "auto") || target.find(',') != std::string::npos) {
     throw std::runtime_error(fmt::format("'{}' is not one backend; give NAME, NAME:DEVICE or a path", target));
   }
   return load_backend(target, {.separate = true});
+}
+
+std::string loaded_plugin_file() {
+  std::string file;
+  const auto take = [](dl_phdr_info* object, std::size_t, void* found) {
+    if (!fs::path(object->dlpi_name).filename().native().starts_with(prefix)) return 0;
+    *static_cast<std::string*>(found) = object->dlpi_name;
+    return 1;
+  };
+  dl_iterate_phdr(take, &file);
+  return file;
 }
 
 }  // namespace sheaf::tools

@@ -11,4 +11,7 @@ namespace sheaf::tools {
 /// that very file, or throws. Each call opens a new backend.
 Backend open_plugin(const std::string& target);
 
+/// The path of the first plugin that this process has loaded.
+std::string loaded_plugin_file();
+
 }  // namespace sheaf::tools

@@ -109,7 +109,7 @@ Ending run_watched(const std::function<void(const SendLine&)>& work,
     silence = text.empty() ? silence + tick : std::chrono::milliseconds();
     unread += text;
     for (std::size_t end = unread.find('\n'); end != std::string::npos; end = unread.find('\n')) {
-      receive(std::string_view(unread).substr(0, end));
+      receive({unread.data(), end});
       unread.erase(0, end + 1);
     }
   }

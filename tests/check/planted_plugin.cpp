@@ -11,6 +11,7 @@
 #include <deque>
 #include <memory>
 #include <mutex>
+#include <stdexcept>
 #include <string>
 #include <thread>
 #include <vector>
@@ -41,7 +42,8 @@ std::uint64_t flipped(std::uint64_t address) { return is("device") ? address ^ (
 
 void planted_gemm(const plugin::Item& item) {
   const auto a = plugin::host_matrix<const float>(item.operands()[0]);
-  const auto b = plugin::host_matrix<const float>(item.operands()[1]);
+  auto b = plugin::host_matrix<const float>(item.operands()[1]);
+  if (is("zero_stride") && b.cols > 1 && b.col_stride == 0) b.col_stride = 1;
   const auto c = plugin::host_matrix<float>(item.operands()[2]);
   auto beta = plugin::host_value<float>(item.reals()[1]);
   if (is("crashes_on_depth") && a.cols >= 3 && c.rows >= 2) (void)std::raise(SIGSEGV);
@@ -59,7 +61,11 @@ void planted_axpy(const plugin::Item& item) {
   if (is("ignores_stride") && x.cols == 1 && x.row_stride > 1) x.row_stride = 1;
   if (is("short_offsets") && x.row_stride > INT32_MAX / 64) x.row_stride = static_cast<std::uint16_t>(x.row_stride);
   if (is("reads_past_end") && !x.empty()) (void)*static_cast<const volatile float*>(&x(x.rows - 1, x.cols - 1) + 1);
-  reference::axpy(x, plugin::host_matrix<float>(item.operands()[1]), plugin::host_value<float>(item.reals()[0]));
+  auto alpha = plugin::host_value<float>(item.reals()[0]);
+  if (is("integer_alpha")) alpha = std::trunc(alpha);
+  if (is("narrow_alpha")) alpha = BFloat16(alpha);
+  if (is("tiny_alpha") && std::abs(alpha) < 1e-6F) alpha = 0;
+  reference::axpy(x, plugin::host_matrix<float>(item.operands()[1]), alpha);
 }
 
 void planted_fill(const plugin::Item& item) {
@@ -229,6 +235,7 @@ class Backend final : public plugin::Backend, plugin::AggregateExecutor, plugin:
   }
 
   [[nodiscard]] std::unique_ptr<plugin::Plan> compile(const plugin::Batch& batch) override {
+    if (is("throws")) throw std::runtime_error("the planted words");
     return std::make_unique<Plan>(batch, queue_);
   }
 

@@ -1,7 +1,7 @@
 # Every C++ sample of the README and the manual compiles.
 #
 # One with an #include is a whole file. If it has a `main` it is also run, and must print what its last comment says.
-# Any other is put into frames/PAGE.cpp.in, or else into frames/statements.cpp.in.
+# Any other is put into frames/PAGE_NUMBER.cpp.in, or else into frames/statements.cpp.in.
 set(CMAKE_EXPORT_COMPILE_COMMANDS OFF)  # keeps clang-tidy away
 add_compile_options(-O0 -Wno-shadow -Wno-unused-variable -Wno-unused-but-set-variable)
 
@@ -11,7 +11,7 @@ target_link_libraries(sheaf_doc_samples PRIVATE sheaf_check_model)
 
 function(sheaf_add_doc_sample page name code)
   set(source ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
-  set(frame frames/${page}.cpp.in)
+  set(frame frames/${name}.cpp.in)
   if(code MATCHES "#include")
     set(frame frames/file.cpp.in)
   elseif(NOT EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${frame})

@@ -52,7 +52,7 @@ void Cases::element_wise(std::uint32_t op, std::int64_t rows, std::int64_t cols,
   rows = random_->at_most(rows);
   cols = random_->at_most(cols);
   Item item{op, {}, {}};
-  if (op != SHEAF_OP_COPY) item.reals.push_back(coefficient(op == SHEAF_OP_AXPY ? alpha() : -3));
+  if (op != SHEAF_OP_COPY) item.reals.push_back(coefficient(op == SHEAF_OP_AXPY ? alpha() : factor({-3, 0.5, 1})));
   if (op == SHEAF_OP_AXPY || op == SHEAF_OP_COPY) {
     item.operands.push_back(input(lay_out(rows, cols, random_->at_most(from))));
   }
@@ -66,6 +66,17 @@ void Cases::other_ops(std::int64_t rows, std::int64_t cols, const Form& from, co
   for (const std::uint32_t op : {SHEAF_OP_AXPY, SHEAF_OP_SCALE, SHEAF_OP_FILL, SHEAF_OP_COPY}) {
     element_wise(op, rows, cols, from, to);
   }
+}
+
+void Cases::zero_a_stride(std::int64_t inputs) {
+  View& view = program_.items.back().operands.at(random_->between(0, inputs - 1));
+  (view.cols > 1 && random_->one_in(2) ? view.col_stride : view.row_stride) = 0;
+}
+
+double Cases::factor(std::initializer_list<double> exact) {
+  if (values_ == Values::integers || !random_->one_in(2)) return random_->one_of(exact);
+  const double size = random_->one_of({1.0, 1e-9, 1e9});
+  return size * random_->value(Values::reals);
 }
 
 View Cases::input(View view, bool is_read) { return input(view, type_, drawn(view, is_read)); }
@@ -108,8 +119,8 @@ View Cases::add_array(View view, const Array& contents, double surroundings) {
   return view;
 }
 
-double Cases::alpha() { return random_->one_of({1, 1, -1, 2}); }
+double Cases::alpha() { return factor({1, 1, -1, 2, 0.5}); }
 
-double Cases::beta() { return random_->one_of({0, 1, -2}); }
+double Cases::beta() { return factor({0, 0, 1, 1, -2, -0.25}); }
 
 }  // namespace sheaf::check

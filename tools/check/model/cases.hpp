@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <vector>
 
 #include "program.hpp"
@@ -43,8 +44,11 @@ class Cases {
   /// One item of each op but gemm.
   void other_ops(std::int64_t rows, std::int64_t cols, const Form& from, const Form& to);
 
-  /// Gives an input of the last item the row stride 0.
-  void repeat_rows(std::size_t operand) { program_.items.back().operands.at(operand).row_stride = 0; }
+  /// Sets one stride to 0, in one of the first `inputs` operands of the last item.
+  void zero_a_stride(std::int64_t inputs);
+
+  /// One of `exact`. With real values it is often a number that uses every bit, and may be tiny or large.
+  double factor(std::initializer_list<double> exact);
 
   // The parts of an item of any op.
 

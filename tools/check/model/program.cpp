@@ -30,6 +30,12 @@ std::string describe_view(const View& view, const Arrays& arrays) {
   return text + "]";
 }
 
+std::string describe_integer(std::string_view name, std::int64_t value) {
+  if (name == "triangle") return value == 0 ? "0 (lower)" : "1 (upper)";
+  if (name == "side") return value == 0 ? "0 (left)" : "1 (right)";
+  return std::to_string(value);
+}
+
 }  // namespace
 
 std::vector<std::int64_t> View::indices() const {
@@ -114,7 +120,9 @@ std::string describe(const Item& item, const Arrays& arrays) {
     const Coefficient& real = item.reals[i];
     add(names.reals.at(i), real.element ? describe_view(*real.element, arrays) : fmt::format("{}", real.value));
   }
-  for (std::size_t i = 0; i < item.integers.size(); ++i) add(names.integers.at(i), std::to_string(item.integers[i]));
+  for (std::size_t i = 0; i < item.integers.size(); ++i) {
+    add(names.integers.at(i), describe_integer(names.integers.at(i), item.integers[i]));
+  }
   for (std::size_t i = 0; i < item.lists.size(); ++i) {
     add(names.lists.at(i), fmt::format("[{}]", fmt::join(item.lists[i], ", ")));
   }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <utility>
 
@@ -13,18 +14,20 @@ namespace {
 
 constexpr std::size_t most_items_shown = 12;
 
-std::string code_name(ErrorCode code) {
-  if (code == ErrorCode::invalid_argument) return "invalid_argument";
-  if (code == ErrorCode::out_of_range) return "out_of_range";
-  return code == ErrorCode::item_failed ? "item_failed" : fmt::format("code {}", static_cast<int>(code));
+std::string_view code_name(ErrorCode code) {
+  constexpr std::array names{"no code",       "invalid_argument", "out_of_range", "unsupported", "unavailable",
+                             "out_of_memory", "item_failed",      "device_lost",  "internal",    "io_failed"};
+  const auto number = static_cast<std::size_t>(code);
+  return number < names.size() ? names.at(number) : "an unknown code";
 }
 
-std::string describe_failures(const std::vector<ItemFailure>& failures) {
+std::string describe_failures(const std::vector<ItemFailure>& failures, bool with_messages = false) {
   std::vector<std::string> parts;
   parts.reserve(failures.size());
   for (const ItemFailure& failure : failures) {
     parts.push_back(fmt::format("item {} ({}) fails with {} and the detail {}", failure.item, failure.op,
                                 code_name(failure.code), failure.detail));
+    if (with_messages && !failure.message.empty()) parts.back() += ": " + failure.message;
   }
   return parts.empty() ? "no item fails" : fmt::to_string(fmt::join(parts, "; "));
 }
@@ -150,8 +153,9 @@ std::vector<std::string> describe_items(const Program& program, std::size_t most
 std::optional<Finding> judge(const Trial& trial, const Result& result) {
   std::optional<Finding> finding;
   const std::string expected = describe_failures(trial.expected.failures);
-  const std::string actual = describe_failures(result.failures);
-  if (expected != actual) finding = Finding{"the reported item failures are wrong", expected, actual};
+  if (expected != describe_failures(result.failures)) {
+    finding = Finding{"the reported item failures are wrong", expected, describe_failures(result.failures, true)};
+  }
   for (std::size_t array = 0; !finding && array < trial.program.arrays.size(); ++array) {
     finding = judge_array(trial, array, result.arrays.at(array).values);
   }

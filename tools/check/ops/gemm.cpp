@@ -10,9 +10,9 @@ namespace {
 Trial any_gemm(Cases& cases) {
   Random& random = cases.random();
   const auto side = [&] { return random.between(0, random.any(0, 3) == 0 ? 24 : 6); };
-  const auto factor = [&] { return random.one_of({1.0, 0.0, -1.0, 2.0}); };
+  const auto factor = [&] { return cases.factor({1, 0, -1, 2, 0.5}); };
   cases.gemm({side(), side(), side(), random.form(), random.form(), random.form(), factor(), factor()});
-  if (random.one_in(8)) cases.repeat_rows(0);
+  if (random.one_in(4)) cases.zero_a_stride(2);
   return modelled(cases);
 }
 

@@ -77,15 +77,36 @@ Trial on_special_values(Cases& cases, std::uint32_t op, std::int64_t length, dou
   return trial;
 }
 
+/// At one place, the two vectors of a dot or an axpy hold NaN, infinity or 0. Nothing is skipped as zero or as tiny.
+Draws special_pairs(std::uint32_t op) {
+  return over(1, 70, 9, [op](Cases& cases, std::int64_t length, std::int64_t variant) {
+    const std::array<double, 3> specials{NAN, INFINITY, 0};
+    add_vector_op(cases, op, {length});
+    Program& program = cases.program();
+    Item& item = program.items.front();
+    if (op == SHEAF_OP_AXPY) item.reals[0].value = 0x1p-40;
+    if (item.operands[0].rows == 0) return modelled(cases);
+    const std::int64_t at = cases.random().between(0, item.operands[0].rows - 1);
+    const auto plant = [&](const View& view, double value) {
+      program.arrays[view.array].values[view.index(at, 0)] = value;
+    };
+    plant(item.operands[0], specials.at(variant / 3));
+    plant(item.operands[1], specials.at(variant % 3));
+    return modelled(cases);
+  });
+}
+
 const Registration dot_registration([] {
   OpCases cases = vector_op_cases("dot");
   cases.alias = "aggregate_dot";
+  cases.sweeps.push_back({"nans", special_pairs(SHEAF_OP_DOT)});
   return cases;
 });
 
 const Registration axpy_registration([] {
   OpCases cases = vector_op_cases("axpy");
   cases.alias = "aggregate_axpy";
+  cases.sweeps.push_back({"nans", special_pairs(SHEAF_OP_AXPY)});
   cases.sweeps.push_back({"zero_alpha", over(1, 70, 2, axpy_with_zero)});
   return cases;
 });
@@ -114,7 +135,7 @@ OpCases vector_op_cases(std::string_view name) {
   const bool has_input = op != SHEAF_OP_SCALE && op != SHEAF_OP_FILL;
   const Draw sample = [=](Cases& cases) {
     add_vector_op(cases, op, any_layout(cases.random()));
-    if (has_input && cases.random().one_in(8)) cases.repeat_rows(0);
+    if (has_input && cases.random().one_in(4)) cases.zero_a_stride(op == SHEAF_OP_DOT ? 2 : 1);
     return modelled(cases);
   };
   const auto swept = [=](Cases& cases, std::int64_t size, std::int64_t variant) {
