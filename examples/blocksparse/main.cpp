@@ -31,7 +31,7 @@ void describe(CLI::App& app, Options& options) {
       ->transform(CLI::IsMember({"f32", "f64"}, CLI::ignore_case))
       ->capture_default_str();
   app.add_option("--repeat", options.repeat, "How often to run the batch; the fastest run is reported")
-      ->check(CLI::Range(1, std::numeric_limits<int>::max()))
+      ->transform(sparse::positive_decimal)
       ->capture_default_str();
 }
 

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
-#include <limits>
 #include <optional>
 #include <sheaf/sheaf.hpp>
+#include <utility>
 
 #include "cg/solve.hpp"
 #include "cg/system.hpp"
@@ -37,7 +37,7 @@ void describe(CLI::App& app, Options& options) {
   sparse::add_path(app, "--output", options.output, "A .npy file for x, which is written only if the solver converges");
   app.add_option("--tolerance", options.tolerance, "The largest |b - A x| / |b| to accept")->capture_default_str();
   app.add_option("--max-iterations", options.max_iterations, "The default is 10 for each row of the matrix")
-      ->check(CLI::Range(std::int64_t{1}, std::numeric_limits<std::int64_t>::max()).description("POSITIVE"));
+      ->transform(sparse::positive_decimal);
   app.callback([&options] {
     if (options.tolerance > 0 && options.tolerance < 1) return;
     throw CLI::ValidationError("--tolerance", "it must be above 0 and below 1");
@@ -61,6 +61,15 @@ void require_room(const sparse::BlockLayout& layout) {
       fmt::format("the blocks need {:.0f} GB of memory, which this machine lacks; try smaller --blocks", bytes / 1e9));
 }
 
+/// The right-hand side whose solution is all ones.
+ShapedVector times_ones(const sparse::SparseMatrix& a) {
+  std::vector<double> sums = row_sums(a);
+  if (a.size() > 0 && std::ranges::count(sums, 0.0) == a.size()) {
+    throw std::runtime_error("the matrix is singular: each of its rows sums to 0; give a right-hand side with --rhs");
+  }
+  return {std::move(sums), {a.size()}};
+}
+
 double distance_from_ones(const std::vector<double>& x) {
   double largest = 0;
   for (const double value : x) largest = std::max(largest, std::abs(value - 1));
@@ -77,8 +86,7 @@ void run(const Options& options) {
   require_room(layout);
 
   const sheaf::Backend backend = sheaf::load_backend();
-  const ShapedVector b =
-      options.rhs ? read_right_hand_side(backend, *options.rhs, a.size()) : ShapedVector{row_sums(a), {a.size()}};
+  const ShapedVector b = options.rhs ? read_right_hand_side(backend, *options.rhs, a.size()) : times_ones(a);
   const Goal goal{options.tolerance, options.max_iterations.value_or(default_iterations_per_row * a.size())};
 
   std::optional<Iteration> iteration;

@@ -7,6 +7,7 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <cerrno>
+#include <charconv>
 #include <cstdint>
 #include <cstdio>
 #include <optional>
@@ -32,10 +33,19 @@ inline void add_path(CLI::App& app, const std::string& name, std::optional<std::
   });
 }
 
+/// An option's transform. CLI11 alone would take 010 for 8.
+inline std::string positive_decimal(const std::string& text) {
+  std::int64_t number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error == std::errc() && *end == '\0' && number > 0) return std::to_string(number);
+  throw CLI::ValidationError(fmt::format("'{}' is not a whole number from 1 up", text));
+}
+
 inline void describe(CLI::App& app, MatrixOptions& options) {
   add_path(app, "matrix", options.path, "A Matrix Market coordinate file. Without one, a matrix is generated.");
   app.add_option("--blocks", options.blocks, "Block sizes, which repeat in this order; the last block is cut short")
       ->delimiter(',')
+      ->transform(positive_decimal)
       ->allow_extra_args(false)
       ->default_str("13,5,5");
   app.footer("SHEAF_BACKEND chooses the backend, and SHEAF_NUM_THREADS the number of CPU threads.");

@@ -85,7 +85,7 @@ TEST_CASE("bad input gets a message and a failing status") {
   CHECK(refusal(run_on("1 1 1\n1 1 1e39\n", "--dtype f32")) == Contains("entry (1, 1) is 1e+39, which overflows f32"));
   CHECK(refusal(run_on("1 1 2\n1 1 1e308\n1 1 1e308\n")) == Contains("entry (1, 1) is inf"));
   CHECK(refusal(run_on("1 1 1\n1 1 1e30\n", "--dtype f32")) == Contains("of the square overflows f32"));
-  CHECK(refusal(run("--blocks 13,0")) == Contains("the block size 0"));
+  CHECK(refusal(run("--blocks 13,0")) == Contains("'0' is not a whole number from 1 up"));
   CHECK(refusal(run("--blocks 1000000000")) == Contains("the limit is 4096"));
   CHECK(refusal(run("--blocks 5,x")) == Contains("--blocks"));
   CHECK(refusal(run("--dtype f16")) == Contains("{f32,f64}"));

@@ -173,6 +173,19 @@ TEST_CASE_FIXTURE(Folder, "a right-hand side of zeros and an empty matrix need n
   CHECK(x().empty());
 }
 
+TEST_CASE_FIXTURE(Folder, "a matrix whose rows sum to zero has no default right-hand side") {
+  store_matrix("2 2 3\n1 1 1\n2 1 -1\n2 2 1\n");
+  CHECK(refusal("a.mtx --blocks 1") == Contains("each of its rows sums to 0"));
+}
+
+TEST_CASE_FIXTURE(Folder, "counts are decimal, and a wrong one is a wrong command line") {
+  store_second_difference(3);
+  CHECK(run("a.mtx --blocks 010,09 --max-iterations 09")["block sizes"] == "10,9");
+  for (const char* wrong : {"--blocks 0", "--blocks 5,-1", "--max-iterations 0", "--max-iterations 1e3"}) {
+    CHECK(run(std::string("missing.mtx ") + wrong).status == 2);
+  }
+}
+
 TEST_CASE_FIXTURE(Folder, "a general file must be symmetric, but for rounding") {
   store_matrix("2 2 4\n1 1 2\n1 2 0.30000000000000004\n2 1 0.3\n2 2 2\n", "general");
   CHECK(std::stod(run("a.mtx")["error"]) < 1e-12);
@@ -225,7 +238,6 @@ TEST_CASE_FIXTURE(Folder, "a bad file name or option is refused before any work"
   CHECK(refusal("absent.mtx --output .") == Contains("Is a directory"));
   CHECK(refusal("a.mtx --output ./a.mtx") == Contains("is also an input"));
   CHECK(refusal("a.mtx --rhs b.npy --output b.npy") == Contains("is also an input"));
-  CHECK(refusal("a.mtx --blocks 0") == Contains("the block size 0"));
   for (const std::string option : {"--rhs", "--output", "--tolerance", "--max-iterations"}) {
     CHECK(refusal("a.mtx " + option + " ''", 2) == Contains(option.c_str()));
   }
