@@ -15,7 +15,7 @@ namespace {
 __extension__ using UnsignedWide = unsigned __int128;
 
 /// A term of the equation. All reaches add up to less than the two operands' spans, so they stay below 2^63.
-using Term = Side;
+using Term = Axis;
 
 /// Four strides, and the bytes within the two elements.
 class Terms {

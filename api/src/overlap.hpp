@@ -45,15 +45,15 @@ inline Interval bounds_of(const sheaf_operand& operand) {
 }
 
 /// The multiples of `step` from 0 to `reach`, in bytes.
-struct Side {
+struct Axis {
   std::uint64_t step = 0;
   std::uint64_t reach = 0;
 };
 
 /// An operand without its direction or transposition: an element starts at its lowest byte plus one value of each side.
 struct Sides {
-  Side inner;  ///< The side with the smaller step.
-  Side outer;
+  Axis inner;  ///< The side with the smaller step.
+  Axis outer;
   std::uint64_t element_size = 0;
 };
 
@@ -62,10 +62,10 @@ inline Sides sides_of(const sheaf_operand& operand) {
   const std::uint64_t size = element_size_of(operand);
   const auto side = [size](std::int64_t length, std::int64_t stride) {
     const std::uint64_t step = static_cast<std::uint64_t>(std::abs(stride)) * size;
-    return Side{step, step * static_cast<std::uint64_t>(length - 1)};
+    return Axis{step, step * static_cast<std::uint64_t>(length - 1)};
   };
-  const Side down = side(operand.rows, operand.row_stride);
-  const Side across = side(operand.cols, operand.col_stride);
+  const Axis down = side(operand.rows, operand.row_stride);
+  const Axis across = side(operand.cols, operand.col_stride);
   return down.step < across.step ? Sides{down, across, size} : Sides{across, down, size};
 }
 

@@ -85,7 +85,7 @@ Interval TileBands::fold(const sheaf_operand& operand) const {
   Interval keys = bounds_of(operand);
   if (const auto first = band_at(keys.begin)) {
     const Band& band = bands_[*first];
-    const Side outer = sides_of(operand).outer;
+    const Axis outer = sides_of(operand).outer;
     const std::uint64_t width = keys.size() - (outer.step % band.pitch == 0 ? outer.reach : 0);
     const std::uint64_t column = (keys.begin - band.begin) % band.pitch;
     if (keys.end <= band.end && column + width <= band.pitch) return {band.begin + column, band.begin + column + width};

@@ -62,7 +62,7 @@ Buckets::Buckets(const Systems& systems) : solver_(systems.solver) {
   const auto in_type = systems.a.type() == DataType::f32 ? &Buckets::solve<float> : &Buckets::solve<double>;
   for (std::int64_t first = 0, first_pivot = 0; first < std::ssize(sorted);) {
     const int size = sorted[first].size;
-    const auto count = std::ranges::equal_range(sorted, size, std::greater(), &Systems::Place::size).size();
+    const auto count = static_cast<std::size_t>(std::ranges::count(sorted, size, &Systems::Place::size));
     const SameSize bucket{size,
                           static_cast<int>(count),
                           pointer_to(matrices_, first),

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <cstddef>
+#include <cstdint>
+#include <cstring>
 #include <vector>
 
 #include "sheaf/sheaf.hpp"
@@ -90,6 +92,44 @@ TEST_CASE("classes keep their sizes") {
   CHECK(sizeof(Workspace::Scope) == 16);
   CHECK(sizeof(Callback<HostItem>) == 24);
   CHECK(sizeof(HostOpDraft) == 16);
+}
+
+using Words = std::vector<std::int64_t>;
+
+/// Those at these places among the object's 64-bit words.
+template <class Object>
+Words words_of(const Object& object, std::initializer_list<std::size_t> places) {
+  Words words;
+  for (const std::size_t place : places) {
+    std::memcpy(&words.emplace_back(), reinterpret_cast<const char*>(&object) + 8 * place, 8);
+  }
+  return words;
+}
+
+TEST_CASE("the private fields that inline code writes for the library keep their places") {
+  const DataBuffer view = load_backend("cpu").zeros(DataType::f32, 100).view({.offset = 10, .length = 80});
+  const Matrix matrix = view.matrix(2, 3, 4, 5, 6);
+  CHECK(words_of(matrix, {1, 2, 3, 4, 5, 6, 7}) == Words{10, 80, 2, 3, 4, 5, 6});
+  CHECK(words_of(Argument(matrix), {3, 4}) == Words{2, 3});
+  CHECK(words_of(Scalar(view.element(7)), {3, 4, 5}) == Words{10, 80, 7});
+  CHECK(words_of(Scalar(2.0), {0}) == Words{0x4000000000000000});
+  CHECK(words_of(RealArgument(2), {0, 6}) == Words{0x4000000000000000, 2});
+  const std::vector<int> sizes(9);
+  CHECK(words_of(Integers(sizes), {0, 1}) == Words{reinterpret_cast<std::int64_t>(sizes.data()), 9});
+  CHECK(words_of(ArgumentKey(5), {1}) == Words{5});
+}
+
+TEST_CASE("options cross into the library as the same bits and keys") {
+  CHECK(flags_of({.saturate = true}) == 1);
+  CHECK(flags_of({.real_part = true}) == 2);
+  const BackendOptions all{
+      .threads = 2, .instruction_set = "i", .search_path = {"p"}, .log = "l", .extra = {{"k", "v"}}, .separate = true};
+  CHECK(option_list(all) == OptionList{{"plugin.k", "v"},
+                                       {"plugin.threads", "2"},
+                                       {"plugin.instruction_set", "i"},
+                                       {"search_path", "p"},
+                                       {"log", "l"},
+                                       {"separate", ""}});
 }
 
 TEST_CASE("the enumerations that abi.h does not fix keep their numbers") {

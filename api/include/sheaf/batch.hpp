@@ -126,7 +126,7 @@ class SHEAF_API Batch {
                    std::span<const Scalar> reals);
   void append_gemms(const std::array<const DataBuffer*, 3>& buffers, const std::array<Layout, 3>& layouts,
                     const std::array<Integers, 6>& arrays, const Scalar& alpha, const Scalar& beta);
-  detail::BatchBuilder& builder();
+  [[gnu::visibility("hidden")]] detail::BatchBuilder& builder();
 
   detail::BatchBuilder* state_ = nullptr;  // owned; made by the first item
   Ordering ordering_ = Ordering::sequential;

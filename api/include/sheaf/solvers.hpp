@@ -1,7 +1,7 @@
 // Factorisations and their solves, in place, in f32 or f64. docs/solvers.md has the rules in full.
 //
 // A bad pivot fails its item alone, with the code `item_failed` and the number of the first such pivot, from 0, as the
-// failure's detail. A solve with the factors of a failed item fails too, and leaves its `b` as it was.
+// failure's detail. A CholeskySolve or LuSolve with the factors of a failed item fails too, and keeps its `b`.
 #pragma once
 
 #include "sheaf/operands.hpp"

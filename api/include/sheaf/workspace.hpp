@@ -40,7 +40,7 @@ class SHEAF_API Workspace {
    private:
     friend class Workspace;
 
-    explicit Scope(std::shared_ptr<detail::WorkspaceState> state);
+    [[gnu::visibility("hidden")]] explicit Scope(std::shared_ptr<detail::WorkspaceState> state);
 
     std::shared_ptr<detail::WorkspaceState> state_;
   };

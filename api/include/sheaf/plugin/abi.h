@@ -4,7 +4,9 @@
  * from the classes in backend.hpp and let adapter.hpp fill the table.
  *
  * Versions. Within a major version, a struct that starts with `struct_size` grows only at its end, and a reader checks
- * that size before it touches a field of a later minor version. Every other struct is frozen.
+ * that size before it touches a field of a later minor version. Every other struct is frozen. Reserved and unused
+ * fields and flag bits are written as zero, and ignored when read. A later minor version may give them a meaning, which
+ * holds only for a plugin that states that version.
  *
  * Ownership. What the host passes is valid for that call only, unless its comment says otherwise. Each side frees what
  * it allocated.

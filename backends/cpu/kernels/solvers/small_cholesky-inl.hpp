@@ -131,24 +131,27 @@ class SmallCholesky {
 
   template <bool PackedRows>
   HWY_INLINE void store() const {
-    const std::int64_t stride = PackedRows ? a_.row_stride : a_.col_stride;
     for (std::int64_t col = 0; col < a_.rows; col += width) {
-      for (std::int64_t row = col; row < a_.rows; row += width) {
-        hn::Vec<D> square[width];
+      for (std::int64_t row = col; row < a_.rows; row += width) store_square<PackedRows>(row, col);
+    }
+  }
+
+  template <bool PackedRows>
+  HWY_INLINE void store_square(std::int64_t row, std::int64_t col) const {
+    hn::Vec<D> square[width];
 #pragma GCC unroll 16
-        for (int j = 0; j < width; ++j) square[j] = hn::Load(D(), columns_[col + j] + row);
-        if (PackedRows) transpose<D>(square);
-        T* to = &a_(row, col);
-        const std::int64_t length = extent(PackedRows ? col : row);
-        const std::int64_t count = extent(PackedRows ? row : col);
+    for (int j = 0; j < width; ++j) square[j] = hn::Load(D(), columns_[col + j] + row);
+    if (PackedRows) transpose<D>(square);
+    T* to = &a_(row, col);
+    const std::int64_t stride = PackedRows ? a_.row_stride : a_.col_stride;
+    const std::int64_t length = extent(PackedRows ? col : row);
+    const std::int64_t count = extent(PackedRows ? row : col);
+    const bool diagonal = row == col;
 #pragma GCC unroll 16
-        for (int i = 0; i < width; ++i) {
-          if (i == count) break;
-          const bool diagonal = row == col;
-          SomeLanes<D>(diagonal && !PackedRows ? i : 0, diagonal && PackedRows ? i + 1 : length)
-              .store(square[i], to + i * stride);
-        }
-      }
+    for (int i = 0; i < width; ++i) {
+      if (i == count) break;
+      SomeLanes<D>(diagonal && !PackedRows ? i : 0, diagonal && PackedRows ? i + 1 : length)
+          .store(square[i], to + i * stride);
     }
   }
 

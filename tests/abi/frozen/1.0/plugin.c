@@ -11,8 +11,8 @@
 
 #include "abi.h"
 
-enum { REALS = 1 << SHEAF_F32 | 1 << SHEAF_F64, ALL_TYPES = (2 << SHEAF_COMPLEX128) - 2 };
-enum { OP_CLEAR = SHEAF_OP_FIRST_PRIVATE };
+enum { reals = 1 << SHEAF_F32 | 1 << SHEAF_F64, all_types = (2 << SHEAF_COMPLEX128) - 2 };
+enum { op_clear = SHEAF_OP_FIRST_PRIVATE };
 
 struct sheaf_backend {
   atomic_long unreleased;
@@ -101,7 +101,7 @@ static void element_wise(uint32_t op, sheaf_operand from, sheaf_operand to, cons
     if (op == SHEAF_OP_SCALE) set(to, i, j, get(to, i, j) * real[0]);
     if (op == SHEAF_OP_FILL) set(to, i, j, real[0]);
     if (op == SHEAF_OP_DIVIDE) set(to, i, j, real[0] / real[1]);
-    if (op == OP_CLEAR) set(to, i, j, 0);
+    if (op == op_clear) set(to, i, j, 0);
   }
 }
 
@@ -160,7 +160,7 @@ static void release_plan(sheaf_backend* backend, sheaf_plan* plan) {
 static sheaf_code compile(sheaf_backend* backend, const sheaf_batch* batch, sheaf_plan** out, sheaf_error* error) {
   require(batch->struct_size >= sizeof *batch);
   for (const sheaf_item* item = batch->items; item != batch->items + batch->item_count; ++item) {
-    if (item->op == OP_CLEAR && item->operand_count != 1)
+    if (item->op == op_clear && item->operand_count != 1)
       return fail(error, SHEAF_INVALID_ARGUMENT, "give one operand");
   }
   sheaf_plan* plan = malloc(sizeof *plan);
@@ -247,15 +247,15 @@ static sheaf_code open_backend(const sheaf_key_value* options, uint32_t option_c
                                sheaf_backend_info* out_info, sheaf_error* error) {
   static const sheaf_key_value property = {"abi", "1.0"};
   static const sheaf_op ops[] = {
-      {.number = SHEAF_OP_GEMM, .types = REALS},
-      {.number = SHEAF_OP_DOT, .types = REALS},
-      {.number = SHEAF_OP_AXPY, .types = REALS},
-      {.number = SHEAF_OP_SCALE, .types = REALS},
-      {.number = SHEAF_OP_FILL, .types = REALS},
-      {.number = SHEAF_OP_CHOLESKY, .types = REALS},
-      {.number = SHEAF_OP_DIVIDE, .types = REALS},
-      {.number = SHEAF_OP_HOST_FUNCTION, .types = ALL_TYPES},
-      {.number = OP_CLEAR, .types = REALS, .name = "frozen.clear", .writes = 1, .max_operands = 1},
+      {.number = SHEAF_OP_GEMM, .types = reals},
+      {.number = SHEAF_OP_DOT, .types = reals},
+      {.number = SHEAF_OP_AXPY, .types = reals},
+      {.number = SHEAF_OP_SCALE, .types = reals},
+      {.number = SHEAF_OP_FILL, .types = reals},
+      {.number = SHEAF_OP_CHOLESKY, .types = reals},
+      {.number = SHEAF_OP_DIVIDE, .types = reals},
+      {.number = SHEAF_OP_HOST_FUNCTION, .types = all_types},
+      {.number = op_clear, .types = reals, .name = "frozen.clear", .writes = 1, .max_operands = 1},
   };
   require(out_info->struct_size >= sizeof *out_info);
   for (uint32_t i = 0; i < option_count; ++i) {
