@@ -127,6 +127,10 @@ TEST_CASE_FIXTURE(Refusals, "a type that the backend does not list for host func
 }
 
 TEST_CASE_FIXTURE(Refusals, "a device refuses by the op's name and its own" * doctest::test_suite("device")) {
+  if (backend().name() == "cpu") {
+    MESSAGE("skipped: a rehearsal of gpu-check has no device");
+    return;
+  }
   host = backend();
   x = host.upload(Floats{1, 2});
   y = host.zeros(DataType::f32, 2);
