@@ -32,6 +32,13 @@ bool must_fail(const void* caller) {
   return true;
 }
 
+void* allocate(std::size_t size, const void* caller) { return must_fail(caller) ? nullptr : std::malloc(size); }
+
+void* allocate(std::size_t size, std::align_val_t alignment, const void* caller) {
+  const auto unit = static_cast<std::size_t>(alignment);
+  return must_fail(caller) ? nullptr : std::aligned_alloc(unit, (size / unit + 1) * unit);
+}
+
 void* or_throw(void* memory) { return memory != nullptr ? memory : throw std::bad_alloc(); }
 
 }  // namespace
@@ -48,21 +55,27 @@ std::int64_t failed_host_allocations() { return failed; }
 // NOLINTBEGIN(*-reserved-identifier, readability-*-nam*, cppcoreguidelines-no-malloc): these are the runtime's.
 #pragma GCC visibility push(default)
 
-using sheaf::soak::must_fail;
+using sheaf::soak::allocate;
 using sheaf::soak::or_throw;
 
-void* operator new(std::size_t size) {
-  return or_throw(must_fail(__builtin_return_address(0)) ? nullptr : std::malloc(size));
-}
-
-void* operator new[](std::size_t size) {
-  return or_throw(must_fail(__builtin_return_address(0)) ? nullptr : std::malloc(size));
-}
+void* operator new(std::size_t size) { return or_throw(allocate(size, __builtin_return_address(0))); }
+void* operator new[](std::size_t size) { return or_throw(allocate(size, __builtin_return_address(0))); }
 
 void* operator new(std::size_t size, std::align_val_t alignment) {
-  const auto unit = static_cast<std::size_t>(alignment);
-  return or_throw(must_fail(__builtin_return_address(0)) ? nullptr
-                                                         : std::aligned_alloc(unit, (size / unit + 1) * unit));
+  return or_throw(allocate(size, alignment, __builtin_return_address(0)));
+}
+
+// A sanitizer has nothrow forms of its own, whose memory the operators below must not free.
+void* operator new(std::size_t size, const std::nothrow_t& /*tag*/) noexcept {
+  return allocate(size, __builtin_return_address(0));
+}
+
+void* operator new[](std::size_t size, const std::nothrow_t& /*tag*/) noexcept {
+  return allocate(size, __builtin_return_address(0));
+}
+
+void* operator new(std::size_t size, std::align_val_t alignment, const std::nothrow_t& /*tag*/) noexcept {
+  return allocate(size, alignment, __builtin_return_address(0));
 }
 
 void operator delete(void* memory) noexcept { std::free(memory); }
@@ -79,11 +92,11 @@ void* __libc_realloc(void* memory, std::size_t size);
 void* __libc_memalign(std::size_t alignment, std::size_t size);
 
 void* realloc(void* memory, std::size_t size) noexcept {
-  return must_fail(__builtin_return_address(0)) ? nullptr : __libc_realloc(memory, size);
+  return sheaf::soak::must_fail(__builtin_return_address(0)) ? nullptr : __libc_realloc(memory, size);
 }
 
 int posix_memalign(void** memory, std::size_t alignment, std::size_t size) noexcept {
-  *memory = must_fail(__builtin_return_address(0)) ? nullptr : __libc_memalign(alignment, size);
+  *memory = sheaf::soak::must_fail(__builtin_return_address(0)) ? nullptr : __libc_memalign(alignment, size);
   return *memory != nullptr ? 0 : ENOMEM;
 }
 }
