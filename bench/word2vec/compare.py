@@ -49,6 +49,7 @@ MODES = {
     "deterministic": Mode(("--deterministic",), Algorithm()),
     "cbow": Mode(("--mode", "cbow"), Algorithm(cbow=True)),
     "hs": Mode(("--hs",), Algorithm(hierarchical=True)),
+    "hs-per-pair": Mode(("--hs", "--per-pair"), Algorithm(hierarchical=True)),
 }
 
 

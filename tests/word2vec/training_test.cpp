@@ -39,8 +39,9 @@ float largest_difference(std::span<const float> a, std::span<const float> b) {
 
 TEST_CASE_FIXTURE(Workbench, "every mode recovers planted classes") {
   store("text", planted_text(1500));
-  for (const char* mode : {"", "--per-pair", "--mode cbow", "--hs", "--mode CBOW --hs --negative 0", "--deterministic",
-                           "--deterministic --mode cbow", "--deterministic --hs", "--binary --noise-exponent -0.5"}) {
+  for (const char* mode :
+       {"", "--per-pair", "--mode cbow", "--hs", "--hs --per-pair", "--mode CBOW --hs --negative 0", "--deterministic",
+        "--deterministic --mode cbow", "--deterministic --hs", "--binary --noise-exponent -0.5"}) {
     INFO(std::string(mode));
     succeed(trainer + "--dim 20 --sample 0 --epochs 3 " + mode);
     CHECK(class_recovery("out") > 0.97);
@@ -89,6 +90,7 @@ TEST_CASE_FIXTURE(Workbench, "every training option has an effect") {
     INFO(std::string(option));
     CHECK((succeed(command + option) != usual));
   }
+  CHECK((succeed(command + "--hs --per-pair") != succeed(command + "--hs")));
 }
 
 TEST_CASE_FIXTURE(Workbench, "the smallest corpora give vectors") {
@@ -152,9 +154,9 @@ TEST_CASE_FIXTURE(Workbench, "descriptors and pipes are written, and not replace
 
 TEST_CASE_FIXTURE(Workbench, "a wrong command line names the option") {
   for (const std::string wrong :
-       {"--dim 0", "--dim 1.5", "--dim 65537", "--negative 1001", "--hs --per-pair", "--hs --noise-exponent 1",
-        "--window 1001", "--alpha nan", "--alpha 0", "--sample -1", "--seed -1", "--threads 0", "--epochs 0",
-        "--mode glove", "--negative 0", "--hs --negative 5", "--per-pair --mode cbow"}) {
+       {"--dim 0", "--dim 1.5", "--dim 65537", "--negative 1001", "--hs --noise-exponent 1", "--window 1001",
+        "--alpha nan", "--alpha 0", "--sample -1", "--seed -1", "--threads 0", "--epochs 0", "--mode glove",
+        "--negative 0", "--hs --negative 5", "--per-pair --mode cbow"}) {
     check_failure(trainer + wrong, wrong.substr(0, wrong.find(' ')).c_str(), 2);
   }
   check_failure("sheaf-word2vec --input text", "--output is required", 2);

@@ -83,7 +83,7 @@ class SHEAF_API Batch {
 
   void add(const SkipGram& op) {
     append(SHEAF_OP_SKIP_GRAM, {&op.tokens, &op.input, &op.output, &op.noise, &op.paths, &op.keep, &op.position},
-           {op.window, op.negatives, static_cast<std::int64_t>(op.seed), op.streams, op.shared_negatives ? 1 : 0},
+           {op.window, op.negatives, static_cast<std::int64_t>(op.seed), op.streams, op.per_pair ? 1 : 0},
            {&op.rate, op.final_rate ? &*op.final_rate : &op.rate});
   }
   void add(const Cbow& op) {

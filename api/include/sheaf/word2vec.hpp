@@ -33,8 +33,9 @@ struct SkipGram {
 
   int window = 5;     ///< 1 to 1000. Each token draws its reach, from 1 to this many words on either side.
   int negatives = 5;  ///< 0 to 1000. Ignored with `paths`.
-  /// One draw of negatives serves all the pairs of a window. Without this each pair draws its own, as in the original.
-  bool shared_negatives = true;
+  /// Each pair of words takes a step of its own, and draws its own negatives, as in the original. By default the pairs
+  /// of a window step together and share one draw, which is faster.
+  bool per_pair = false;
 
   Scalar rate = 0.025;
   std::optional<Scalar> final_rate{};  ///< The rate moves in a line from `rate`, and would reach this after the end.

@@ -83,7 +83,7 @@ class Word2vecCheck {
     within(Integer::window, 1, plugin::word2vec::max_window);
     if (item_.has(Operand::noise)) within(Integer::negatives, 0, plugin::word2vec::max_negatives);
     within(Integer::streams, 1, plugin::word2vec::max_streams);
-    if (item_.op() == SHEAF_OP_SKIP_GRAM) within(Integer::shared_negatives, 0, 1);
+    if (item_.op() == SHEAF_OP_SKIP_GRAM) within(Integer::per_pair, 0, 1);
   }
 
   void within(int which, int least, int most) const {
@@ -106,7 +106,7 @@ std::string explain_bad_token(const plugin::Failure& failure) {
 }
 
 constexpr std::string_view word2vec_operands[]{"tokens", "input", "output", "noise", "paths", "keep", "position"};
-constexpr std::string_view word2vec_integers[]{"window", "negatives", "seed", "streams", "shared_negatives"};
+constexpr std::string_view word2vec_integers[]{"window", "negatives", "seed", "streams", "per_pair"};
 constexpr std::string_view word2vec_reals[]{"rate", "final_rate"};
 
 constexpr Op word2vec_op(std::string_view name, std::uint32_t number, Op::Names integers) {

@@ -72,7 +72,7 @@ Op Model::item(const Passage& passage) const {
 void Model::add_to(sheaf::Batch& batch, const Passage& passage) const {
   if (settings_.cbow) return batch.add(item<sheaf::Cbow>(passage));
   auto skip_gram = item<sheaf::SkipGram>(passage);
-  skip_gram.shared_negatives = !settings_.per_pair;
+  skip_gram.per_pair = settings_.per_pair;
   batch.add(skip_gram);
 }
 

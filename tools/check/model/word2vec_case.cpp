@@ -14,7 +14,7 @@ namespace w2v = plugin::word2vec;
 
 w2v::Job job_of(const Word2vecCase& from, float* weights) {
   const Word2vecRecipe& recipe = from.recipe;
-  const w2v::Method skip_gram = recipe.mode == Word2vecMode::per_pair ? w2v::Method::by_pair : w2v::Method::by_window;
+  const w2v::Method skip_gram = from.is_per_pair() ? w2v::Method::by_pair : w2v::Method::by_window;
   return {.tokens = {from.tokens.data(), 1},
           .token_count = std::ssize(from.tokens),
           .input = {weights, from.stride(), recipe.words},
@@ -132,7 +132,7 @@ LoadedWord2vec::LoadedWord2vec(const Backend& on, const Word2vecCase& from)
         .keep = recipe.sample > 0 ? keep.vector(recipe.words) : Vector(),
         .window = recipe.window,
         .negatives = recipe.negatives,
-        .shared_negatives = recipe.mode != Word2vecMode::per_pair,
+        .per_pair = from.is_per_pair(),
         .rate = recipe.rate,
         .final_rate = recipe.final_rate,
         .seed = recipe.seed,

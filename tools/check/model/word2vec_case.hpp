@@ -9,11 +9,11 @@
 
 namespace sheaf::check {
 
-enum class Word2vecMode : std::uint8_t { shared, per_pair, skip_gram_tree, cbow, cbow_tree };
+enum class Word2vecMode : std::uint8_t { shared, per_pair, skip_gram_tree, per_pair_tree, cbow, cbow_tree };
 
-inline constexpr Word2vecMode word2vec_modes[]{Word2vecMode::shared, Word2vecMode::per_pair,
-                                               Word2vecMode::skip_gram_tree, Word2vecMode::cbow,
-                                               Word2vecMode::cbow_tree};
+inline constexpr Word2vecMode word2vec_modes[]{Word2vecMode::shared,         Word2vecMode::per_pair,
+                                               Word2vecMode::skip_gram_tree, Word2vecMode::per_pair_tree,
+                                               Word2vecMode::cbow,           Word2vecMode::cbow_tree};
 
 struct Word2vecRecipe {
   Word2vecMode mode = Word2vecMode::shared;
@@ -37,7 +37,11 @@ struct Word2vecCase {
 
   [[nodiscard]] bool is_cbow() const { return recipe.mode >= Word2vecMode::cbow; }
   [[nodiscard]] bool has_tree() const {
-    return recipe.mode == Word2vecMode::skip_gram_tree || recipe.mode == Word2vecMode::cbow_tree;
+    using enum Word2vecMode;
+    return recipe.mode == skip_gram_tree || recipe.mode == per_pair_tree || recipe.mode == cbow_tree;
+  }
+  [[nodiscard]] bool is_per_pair() const {
+    return recipe.mode == Word2vecMode::per_pair || recipe.mode == Word2vecMode::per_pair_tree;
   }
   [[nodiscard]] std::int64_t stride() const { return recipe.width + recipe.padding; }
   [[nodiscard]] std::int64_t output_start() const { return recipe.words * stride(); }

@@ -14,7 +14,7 @@ const Signature& word2vec_signature(bool is_cbow) {
   static const Signature skip_gram{.op = "skip_gram",
                                    .operands = {"tokens", "input", "output", "noise", "paths", "keep", "position"},
                                    .reals = {"rate", "final_rate"},
-                                   .integers = {"window", "negatives", "seed", "streams", "shared_negatives"}};
+                                   .integers = {"window", "negatives", "seed", "streams", "per_pair"}};
   static const Signature cbow{"cbow", skip_gram.operands, skip_gram.reals, {"window", "negatives", "seed", "streams"}};
   return is_cbow ? cbow : skip_gram;
 }
@@ -40,7 +40,7 @@ Trial untrained(Cases& cases, const Word2vecCase& given) {
                          recipe.position != 0 ? list(DataType::i64, std::array{recipe.position}) : absent},
             .reals = {cases.coefficient(recipe.rate), cases.coefficient(recipe.final_rate.value_or(recipe.rate))},
             .integers = {recipe.window, recipe.negatives, static_cast<std::int64_t>(recipe.seed), recipe.streams}};
-  if (!given.is_cbow()) item.integers.push_back(recipe.mode != Word2vecMode::per_pair ? 1 : 0);
+  if (!given.is_cbow()) item.integers.push_back(given.is_per_pair() ? 1 : 0);
   cases.add(word2vec_signature(given.is_cbow()), item);
   return Trial(cases.program());
 }
@@ -60,7 +60,8 @@ Trial trained(Cases& cases, const Word2vecRecipe& recipe) {
 Word2vecRecipe small_recipe(Random& random, bool is_cbow) {
   using enum Word2vecMode;
   const auto number = [&](int low, int high) { return static_cast<int>(random.between(low, high)); };
-  return {.mode = is_cbow ? random.one_of({cbow, cbow_tree}) : random.one_of({shared, per_pair, skip_gram_tree}),
+  return {.mode = is_cbow ? random.one_of({cbow, cbow_tree})
+                          : random.one_of({shared, per_pair, skip_gram_tree, per_pair_tree}),
           .tokens = number(0, 8),
           .words = number(2, 12),
           .width = number(0, 20),

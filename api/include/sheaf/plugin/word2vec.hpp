@@ -18,7 +18,7 @@ struct Operand {
   enum : std::uint8_t { tokens, input, output, noise, paths, keep, position };
 };
 struct Integer {
-  enum : std::uint8_t { window, negatives, seed, streams, shared_negatives };
+  enum : std::uint8_t { window, negatives, seed, streams, per_pair };
 };
 
 /// A step trains at most this many targets, and in skip-gram at most this many inputs. More make several steps.
@@ -119,7 +119,7 @@ struct Job {
     const bool sampled = operands[Operand::noise].address != 0;
     Method method = Method::mean_of_window;
     if (item.op() == SHEAF_OP_SKIP_GRAM) {
-      method = sampled && integers[Integer::shared_negatives] == 0 ? Method::by_pair : Method::by_window;
+      method = integers[Integer::per_pair] != 0 ? Method::by_pair : Method::by_window;
     }
     return {
         .tokens = strided(Operand::tokens, std::int32_t{}),
@@ -207,7 +207,7 @@ struct Job {
   /// The most rows, of both tables, that one stream touches in a round.
   [[nodiscard]] std::int64_t rows_per_round() const {
     const std::int64_t centres = std::min<std::int64_t>(token_count, round_tokens);
-    const std::int64_t targets = centres * slots * (method == Method::by_pair ? 2 * window : 1);
+    const std::int64_t targets = centres * slots * (method == Method::by_pair && !hierarchical() ? 2 * window : 1);
     return std::min<std::int64_t>(input.rows, centres + 2 * window) + std::min<std::int64_t>(output.rows, targets);
   }
 
