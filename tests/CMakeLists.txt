@@ -17,13 +17,15 @@ include(gpu_check/suite.cmake)
 # sheaf_add_test(NAME COMMAND command... [ENVIRONMENT VARIABLE=value...])
 #
 # Adds a test that sees none of the caller's SHEAF_ settings, and in which a sanitizer lets a huge allocation fail.
+# The sanitizers of g++ 12 are kept from guessing where the thread-local variables of the CUDA emulation lie, since
+# a wrong guess crashes the leak check (https://github.com/google/sanitizers/issues/1322). Leaks are still found.
 function(sheaf_add_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "COMMAND;ENVIRONMENT")
   sheaf_offer_to_gpu_check(${name} "${arg_COMMAND}" "${arg_ENVIRONMENT}")
   set(changes SHEAF_BACKEND SHEAF_BACKEND_PATH SHEAF_NUM_THREADS SHEAF_CPU_TARGET SHEAF_ALLOC SHEAF_LOG)
   list(TRANSFORM changes APPEND "=unset:")
   foreach(sanitizer IN ITEMS ASAN TSAN)
-    list(APPEND changes ${sanitizer}_OPTIONS=path_list_append:allocator_may_return_null=1)
+    list(APPEND changes ${sanitizer}_OPTIONS=path_list_append:allocator_may_return_null=1:intercept_tls_get_addr=0)
   endforeach()
   list(TRANSFORM arg_ENVIRONMENT REPLACE "^([A-Z_]+)=(.*)$" "\\1=set:\\2")
   list(APPEND changes ${arg_ENVIRONMENT})

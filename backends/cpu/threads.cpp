@@ -44,6 +44,8 @@ int Threads::available() {
   return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? std::min(at_first, CPU_COUNT(&allowed)) : at_first;
 }
 
+int Threads::place() { return std::max(tbb::this_task_arena::current_thread_index(), 0); }
+
 Threads::Threads(int wanted) : count_(allowed_threads(wanted)), arena_(std::make_unique<Arena>(count_)) {}
 
 Threads::~Threads() {

@@ -24,6 +24,11 @@ class Threads {
   /// The processors that the process's affinity allows.
   static int available();
 
+  /// The calling thread's place among those that share work, from 0. It is 0 for a thread that shares none, and may
+  /// exceed `count` in the application's own arena. A `thread_local` would crash the leak check of programs that are
+  /// built with an older AddressSanitizer: https://github.com/google/sanitizers/issues/1322
+  static int place();
+
   /// Takes fewer than `wanted` if oneTBB's limit for the process is lower. Starts none until there is work for them.
   explicit Threads(int wanted);
   Threads(const Threads&) = delete;

@@ -8,6 +8,6 @@ set_target_properties(sheaf_backend_planted PROPERTIES LIBRARY_OUTPUT_DIRECTORY 
 foreach(part IN ITEMS sound faults mishaps usage)
   sheaf_add_test(check.${part}
     COMMAND ${CMAKE_COMMAND} -DSHEAF=$<TARGET_FILE:sheaf_command> -DPLUGIN=$<TARGET_FILE:sheaf_backend_planted>
-      -DFOLDER=${CMAKE_CURRENT_BINARY_DIR}/${part} -P ${CMAKE_CURRENT_SOURCE_DIR}/${part}_test.cmake
-    ENVIRONMENT ASAN_OPTIONS=handle_segv=0:allocator_may_return_null=1)
+      -DFOLDER=${CMAKE_CURRENT_BINARY_DIR}/${part} -P ${CMAKE_CURRENT_SOURCE_DIR}/${part}_test.cmake)
+  set_property(TEST check.${part} APPEND PROPERTY ENVIRONMENT_MODIFICATION ASAN_OPTIONS=path_list_append:handle_segv=0)
 endforeach()

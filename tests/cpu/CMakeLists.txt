@@ -29,6 +29,10 @@ set_tests_properties(cpu.prints_nothing PROPERTIES FAIL_REGULAR_EXPRESSION ".")
 add_test(NAME cpu.one_symbol COMMAND ${CMAKE_NM} --dynamic --defined-only ${SHEAF_BACKEND_DIRECTORY}/libsheaf_backend_cpu.so)
 set_tests_properties(cpu.one_symbol PROPERTIES PASS_REGULAR_EXPRESSION "^[0-9a-f]+ T sheaf_plugin_entry\n$")
 
+# Threads::place gives the reason.
+add_test(NAME cpu.no_thread_locals COMMAND ${CMAKE_OBJDUMP} --private-headers ${SHEAF_BACKEND_DIRECTORY}/libsheaf_backend_cpu.so)
+set_tests_properties(cpu.no_thread_locals PROPERTIES PASS_REGULAR_EXPRESSION " LOAD off" FAIL_REGULAR_EXPRESSION " TLS off")
+
 add_test(NAME cpu.host_links_no_tbb COMMAND ${CMAKE_OBJDUMP} --private-headers $<TARGET_FILE:sheaf>)
 set_tests_properties(cpu.host_links_no_tbb PROPERTIES
   PASS_REGULAR_EXPRESSION "NEEDED +libc\\.so"
