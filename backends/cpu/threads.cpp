@@ -54,6 +54,12 @@ Threads::~Threads() {
   abandoned = arena_.release();
 }
 
+void Threads::isolate(const void* body, void (*call)(const void*)) {
+  // A thread in no arena has no other tasks, and isolating it would allocate one.
+  if (tbb::this_task_arena::current_thread_index() == tbb::task_arena::not_initialized) return call(body);
+  tbb::this_task_arena::isolate([&] { call(body); });
+}
+
 void Threads::share(std::int64_t size, const void* body, void (*call)(const void*, std::int64_t, std::int64_t)) {
   if (workers_lost) return call(body, 0, size);
   watch_for_fork();

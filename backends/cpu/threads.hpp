@@ -29,6 +29,13 @@ class Threads {
   /// built with an older AddressSanitizer: https://github.com/google/sanitizers/issues/1322
   static int place();
 
+  /// Calls `body()`, which may be the application's code. If that waits in oneTBB, the thread takes none of the
+  /// application's other tasks meanwhile: they could not use Sheaf in the middle of a run.
+  template <class Body>
+  static void isolated(const Body& body) {
+    isolate(&body, [](const void* erased) { (*static_cast<const Body*>(erased))(); });
+  }
+
   /// Takes fewer than `wanted` if oneTBB's limit for the process is lower. Starts none until there is work for them.
   explicit Threads(int wanted);
   Threads(const Threads&) = delete;
@@ -69,6 +76,7 @@ class Threads {
  private:
   struct Arena;
 
+  static void isolate(const void* body, void (*call)(const void*));
   void share(std::int64_t size, const void* body, void (*call)(const void*, std::int64_t, std::int64_t));
 
   int count_;

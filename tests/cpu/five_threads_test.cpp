@@ -1,9 +1,12 @@
 // Lets the thread-count tests, which this program also holds, have five threads on a machine with fewer cores.
 #include <tbb/global_control.h>
 #include <tbb/task_arena.h>
+#include <tbb/task_group.h>
 
+#include <chrono>
 #include <filesystem>
 #include <iterator>
+#include <thread>
 
 #include "checks.hpp"
 
@@ -42,6 +45,32 @@ TEST_CASE("a backend neither takes nor changes the arena that its caller is in")
     CHECK(tbb::this_task_arena::max_concurrency() == 3);
   });
   CHECK(tbb::this_task_arena::max_concurrency() == outside);
+}
+
+/// Waits as a parallel loop does for its last piece, during which oneTBB looks for other tasks to run.
+void wait_in_tbb(const HostItem& /*item*/) {
+  tbb::task_group group;
+  const std::jthread finisher([last = group.defer([] {})]() mutable {
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    last = {};
+  });
+  group.wait();
+}
+
+TEST_CASE("a host function that waits in TBB is not given the application's other tasks") {
+  const HostOp waits = register_op({.name = "test.waits", .operands = {writes<float>("x")}}, wait_in_tbb);
+  const Backend cpu = load_backend("cpu");
+  const DataBuffer x = cpu.zeros(DataType::f32, 1);
+  Batch batch;
+  batch.add(waits, {.operands = {x.vector(1)}});
+
+  tbb::task_arena(1).execute([&] {
+    tbb::task_group others;
+    others.run([&] { CHECK_NOTHROW(cpu.executor().run(batch_of(Fill{x.vector(1), 2}))); });
+    cpu.executor().run(batch);
+    others.wait();
+  });
+  CHECK(x.get<float>(0) == 2);
 }
 
 TEST_CASE("a backend keeps within the application's TBB limit") {

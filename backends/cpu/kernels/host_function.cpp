@@ -11,7 +11,8 @@ struct HostFunctionRecord : Record {
 };
 
 void call(Record& record, const Context& context) {
-  plugin::run_host_function(static_cast<HostFunctionRecord&>(record).function, record.item, context.submission);
+  const sheaf_host_function& function = static_cast<HostFunctionRecord&>(record).function;
+  Threads::isolated([&] { plugin::run_host_function(function, record.item, context.submission); });
 }
 
 void encode(const plugin::Item& /*item*/, Recorder& recorder) {
