@@ -56,7 +56,7 @@ TEST_CASE("a bad pivot is named, and the other items run") {
                                LuSolve{a.matrix(2, 2, 4), pivots.vector(2, 2), b.vector(2)}, Cholesky{a.element(8)});
   check_error(item_failed,
               {"3 items failed", "item 0 (cholesky): pivot 1", "not positive definite", "item 1 (lu): pivot 1",
-               "singular", "item 2 (lu_solve): pivots[1] is no row"},
+               "singular", "item 2 (lu_solve): pivots[1] is no row", "count from 0"},
               [&] { backend().executor().run(batch); });
   CHECK(a.get<double>(8) == 3);
   CHECK(held(b) == Doubles{5, 6});

@@ -65,7 +65,9 @@ std::string explain_indefinite(const plugin::Failure& failure) {
 }
 
 std::string explain_singular(const plugin::Failure& failure) {
-  if (failure.code == ErrorCode::out_of_range) return fmt::format("pivots[{}] is no row of the matrix", failure.detail);
+  if (failure.code == ErrorCode::out_of_range) {
+    return fmt::format("pivots[{}] is no row of the matrix; rows count from 0, unlike LAPACK's", failure.detail);
+  }
   return fmt::format("pivot {} is zero or NaN; the matrix is singular, or holds a NaN", failure.detail);
 }
 
