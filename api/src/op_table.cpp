@@ -80,6 +80,11 @@ void OpTable::check_own(const sheaf_op& op) const {
   const std::string_view name = op.name;
   std::string problem = problem_of_op_name(name);
   if (problem.empty() && find(name) != nullptr) problem = "two of its ops have that name";
+  if (op.types == 0) problem = "it lists no types";
+  if (op.max_operands < max_operand_count && op.writes >> op.max_operands != 0) {
+    problem = fmt::format("it has {} operands, but `writes` is {:#b}; bit i stands for operand i", op.max_operands,
+                          op.writes);
+  }
   if (op.max_operands > max_operand_count) problem = fmt::format("an op has at most {} operands", max_operand_count);
   if (!problem.empty()) fail(ErrorCode::internal, "the plugin's op '{}' is refused: {}", name, problem);
 }

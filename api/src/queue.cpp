@@ -21,7 +21,8 @@ std::uint64_t ticket_of(const Submission& submission) { return submission.for_pl
 
 std::string explain(std::uint32_t number, const plugin::Failure& failure) {
   const Op* op = find_builtin_op(number);
-  return op != nullptr && op->explain != nullptr ? op->explain(failure) : "";
+  if (op != nullptr && op->explain != nullptr) return op->explain(failure);
+  return fmt::format("the backend reports bad data, with the detail {}", failure.detail);
 }
 
 std::string failed_op_name(const Submission& run, const Device& device, std::uint32_t item, std::uint32_t op) {

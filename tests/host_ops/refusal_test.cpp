@@ -34,7 +34,7 @@ struct Refusals {
     check_added(code, words,
                 Aggregate{.name = op.name(),
                           .arguments = {arguments.operands.begin(), arguments.operands.end()},
-                          .index_arguments = arguments.integers,
+                          .index_arguments = {arguments.integers.begin(), arguments.integers.end()},
                           .real_arguments = {arguments.reals.begin(), arguments.reals.end()}});
   }
 };

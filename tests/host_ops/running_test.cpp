@@ -15,6 +15,34 @@ namespace {
 
 static_assert(std::forward_iterator<HostView<const float>::Iterator>);
 
+// A check's answer would go unheard.
+static_assert(std::is_convertible_v<void (*)(const HostOutline&), decltype(HostOpSpec::check)>);
+static_assert(!std::is_convertible_v<bool (*)(const HostOutline&), decltype(HostOpSpec::check)>);
+
+TEST_CASE("an item's arguments can be kept, and added later") {
+  const HostOp affine = affine_op();
+  const Backend cpu = cpu_host();
+  const DataBuffer x = cpu.upload(Floats{1, 2, 3});
+  const DataBuffer y = cpu.zeros(DataType::f32, 3);
+  std::vector<HostArguments> kept(3);
+  for (int i = 0; i < 3; ++i)
+    kept[i] = {.operands = {x.element(i), y.element(i)}, .integers = {i}, .reals = {i + 10.0}};
+
+  Batch batch;
+  for (const HostArguments& arguments : kept) batch.add(affine, arguments);
+  cpu.executor().run(batch);
+  CHECK(y.to_vector<float>() == Floats{10, 23, 38});
+}
+
+TEST_CASE("a list of arguments may be long, or be made at run time") {
+  const auto held = [](const ArgumentList<std::int64_t>& list) { return std::vector(list.begin(), list.end()); };
+  using Longs = std::vector<std::int64_t>;
+  CHECK(held({}).empty());
+  CHECK(held({1, 2, 3, 4, 5, 6, 7, 8}) == Longs{1, 2, 3, 4, 5, 6, 7, 8});
+  CHECK(held({1, 2, 3, 4, 5, 6, 7, 8, 9}) == Longs{1, 2, 3, 4, 5, 6, 7, 8, 9});
+  CHECK(held(Longs(2, 7)) == Longs{7, 7});
+}
+
 /// How an item fails whose function is `body`, and whose operands are an input x, an output y and an absent z.
 ItemFailure failure_of(const std::function<void(const HostItem&)>& body) {
   const Backend host = cpu_host();

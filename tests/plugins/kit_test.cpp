@@ -72,6 +72,8 @@ TEST_CASE("an OwnOp refuses items whose arguments are not its own") {
                     Aggregate{op, {whole, y}, {}, {0}});
   check_kit_refuses(host, out_of_range, {"item 0 (starter.strict): the way is negative"},
                     Aggregate{op, {x, y}, {}, {-1}});
+  check_kit_refuses(host, invalid_argument, {"item 0 (starter.strict): the way is far off"},
+                    Aggregate{op, {x, y}, {}, {-2}});
   host.executor().run(batch_of(Aggregate{"starter.lax", {whole, {}, y}}));
   CHECK(y.get<float>(0) == 42);
 }
@@ -86,6 +88,7 @@ TEST_CASE("a kernel fails its item by a result or by an exception, and the other
   CHECK((failures[0].code == ErrorCode::internal && failures[0].message == "a slip"));
   CHECK((failures[1].code == ErrorCode::invalid_argument && failures[1].message == "asked to"));
   CHECK((failures[2].code == ErrorCode::out_of_range && failures[2].detail == 7));
+  CHECK(failures[2].message == "the backend reports bad data, with the detail 7");
   CHECK(failures[2].op == "starter.strict");
   CHECK(x.to_vector<float>() == Floats{42, 0, 0, 0, 0});
 }
@@ -93,6 +96,8 @@ TEST_CASE("a kernel fails its item by a result or by an exception, and the other
 TEST_CASE("a plugin that describes its ops wrongly does not open") {
   check_error(ErrorCode::internal, {"starter.strict", "two of its ops"}, [] { starter("add twice"); });
   check_error(ErrorCode::internal, {"starter.wide", "at most 64 operands"}, [] { starter("add a wide op"); });
+  check_error(ErrorCode::internal, {"starter.untyped", "no types"}, [] { starter("add no types"); });
+  check_error(ErrorCode::internal, {"starter.stray", "2 operands", "0b100"}, [] { starter("add a stray write"); });
   check_error(ErrorCode::internal, {"set_kernel was given op 1"}, [] { starter("replace the unknown"); });
   for (const char* name : {"gemm", "echo", "sheaf.echo", "my op.echo"}) {
     check_error(ErrorCode::internal, {name, "is refused"}, [&] {

@@ -29,6 +29,7 @@ std::optional<plugin::Failure> fail_on_request(const Item& item) {
 }
 
 void refuse_negative(const Item& item) {
+  if (item.integers()[0] < -1) throw std::runtime_error("the way is far off");
   if (item.integers()[0] < 0) throw plugin::Error(ErrorCode::out_of_range, "the way is negative");
 }
 
@@ -48,6 +49,10 @@ class Backend final : public plugin::HostBackend {
     if (what.starts_with("add")) add_ops();
     if (what == "add twice") add_ops();
     if (what == "add a wide op") executor().add_op({.name = "starter.wide", .operands = 65}, write_42);
+    if (what == "add no types") executor().add_op({.name = "starter.untyped", .operands = 1}, write_42);
+    if (what == "add a stray write") {
+      executor().add_op({.name = "starter.stray", .types = {DataType::f32}, .operands = 2, .writes = 0b100}, write_42);
+    }
   }
 
   void remove_ops() {

@@ -4,7 +4,6 @@
 #include <concepts>
 #include <cstdint>
 #include <functional>
-#include <initializer_list>
 #include <memory>
 #include <span>
 #include <string>
@@ -13,11 +12,13 @@
 #include <utility>
 #include <vector>
 
+#include "sheaf/argument_list.hpp"
 #include "sheaf/export.hpp"
 #include "sheaf/host_item.hpp"
 #include "sheaf/op_info.hpp"
 #include "sheaf/operands.hpp"
 #include "sheaf/plugin/data_type.hpp"
+#include "sheaf/plugin/item_check.hpp"
 
 namespace sheaf {
 
@@ -58,15 +59,15 @@ struct HostOpSpec {
   bool in_place = false;
   /// Called for each item when its batch is prepared, on that thread, after Sheaf's own checks. If it throws, the batch
   /// is refused with that message, and nothing is written.
-  std::function<void(const HostOutline&)> check{};
+  ItemCheck<HostOutline> check{};
 };
 
-/// The arguments of one item, for Batch::add, in the order of the HostOpSpec. The lists only borrow, so write them in
-/// the call. `{}` is an absent operand, and absent ones at the end may be left out.
+/// The arguments of one item, for Batch::add, in the order of the HostOpSpec. `{}` is an absent operand, and absent
+/// ones at the end may be left out. It owns its lists; the operands in them borrow their buffers, as always.
 struct HostArguments {
-  std::initializer_list<Matrix> operands{};
-  std::initializer_list<std::int64_t> integers{};
-  std::initializer_list<Scalar> reals{};
+  ArgumentList<Matrix> operands{};
+  ArgumentList<std::int64_t> integers{};
+  ArgumentList<Scalar> reals{};
 };
 
 namespace detail {
@@ -151,7 +152,7 @@ requires std::invocable<const Function&, const HostItem&> &&
   for (const std::string& name : spec.integers) draft.add_integer(name);
   for (const std::string& name : spec.reals) draft.add_real(name);
   if (spec.in_place) draft.allow_in_place();
-  draft.set_check(detail::callback_of<HostOutline>(spec.check));
+  if (spec.check) draft.set_check(detail::callback_of<HostOutline>(spec.check));
   return std::move(draft).finish(detail::callback_of<HostItem>(std::move(function)));
 }
 

@@ -9,6 +9,7 @@
 
 #include "sheaf/aggregate.hpp"
 #include "sheaf/allocation_mode.hpp"
+#include "sheaf/argument_list.hpp"
 #include "sheaf/array.hpp"
 #include "sheaf/backend.hpp"
 #include "sheaf/batch.hpp"

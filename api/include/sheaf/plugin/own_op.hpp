@@ -3,7 +3,8 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <functional>
+#include <exception>
+#include <new>
 #include <string>
 #include <vector>
 
@@ -12,16 +13,17 @@
 #include "sheaf/plugin/batch.hpp"
 #include "sheaf/plugin/data_type.hpp"
 #include "sheaf/plugin/error.hpp"
+#include "sheaf/plugin/item_check.hpp"
 
 namespace sheaf::plugin {
 
 /// Programs name it in an Aggregate. The host checks an item's bounds, types and overlaps, and that it has no more
 /// arguments than these; `validate` does the rest.
 struct OwnOp {
-  const char* name = nullptr;  ///< "owner.op". It must live as long as the backend.
-  std::vector<DataType> types{};
-  std::uint8_t operands = 0;  ///< At most 64.
-  std::uint64_t writes = 0;   ///< Bit i is set if the op writes operand i. It may read any operand.
+  const char* name = nullptr;     ///< "owner.op". It must live as long as the backend.
+  std::vector<DataType> types{};  ///< Every type that any operand may have, those of indices too. At least one.
+  std::uint8_t operands = 0;      ///< At most 64.
+  std::uint64_t writes = 0;       ///< Bit i is set if the op writes operand i. It may read any operand.
   std::uint8_t shapes = 0;
   std::uint8_t integers = 0;
   std::uint8_t arrays = 0;
@@ -29,8 +31,9 @@ struct OwnOp {
   std::uint8_t reals = 0;
   bool optional_arguments = false;  ///< An item may have fewer arguments, and absent operands.
   bool mixed_types = false;         ///< An item's operands may differ in type.
-  /// Throws an Error if an item's arguments do not go together. Any thread may call it.
-  std::function<void(const Item&)> check{};
+  /// Throws if an item's arguments do not go together: an Error, or a standard exception for `invalid_argument`. Any
+  /// thread may call it.
+  ItemCheck<Item> check{};
 
   /// The entry for AggregateExecutor::ops. Numbers start at SHEAF_OP_FIRST_PRIVATE.
   [[nodiscard]] sheaf_op listed_as(std::uint32_t number) const {
@@ -52,13 +55,21 @@ struct OwnOp {
     try {
       if (!optional_arguments) require_all_arguments(item);
       if (!mixed_types) require_one_type(item);
-      if (check) check(item);
+      check(item);
     } catch (const Error& error) {
-      throw Error(error.code(), "item " + std::to_string(item.index()) + " (" + name + "): " + error.what());
+      throw naming(item, error.code(), error);
+    } catch (const std::bad_alloc&) {
+      throw;
+    } catch (const std::exception& error) {
+      throw naming(item, ErrorCode::invalid_argument, error);
     }
   }
 
  private:
+  [[nodiscard]] Error naming(const Item& item, ErrorCode code, const std::exception& cause) const {
+    return {code, "item " + std::to_string(item.index()) + " (" + name + "): " + cause.what()};
+  }
+
   [[noreturn]] static void refuse(const std::string& problem) { throw Error(ErrorCode::invalid_argument, problem); }
 
   static void require_count(const char* kind, std::size_t count, std::size_t wanted) {
