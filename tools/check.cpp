@@ -24,7 +24,8 @@ class Checker {
     while (run_the_rest()) {
     }
     if (is_open_ && cases_.empty() && report_.count(check::Status::failed) == 0) {
-      fmt::print(stderr, "sheaf: no case has '{}' in its name; --json lists them\n", arguments_.filter);
+      fmt::print(stderr, "sheaf: no case has '{}' in its name; without --filter, --json lists them\n",
+                 arguments_.filter);
       return wrong_usage;
     }
     report_.finish({cases_.begin() + next_, cases_.end()});

@@ -51,6 +51,7 @@ void do_job(const CheckArguments& arguments, const Job& job, const Tell& tell) {
   if (job.is_retry) keep_quiet();
   check::Subject subject{.backend = {},
                          .open_another = [&] { return open_plugin(arguments.target); },
+                         .list_devices = loaded_plugin_devices,
                          .seed = arguments.seed,
                          .one_by_one = job.one_by_one};
   check::CaseList cases;

@@ -4,13 +4,16 @@
 #include <fmt/core.h>
 #include <link.h>
 
+#include <algorithm>
 #include <boost/algorithm/string/predicate.hpp>
 #include <boost/algorithm/string/trim.hpp>
 #include <filesystem>
+#include <memory>
 #include <stdexcept>
 #include <string_view>
 
 #include "sheaf/loader.hpp"
+#include "sheaf/plugin/abi.h"
 
 namespace sheaf::tools {
 namespace {
@@ -55,6 +58,14 @@ Backend open_file(const fs::path& given) {
   throw std::runtime_error(fmt::format("{}: {}", file.native(), cause));
 }
 
+using Entry = const sheaf_plugin* (*)();
+
+/// Null unless the file is a plugin that this process has loaded. Plugins are never unloaded.
+Entry entry_of(const std::string& file) {
+  const std::unique_ptr<void, int (*)(void*)> handle(dlopen(file.c_str(), RTLD_LAZY | RTLD_NOLOAD), dlclose);
+  return handle ? reinterpret_cast<Entry>(dlsym(handle.get(), "sheaf_plugin_entry")) : nullptr;
+}
+
 }  // namespace
 
 Backend open_plugin(const std::string& target) {
@@ -68,14 +79,28 @@ Backend open_plugin(const std::string& target) {
 }
 
 std::string loaded_plugin_file() {
-  std::string file;
+  std::vector<std::string> files;
   const auto take = [](dl_phdr_info* object, std::size_t, void* found) {
-    if (!fs::path(object->dlpi_name).filename().native().starts_with(prefix)) return 0;
-    *static_cast<std::string*>(found) = object->dlpi_name;
-    return 1;
+    static_cast<std::vector<std::string>*>(found)->emplace_back(object->dlpi_name);
+    return 0;
   };
-  dl_iterate_phdr(take, &file);
-  return file;
+  dl_iterate_phdr(take, &files);
+  // Not by its name, since a link may have led to a file of any other.
+  const auto plugin = std::ranges::find_if(files, [](const auto& file) { return !file.empty() && entry_of(file); });
+  return plugin != files.end() ? *plugin : "";
+}
+
+std::vector<std::string> loaded_plugin_devices() {
+  const auto take = [](void* names, const char* name) {
+    static_cast<std::vector<std::string>*>(names)->emplace_back(name != nullptr ? name : "");
+  };
+  const Entry entry = entry_of(loaded_plugin_file());
+  if (entry == nullptr) throw std::logic_error("no plugin is loaded");
+  std::vector<std::string> names;
+  sheaf_error error{};
+  if (entry()->list_devices(take, &names, &error) == SHEAF_OK) return names;
+  error.message[sizeof error.message - 1] = '\0';
+  throw std::runtime_error(fmt::format("the plugin cannot list its devices: {}", error.message));
 }
 
 }  // namespace sheaf::tools

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "sheaf/backend.hpp"
 
@@ -13,5 +14,8 @@ Backend open_plugin(const std::string& target);
 
 /// The path of the first plugin that this process has loaded.
 std::string loaded_plugin_file();
+
+/// The names that this plugin lists. Unlike list_backends, it runs no other plugin.
+std::vector<std::string> loaded_plugin_devices();
 
 }  // namespace sheaf::tools

@@ -47,6 +47,7 @@ void planted_gemm(const plugin::Item& item) {
   const auto c = plugin::host_matrix<float>(item.operands()[2]);
   auto beta = plugin::host_value<float>(item.reals()[1]);
   if (is("crashes_on_depth") && a.cols >= 3 && c.rows >= 2) (void)std::raise(SIGSEGV);
+  if (is("skips_blocked") && std::min({c.rows, c.cols, a.cols}) > 256) return;
   if (is("reads_c") && beta == 0) {
     reference::scale(c, beta);
     beta = 1;
@@ -114,7 +115,8 @@ class LazyQueue final : public plugin::Queue {
     const std::scoped_lock lock(mutex_);
     for (; !pending_.empty() && pending_.front().second.ticket() <= ticket; pending_.pop_front()) {
       const auto& [batch, submission] = pending_.front();
-      for (std::uint32_t i = 0; i < batch.size(); ++i) {
+      const std::uint32_t count = is("short_count") ? static_cast<std::uint16_t>(batch.size()) : batch.size();
+      for (std::uint32_t i = 0; i < count; ++i) {
         run_item(batch.item(is("breaks_order") ? batch.size() - 1 - i : i), submission);
       }
       finished_ = submission.ticket();
@@ -194,7 +196,11 @@ class Backend final : public plugin::Backend, plugin::AggregateExecutor, plugin:
  public:
   static constexpr int priority = -1;
 
-  static std::vector<std::string> devices() { return {"planted"}; }
+  static std::vector<std::string> devices() {
+    if (is("fails_listing")) throw std::runtime_error("the planted words");
+    if (is("lists_nothing")) return {};
+    return {"planted"};
+  }
 
   explicit Backend(const plugin::KeyValues& /*options*/) {
     (void)std::puts("The plugin prints this.");
@@ -236,6 +242,7 @@ class Backend final : public plugin::Backend, plugin::AggregateExecutor, plugin:
 
   [[nodiscard]] std::unique_ptr<plugin::Plan> compile(const plugin::Batch& batch) override {
     if (is("throws")) throw std::runtime_error("the planted words");
+    if (is("few_levels") && batch.arrays().schedule.level_count > 1024) throw std::length_error("too deep");
     return std::make_unique<Plan>(batch, queue_);
   }
 

@@ -6,7 +6,7 @@ run(0 ${SHEAF} check ${path})
 expect("${out}" "\nop/gemm +[0-9]+ passed\n +skipped f64: the backend does not claim it\n")
 expect("${out}" "\nop/dot +skipped f32, f64: the backend does not claim it\n")
 expect("${out}" "\nop/planted.nothing +unchecked f32: it is the plugin's own")
-expect("${out}" "\nordering +8 passed\nfailures +5 passed\n.* conforms: [0-9]+ passed, 0 failed, [0-9]+ skipped, 1 unchecked\n$")
+expect("${out}" "\nordering +8 passed\nlarge +3 passed\nfailures +5 passed\n.* conforms: [0-9]+ passed, 0 failed, [0-9]+ skipped, 1 unchecked\n$")
 expect("${err}" "The plugin prints this.")
 
 plant(sound_device)

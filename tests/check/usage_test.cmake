@@ -19,6 +19,13 @@ run(2 ${SHEAF} check ${path} --filter op/lu)
 expect("${out}" "was not checked: 0 passed, 0 failed, 4 skipped")
 file(REMOVE ${path})
 
+# The report names the file that a link leads to.
+file(COPY_FILE ${PLUGIN} ${plugins}/libacme.so.1)
+file(CREATE_LINK libacme.so.1 ${plugins}/libsheaf_backend_acme.so SYMBOLIC)
+run(0 ${SHEAF} check libsheaf_backend_acme.so --filter devices/)
+expect("${out}" "\nfrom /[^\n]*/libacme.so.1\n")
+file(REMOVE ${plugins}/libsheaf_backend_acme.so)
+
 # The repeat command carries the search path, and another seed draws other data.
 plant(cuts_constants)
 set(ENV{SHEAF_BACKEND_PATH} ${plugins})

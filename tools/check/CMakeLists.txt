@@ -21,8 +21,10 @@ add_library(sheaf_check_cases OBJECT
   op_cases.cpp
   verify.cpp
   areas/constants.cpp
+  areas/devices.cpp
   areas/events.cpp
   areas/failures.cpp
+  areas/large.cpp
   areas/memory.cpp
   areas/ops.cpp
   areas/ordering.cpp

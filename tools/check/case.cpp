@@ -23,9 +23,10 @@ struct EarlyEnd : std::exception {
 CaseList cases_for(const Backend& backend) {
   CaseList cases;
   const auto append = [&](const CaseList& more) { cases.insert(cases.end(), more.begin(), more.end()); };
-  for (const auto add : {memory_cases, constant_cases, shape_cases}) append(add());
+  for (const auto add : {device_cases, memory_cases, constant_cases, shape_cases}) append(add());
   append(op_cases(backend));
-  for (const auto add : {ordering_cases, failure_cases, plan_cases, event_cases, thread_cases}) append(add());
+  for (const auto add : {ordering_cases, large_cases, failure_cases, plan_cases, event_cases, thread_cases})
+    append(add());
   return cases;
 }
 

@@ -16,7 +16,8 @@ namespace sheaf::check {
 /// The backend under test.
 struct Subject {
   Backend backend;
-  std::function<Backend()> open_another;  ///< The same plugin and device, opened once more.
+  std::function<Backend()> open_another;                   ///< The same plugin and device, opened once more.
+  std::function<std::vector<std::string>()> list_devices;  ///< Asks the plugin for their names.
   std::uint64_t seed = 1;
   /// Runs independent items one by one, which is slow, but shows which of them ends the process.
   bool one_by_one = false;

@@ -5,12 +5,14 @@
 
 namespace sheaf::check {
 
+CaseList device_cases();
 CaseList memory_cases();
 CaseList constant_cases();
 CaseList shape_cases();
 /// Those of each op and type that the backend claims, and one for each that it lacks or the checker does not know.
 CaseList op_cases(const Backend& backend);
 CaseList ordering_cases();
+CaseList large_cases();
 CaseList failure_cases();
 CaseList plan_cases();
 CaseList event_cases();

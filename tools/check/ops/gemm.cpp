@@ -42,6 +42,15 @@ Trial large_gemm(Cases& cases, std::int64_t transposes, std::int64_t variant) {
                           : packed_gemm(cases, m, n % 9 + 1, n, transposes);
 }
 
+/// Large on every side, for a kernel that works in blocks.
+Trial blocked_gemm(Cases& cases, std::int64_t /*number*/, std::int64_t /*variant*/) {
+  Random& random = cases.random();
+  const std::int64_t m = random.any(257, 280);
+  const std::int64_t n = random.any(257, 280);
+  const std::int64_t k = random.any(257, 280);
+  return packed_gemm(cases, m, n, k, random.any(0, 7));
+}
+
 Trial gemm_with_strides(Cases& cases, std::int64_t m, std::int64_t variant) {
   Random& random = cases.random();
   const std::int64_t n = std::array{std::int64_t{1}, random.any(2, 16), random.any(17, 70)}.at(variant / 3);
@@ -122,7 +131,7 @@ const Registration gemm_registration([] {
       .sample = any_gemm,
       .sweeps = {{"small", over(0, 33, 34 * 8, small_gemm)},
                  {"deep", over(0, 600, 1, deep_gemm)},
-                 {"large", over(0, 7, 6, large_gemm)},
+                 {"large", over(0, 7, 6, large_gemm) + over(1, 2, 1, blocked_gemm)},
                  {"strides", over(1, 70, 9, gemm_with_strides)},
                  {"vectors", vector_products(1, 80) + vector_products(126, 146) + vector_products(2049, 2049)},
                  {"edges", over(1, 33, 25, gemm_at_an_edge) + vector_products(1, 18) + vector_products(143, 146), true},
