@@ -31,10 +31,10 @@ std::string backend_name_of(const fs::path& file) {
       fmt::format("{}: Sheaf loads only files that are named libsheaf_backend_NAME.so; rename it", file.native()));
 }
 
-bool is_in_this_process(const fs::path& file) {
-  void* const handle = dlopen(file.c_str(), RTLD_NOW | RTLD_NOLOAD);
-  return handle != nullptr && dlclose(handle) == 0;
-}
+using Library = std::unique_ptr<void, int (*)(void*)>;
+
+/// Null unless this process has loaded the file.
+Library loaded_library(const fs::path& file) { return {dlopen(file.c_str(), RTLD_NOW | RTLD_NOLOAD), dlclose}; }
 
 /// The loader passes over a defective file for a later one of its name, so this makes sure which it took.
 Backend open_file(const fs::path& given) {
@@ -47,9 +47,9 @@ Backend open_file(const fs::path& given) {
   const BackendOptions options{.search_path = {file.parent_path()}, .separate = true};
   try {
     Backend backend = load_backend(name, options);
-    if (is_in_this_process(file)) return backend;
+    if (loaded_library(file)) return backend;
   } catch (const Error& error) {
-    if (is_in_this_process(file) || std::string_view(error.what()).find(file.native()) != std::string_view::npos) throw;
+    if (loaded_library(file) || std::string_view(error.what()).find(file.native()) != std::string_view::npos) throw;
   }
   std::string cause = "the loader passes over it";
   for (const BackendCandidate& candidate : list_backends(name, options).candidates) {
@@ -62,7 +62,7 @@ using Entry = const sheaf_plugin* (*)();
 
 /// Null unless the file is a plugin that this process has loaded. Plugins are never unloaded.
 Entry entry_of(const std::string& file) {
-  const std::unique_ptr<void, int (*)(void*)> handle(dlopen(file.c_str(), RTLD_LAZY | RTLD_NOLOAD), dlclose);
+  const Library handle = loaded_library(file);
   return handle ? reinterpret_cast<Entry>(dlsym(handle.get(), "sheaf_plugin_entry")) : nullptr;
 }
 

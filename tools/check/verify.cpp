@@ -1,5 +1,7 @@
 #include "verify.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <numeric>
 #include <optional>
@@ -13,6 +15,7 @@ namespace {
 constexpr std::size_t most_trials_in_a_batch = 256;
 constexpr std::size_t most_elements_in_a_batch = 400'000;
 constexpr std::size_t most_items_announced = 4;
+constexpr std::size_t items_shown_of_many = 3;
 constexpr int most_shrinking_attempts = 3000;
 
 using Subset = std::vector<std::size_t>;
@@ -34,7 +37,8 @@ class Attempts {
   }
 
   [[nodiscard]] bool exhausted() const { return attempts_ >= most_shrinking_attempts; }
-  [[noreturn]] void fail_case() const { fail(finding_.value()); }
+  [[nodiscard]] const Finding& finding() const { return finding_.value(); }
+  [[noreturn]] void fail_case() const { fail(finding()); }
 
   /// Of `count` parts that fail together, drops ever smaller runs for as long as the rest still fail.
   Subset fewest_failing(std::size_t count, const std::function<Trial(const Subset&)>& assemble) {
@@ -210,6 +214,20 @@ void verify_program(const Subject& subject, const Program& program, const Oracle
     return oracle(part);
   });
   attempts.fail_case();
+}
+
+void verify_up_to(const Subject& subject, std::int64_t count, const std::function<Trial(std::int64_t)>& trial_of) {
+  const Runner runner = in_one_batch();
+  Attempts attempts(subject, runner);
+  if (!attempts.fails(trial_of(count))) return;
+  for (std::int64_t passing = 0; passing + 1 < count;) {
+    const std::int64_t middle = std::midpoint(passing, count);
+    (attempts.fails(trial_of(middle)) ? count : passing) = middle;
+  }
+  Finding finding = attempts.finding();
+  finding.problem += fmt::format(", in a batch of {} items that begins like this; {} pass", count, count - 1);
+  finding.items.resize(std::min(finding.items.size(), items_shown_of_many));
+  fail(std::move(finding));
 }
 
 }  // namespace sheaf::check

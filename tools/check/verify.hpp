@@ -53,4 +53,8 @@ Oracle one_at_a_time(const Backend& backend, int rounds = 1);
 void verify_program(const Subject& subject, const Program& program, const Oracle& oracle,
                     const Runner& runner = in_one_batch());
 
+/// For a batch of very many items, which `trial_of` can make with any number. A failure names the count from which
+/// batches fail, since that is the limit to look for.
+void verify_up_to(const Subject& subject, std::int64_t count, const std::function<Trial(std::int64_t)>& trial_of);
+
 }  // namespace sheaf::check

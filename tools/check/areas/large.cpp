@@ -1,9 +1,4 @@
 // Batches with more chains, longer chains and more levels than fit a fixed table, a 16-bit index or one side of a grid.
-#include <fmt/core.h>
-
-#include <numeric>
-#include <optional>
-
 #include "areas.hpp"
 #include "verify.hpp"
 
@@ -12,7 +7,6 @@ namespace {
 
 constexpr std::int64_t many_items = 66'000;
 constexpr std::int64_t many_levels = 1'100;  // fewer, since each may cost a launch
-constexpr std::size_t items_shown_of_many = 3;
 
 /// Item i does `x[to] += x[from] * x[by]`, in an array that starts with `1, 1, 0, 0...`.
 struct Product {
@@ -47,29 +41,9 @@ Program products(ProductOp op, Pattern pattern, std::int64_t count) {
   return program;
 }
 
-std::optional<Finding> try_products(const Subject& subject, const Program& program) {
-  if (!subject.begin_step({})) return Finding{"the process ends"};
-  try {
-    return judge(modelled(program), in_one_batch()(subject.backend, program));
-  } catch (const Error& error) {
-    return Finding{"a legal batch ended in an error", "no error", error.what()};
-  }
-}
-
-/// A failure names the count from which batches fail, since that is the limit to look for.
 void verify_many(const Subject& subject, Pattern pattern, std::int64_t count) {
   const ProductOp op = claimed_product_op(subject.backend);
-  std::optional<Finding> finding = try_products(subject, products(op, pattern, count));
-  if (!finding) return;
-  for (std::int64_t passing = 0; passing + 1 < count;) {
-    const std::int64_t middle = std::midpoint(passing, count);
-    std::optional<Finding> smaller = try_products(subject, products(op, pattern, middle));
-    (smaller ? count : passing) = middle;
-    if (smaller) finding = std::move(smaller);
-  }
-  finding->problem += fmt::format(", in a batch of {} items that begins like this; {} pass", count, count - 1);
-  finding->items = describe_items(products(op, pattern, count), items_shown_of_many);
-  fail(*finding);
+  verify_up_to(subject, count, [&](std::int64_t items) { return modelled(products(op, pattern, items)); });
 }
 
 Product side_by_side(std::int64_t i) { return {i + 2, 0, 1}; }

@@ -43,7 +43,7 @@ Trial large_gemm(Cases& cases, std::int64_t transposes, std::int64_t variant) {
 }
 
 /// Large on every side, for a kernel that works in blocks.
-Trial blocked_gemm(Cases& cases, std::int64_t /*number*/, std::int64_t /*variant*/) {
+Trial blocked_gemm(Cases& cases) {
   Random& random = cases.random();
   const std::int64_t m = random.any(257, 280);
   const std::int64_t n = random.any(257, 280);
@@ -131,7 +131,7 @@ const Registration gemm_registration([] {
       .sample = any_gemm,
       .sweeps = {{"small", over(0, 33, 34 * 8, small_gemm)},
                  {"deep", over(0, 600, 1, deep_gemm)},
-                 {"large", over(0, 7, 6, large_gemm) + over(1, 2, 1, blocked_gemm)},
+                 {"large", over(0, 7, 6, large_gemm) + Draws(2, blocked_gemm)},
                  {"strides", over(1, 70, 9, gemm_with_strides)},
                  {"vectors", vector_products(1, 80) + vector_products(126, 146) + vector_products(2049, 2049)},
                  {"edges", over(1, 33, 25, gemm_at_an_edge) + vector_products(1, 18) + vector_products(143, 146), true},
