@@ -7,8 +7,8 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${sheaf_version_h
 file(STRINGS ${sheaf_version_header} sheaf_version_numbers REGEX "^#define SHEAF_VERSION_")
 list(TRANSFORM sheaf_version_numbers REPLACE ".* " "")
 list(JOIN sheaf_version_numbers . PROJECT_VERSION)
-# A program works with every later release, so the soname does not follow the version.
-set(sheaf_soversion 0)
+# Raise it, once between releases, when a symbol of libsheaf.so goes or a layout that programs share with it changes.
+set(sheaf_soversion 1)
 
 option(SHEAF_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(SHEAF_BUILD_TOOLS "Build the sheaf command" ${PROJECT_IS_TOP_LEVEL})
@@ -43,6 +43,7 @@ if(SHEAF_BUILD_CUDA AND PROJECT_IS_TOP_LEVEL)
   sheaf_add_part(backends/cuda cuda)
 endif()
 if(SHEAF_BUILD_TOOLS OR SHEAF_BUILD_TESTS)
+  add_subdirectory(conformance)
   add_subdirectory(tools)
 endif()
 if(SHEAF_BUILD_EXAMPLES)

@@ -17,7 +17,7 @@ endif()
 
 # Enabling CUDA here would choose the compiler and the architectures for the whole project. So that plugin is a build of
 # its own, always optimised, against the SDK in this source tree.
-find_package(CUDAToolkit 12.8 REQUIRED)
+find_package(CUDAToolkit 12.4 REQUIRED)
 find_package(Boost CONFIG REQUIRED)
 find_package(fmt REQUIRED)
 set(Sheaf_DIR ${PROJECT_BINARY_DIR}/sdk)
@@ -32,11 +32,14 @@ endif()
 set(settings "-DCMAKE_BUILD_TYPE:STRING=Release")
 foreach(name IN ITEMS Sheaf_DIR Boost_DIR fmt_DIR CMAKE_TOOLCHAIN_FILE CMAKE_MAKE_PROGRAM CMAKE_CXX_COMPILER
     CMAKE_CUDA_COMPILER CMAKE_CUDA_HOST_COMPILER CMAKE_CUDA_ARCHITECTURES CMAKE_CXX_COMPILER_LAUNCHER
-    CMAKE_CUDA_COMPILER_LAUNCHER SHEAF_CUDA_ALLOW_SPILLS)
+    CMAKE_CUDA_COMPILER_LAUNCHER)
   if(${name})
     list(APPEND settings "-D${name}:STRING=${${name}}")
   endif()
 endforeach()
+if(DEFINED SHEAF_CUDA_ALLOW_SPILLS)
+  list(APPEND settings "-DSHEAF_CUDA_ALLOW_SPILLS:BOOL=${SHEAF_CUDA_ALLOW_SPILLS}")
+endif()
 
 include(ExternalProject)
 set(cuda_plugin ${PROJECT_BINARY_DIR}/cuda/built/libsheaf_backend_cuda.so)

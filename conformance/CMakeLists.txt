@@ -1,3 +1,4 @@
+find_package(fmt REQUIRED)
 find_package(Threads REQUIRED)
 
 # Random programs, the host model that says what they give, and the code that loads them onto a backend.

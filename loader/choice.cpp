@@ -3,8 +3,8 @@
 #include <boost/algorithm/string/split.hpp>
 #include <charconv>
 
-#include "canonical_word.hpp"
-#include "fail.hpp"
+#include "support/canonical_word.hpp"
+#include "support/fail.hpp"
 
 namespace sheaf::loader {
 namespace {

@@ -7,9 +7,9 @@
 #include <system_error>
 #include <tuple>
 
-#include "canonical_word.hpp"
 #include "choice.hpp"
 #include "plugin_file.hpp"
+#include "support/canonical_word.hpp"
 
 namespace sheaf::loader {
 namespace {

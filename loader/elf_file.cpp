@@ -1,7 +1,7 @@
 #include "elf_file.hpp"
 
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <link.h>
 
 #include <algorithm>

@@ -50,6 +50,6 @@ BackendListing list(std::string_view choice, Settings settings) {
 }  // namespace
 }  // namespace sheaf::loader
 
-sheaf::BackendListing sheaf::detail::list_from_options(std::string_view choice, const OptionList& options) {
+sheaf::BackendListing sheaf::list_backends(std::string_view choice, const BackendOptions& options) {
   return loader::list(choice, loader::read_settings(options));
 }

@@ -10,9 +10,9 @@
 #include <system_error>
 #include <utility>
 
-#include "fail.hpp"
-#include "plugin_error.hpp"
 #include "plugin_file.hpp"
+#include "support/fail.hpp"
+#include "support/plugin_error.hpp"
 
 namespace sheaf::loader {
 namespace {

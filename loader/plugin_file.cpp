@@ -1,7 +1,7 @@
 #include "plugin_file.hpp"
 
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <boost/algorithm/string/split.hpp>
 #include <filesystem>

@@ -1,6 +1,7 @@
 #include "selection.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <optional>
@@ -10,10 +11,11 @@
 
 #include "choice.hpp"
 #include "discovery.hpp"
-#include "fail.hpp"
+#include "needs.hpp"
 #include "plugin.hpp"
 #include "sharing.hpp"
 #include "sheaf/error.hpp"
+#include "support/fail.hpp"
 
 namespace sheaf::loader {
 namespace {
@@ -125,6 +127,7 @@ class Search {
     const std::string name = label(loaded.plugin.name, loaded.path, device);
     try {
       Selection selection{.backend = open_or_share(loaded.plugin, device, settings_), .path = loaded.path};
+      check_needs(selection.backend, settings_.needs);
       settings_.log("chose {}", name);
       return selection;
     } catch (const Error& error) {
@@ -164,7 +167,7 @@ Selection select_backend(const std::string& choice, BackendListing found, const 
 
 }  // namespace sheaf::loader
 
-sheaf::Backend sheaf::detail::load_from_options(std::string_view choice, const OptionList& options) {
+sheaf::Backend sheaf::load_backend(std::string_view choice, const BackendOptions& options) {
   const loader::Settings settings = loader::read_settings(options);
   return loader::select_backend(loader::effective_choice(choice), loader::discover(settings), settings).backend;
 }

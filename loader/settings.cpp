@@ -6,9 +6,10 @@
 #include <boost/algorithm/string/split.hpp>
 #include <cstdlib>
 
-#include "canonical_word.hpp"
 #include "choice.hpp"
-#include "fail.hpp"
+#include "needs.hpp"
+#include "support/canonical_word.hpp"
+#include "support/fail.hpp"
 
 namespace sheaf::loader {
 namespace {
@@ -38,30 +39,27 @@ std::vector<std::string> folders_from_environment() {
   return folders;
 }
 
+PluginOptions plugin_options_of(const BackendOptions& options) {
+  if (options.threads < 0) {
+    fail(ErrorCode::invalid_argument, "BackendOptions::threads is {}; use 1 or more, or 0 for the default",
+         options.threads);
+  }
+  PluginOptions for_plugin = options.extra;
+  if (options.threads != 0) for_plugin["threads"] = std::to_string(options.threads);
+  if (!options.instruction_set.empty()) for_plugin["instruction_set"] = options.instruction_set;
+  return for_plugin;
+}
+
 }  // namespace
 
-Settings read_settings(const detail::OptionList& options) {
-  constexpr std::string_view plugin_prefix = "plugin.";
-  Settings settings;
-  std::string log;
-  for (const auto& [key, value] : options) {
-    if (key == "plugin.threads" && value.starts_with('-')) {
-      fail(ErrorCode::invalid_argument, "BackendOptions::threads is {}; use 1 or more, or 0 for the default", value);
-    }
-    if (key.starts_with(plugin_prefix)) {
-      settings.plugin_options[key.substr(plugin_prefix.size())] = value;
-    } else if (key == "search_path") {
-      settings.search_path.push_back(value);
-    } else if (key == "log") {
-      log = value;
-    } else if (key == "separate") {
-      settings.separate = true;
-    } else {
-      fail(ErrorCode::unsupported, "this libsheaf.so lacks the backend option '{}'; install a newer Sheaf", key);
-    }
-  }
-  settings.debug =
-      log.empty() ? is_debug(or_empty(std::getenv(log_variable)), log_variable) : is_debug(log, "BackendOptions::log");
+Settings read_settings(const BackendOptions& options) {
+  Settings settings{.search_path = options.search_path,
+                    .plugin_options = plugin_options_of(options),
+                    .needs = options.needs,
+                    .separate = options.separate,
+                    .debug = options.log.empty() ? is_debug(or_empty(std::getenv(log_variable)), log_variable)
+                                                 : is_debug(options.log, "BackendOptions::log")};
+  check_spelling(settings.needs);
   if (settings.search_path.empty()) settings.search_path = folders_from_environment();
   std::erase(settings.search_path, "");
   return settings;

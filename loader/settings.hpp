@@ -1,7 +1,7 @@
 // A caller's options, with the environment's defaults filled in.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdio>
 #include <map>
@@ -18,6 +18,7 @@ using PluginOptions = std::map<std::string, std::string>;
 struct Settings {
   std::vector<std::string> search_path;
   PluginOptions plugin_options;
+  BackendNeeds needs;
   bool separate = false;
   bool debug = false;
 
@@ -29,7 +30,7 @@ struct Settings {
 };
 
 /// Throws `invalid_argument` for a wrong value.
-Settings read_settings(const detail::OptionList& options);
+Settings read_settings(const BackendOptions& options);
 
 /// The argument if it says anything, else SHEAF_BACKEND, else "auto"; in canonical form.
 std::string effective_choice(std::string_view argument);

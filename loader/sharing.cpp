@@ -9,8 +9,8 @@
 #include <tuple>
 #include <utility>
 
-#include "fork_aware_mutex.hpp"
-#include "open_backend.hpp"
+#include "backend/open_backend.hpp"
+#include "support/fork_aware_mutex.hpp"
 
 namespace sheaf::loader {
 namespace {

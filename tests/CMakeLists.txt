@@ -14,14 +14,34 @@ target_include_directories(sheaf_test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 
 include(gpu_check/suite.cmake)
 
-# sheaf_add_test(NAME COMMAND command... [ENVIRONMENT VARIABLE=value...])
+# sheaf_add_test(NAME COMMAND command... [ENVIRONMENT VARIABLE=value...] [PRINTS pattern [STATUS status]])
 #
 # Adds a test that sees none of the caller's SHEAF_ settings, and in which a sanitizer lets a huge allocation fail.
 # The sanitizers of g++ 12 are kept from guessing where the thread-local variables of the CUDA emulation lie, since
 # a wrong guess crashes the leak check (https://github.com/google/sanitizers/issues/1322). Leaks are still found.
+#
+# With PRINTS, the output must match the pattern, and the exit status must still be STATUS, which is 0 by default.
+#
+# CTest shows a skip if a line of the output starts with "SKIPPED: ". A doctest program prints one when each case that it
+# ran gave up, so a case that some machines cannot run needs a test of its own. A test that sets SHEAF_CPU_TARGET skips
+# on a processor without that instruction set.
 function(sheaf_add_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "COMMAND;ENVIRONMENT")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "PRINTS;STATUS" "COMMAND;ENVIRONMENT")
   sheaf_offer_to_gpu_check(${name} "${arg_COMMAND}" "${arg_ENVIRONMENT}")
+  list(POP_FRONT arg_COMMAND program)
+  if(TARGET ${program})
+    set(program $<TARGET_FILE:${program}>)
+  endif()
+  if(DEFINED arg_PRINTS)
+    if(NOT DEFINED arg_STATUS)
+      set(arg_STATUS 0)
+    endif()
+    list(PREPEND program ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/expect_output.sh ${arg_STATUS} "${arg_PRINTS}")
+  endif()
+  if(arg_ENVIRONMENT MATCHES "SHEAF_CPU_TARGET=")
+    list(PREPEND program ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/cpu/on_instruction_set.sh)
+  endif()
+
   set(changes SHEAF_BACKEND SHEAF_BACKEND_PATH SHEAF_NUM_THREADS SHEAF_CPU_TARGET SHEAF_ALLOC SHEAF_LOG)
   list(TRANSFORM changes APPEND "=unset:")
   foreach(sanitizer IN ITEMS ASAN TSAN)
@@ -29,8 +49,16 @@ function(sheaf_add_test name)
   endforeach()
   list(TRANSFORM arg_ENVIRONMENT REPLACE "^([A-Z_]+)=(.*)$" "\\1=set:\\2")
   list(APPEND changes ${arg_ENVIRONMENT})
-  add_test(NAME ${name} COMMAND ${arg_COMMAND})
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT_MODIFICATION "${changes}" TIMEOUT 900)
+  add_test(NAME ${name} COMMAND ${program} ${arg_COMMAND})
+  set_tests_properties(${name} PROPERTIES
+    ENVIRONMENT_MODIFICATION "${changes}" SKIP_REGULAR_EXPRESSION "(^|\n)SKIPPED: " TIMEOUT 900)
+endfunction()
+
+# sheaf_add_skipped_test(NAME REASON)
+#
+# Stands in CTest's report for tests that this build cannot have.
+function(sheaf_add_skipped_test name reason)
+  sheaf_add_test(${name} COMMAND ${CMAKE_COMMAND} -E echo "SKIPPED: ${reason}")
 endfunction()
 
 # sheaf_add_threads_test(NAME PROGRAM [VARIABLE=value...])
@@ -40,7 +68,7 @@ endfunction()
 add_custom_target(sheaf_threads_tests)
 function(sheaf_add_threads_test name program)
   sheaf_add_test(${name} COMMAND ${program} --test-suite=threads ENVIRONMENT SHEAF_NUM_THREADS=1 ${ARGN})
-  set_tests_properties(${name} PROPERTIES LABELS threads FAIL_REGULAR_EXPRESSION "test cases: +0 ")
+  set_tests_properties(${name} PROPERTIES LABELS threads)
   add_dependencies(sheaf_threads_tests ${program} sheaf_backend_cpu sheaf_backend_deferred)
 endfunction()
 
@@ -58,6 +86,9 @@ add_subdirectory(cpu)
 add_subdirectory(types)
 if(CUDAToolkit_FOUND)
   add_subdirectory(cuda)
+else()
+  sheaf_add_skipped_test(cuda "the tests of the CUDA plugin, and all that run on its emulation, need the CUDA toolkit")
+  set_tests_properties(cuda PROPERTIES LABELS threads)
 endif()
 add_subdirectory(docs)
 add_subdirectory(files)

@@ -1,22 +1,22 @@
-find_package(Boost REQUIRED)
+find_package(Boost CONFIG REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
-
-add_subdirectory(check)
 
 # The `sheaf` command, with one file for each subcommand. It uses only the public API.
 add_executable(sheaf_command
   main.cpp
   backends.cpp
   bench.cpp
-  check.cpp
-  check_job.cpp
-  check_report.cpp
+  check/command.cpp
+  check/job.cpp
+  check/report.cpp
   convert.cpp
   inspect.cpp
+  losses.cpp
   open_plugin.cpp
-  watched_process.cpp)
+  check/watched_process.cpp)
+target_include_directories(sheaf_command PRIVATE .)
 set_target_properties(sheaf_command PROPERTIES OUTPUT_NAME sheaf)
 target_link_libraries(sheaf_command
   PRIVATE sheaf_check_cases Boost::headers CLI11::CLI11 nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})

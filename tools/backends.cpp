@@ -1,5 +1,6 @@
 // `sheaf backends`: every candidate, what it offers or why it cannot be used, and which one would be chosen.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cstdlib>
 #include <nlohmann/json.hpp>

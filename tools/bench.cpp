@@ -1,5 +1,5 @@
 // `sheaf bench`: a few standard batches, timed on each backend.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,5 +1,5 @@
 // `sheaf convert`: from .npy or ND4J to either, in the same type or another.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <boost/algorithm/string/case_conv.hpp>
 #include <csignal>
@@ -10,6 +10,7 @@
 #include <string_view>
 
 #include "commands.hpp"
+#include "losses.hpp"
 #include "sheaf/files.hpp"
 #include "sheaf/loader.hpp"
 #include "sheaf/shape_helper.hpp"
@@ -26,10 +27,16 @@ bool writes_npy(const ConvertArguments& arguments) {
       arguments.output));
 }
 
+/// Compares the files and not their names, so it sees through links, and through descriptors such as /dev/stdin.
+bool replaces_input(const ConvertArguments& arguments) {
+  std::error_code missing;
+  return std::filesystem::equivalent(arguments.input, arguments.output, missing);
+}
+
 /// For an input that holds more than the output will.
 void report_rest_of_input(const ConvertArguments& arguments, std::string_view rest) {
   const std::string problem = fmt::format("'{}' {}", arguments.input, rest);
-  if (std::error_code missing; std::filesystem::equivalent(arguments.input, arguments.output, missing)) {
+  if (replaces_input(arguments)) {
     throw std::invalid_argument(problem + ", and replacing it would lose the rest; write to another file");
   }
   fmt::print(stderr, "sheaf: warning: {}, and only that array is converted\n", problem);
@@ -47,6 +54,17 @@ Array cast(const Array& array, DataType type, bool real_part) {
   return {buffer, buffer.backend().shapes().get(shape), array.offset()};
 }
 
+void report_losses(const ConvertArguments& arguments, const Array& before, const Array& after) {
+  const std::string losses = describe_losses(before, after);
+  if (losses.empty()) return;
+  const std::string problem = fmt::format("{} cannot hold all the {} values of '{}': {}", name_of(after.shape().type()),
+                                          before.shape().length(), arguments.input, losses);
+  if (replaces_input(arguments)) {
+    throw std::invalid_argument(problem + ", so the file is not replaced; write to another file, or use a wider type");
+  }
+  fmt::print(stderr, "sheaf: warning: {}\n", problem);
+}
+
 }  // namespace
 
 int run_convert(const ConvertArguments& arguments) {
@@ -61,7 +79,9 @@ int run_convert(const ConvertArguments& arguments) {
         arguments, fmt::format("stores {} values for an array of {}", array.buffer().length(), array.shape().length()));
   }
   for (const DataType type : all_data_types) {
-    if (name_of(type) == arguments.type && type != array.shape().type()) array = cast(array, type, arguments.real_part);
+    if (name_of(type) != arguments.type || type == array.shape().type()) continue;
+    array = cast(array, type, arguments.real_part);
+    report_losses(arguments, input.array(), array);
   }
   if (npy) {
     write_npy(array, arguments.output);

@@ -1,5 +1,6 @@
 // `sheaf inspect`: what a .npy or ND4J file holds.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

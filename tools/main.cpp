@@ -54,7 +54,8 @@ CLI::App* add_convert(CLI::App& app, ConvertArguments& arguments) {
 
   CLI::App* command = app.add_subcommand("convert", "Convert between NumPy's .npy and ND4J's .bin");
   command->add_option("IN", arguments.input, "Recognised by its content")->required();
-  command->add_option("OUT", arguments.output, "Ends with .npy or .bin; may be IN")->required();
+  command->add_option("OUT", arguments.output, "Ends with .npy or .bin; may be IN, unless values would be lost")
+      ->required();
   command->add_option("--dtype", arguments.type, "The type to write, if not that of IN")
       ->transform(CLI::IsMember(types, CLI::ignore_case));
   command->add_flag("--real-part", arguments.real_part, "Let --dtype drop imaginary parts");

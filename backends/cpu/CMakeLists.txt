@@ -11,11 +11,19 @@ endif()
 find_package(fmt REQUIRED)
 find_package(hwy REQUIRED)
 find_package(TBB REQUIRED)
-find_package(Boost REQUIRED)
+find_package(Boost CONFIG REQUIRED)
 
 # Each of these includes itself once for each instruction set, so it is compiled alone.
-set(simd_kernels kernels/gemm.cpp kernels/converting_copy.cpp kernels/dot.cpp kernels/element_wise.cpp
-  kernels/solvers.cpp kernels/embedding_bag.cpp kernels/scatter_add.cpp kernels/nd4j.cpp kernels/word2vec.cpp)
+set(simd_kernels
+  kernels/embeddings/embedding_bag.cpp
+  kernels/embeddings/scatter_add.cpp
+  kernels/gemm/gemm.cpp
+  kernels/nd4j/nd4j.cpp
+  kernels/solvers/solvers.cpp
+  kernels/vectors/converting_copy.cpp
+  kernels/vectors/dot.cpp
+  kernels/vectors/element_wise.cpp
+  kernels/word2vec/word2vec.cpp)
 set_source_files_properties(${simd_kernels} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # AddressSanitizer would otherwise guard each vector of each inlined call, which is slow to compile and to run.
 set_source_files_properties(${simd_kernels} PROPERTIES
@@ -23,8 +31,9 @@ set_source_files_properties(${simd_kernels} PROPERTIES
 
 sheaf_add_backend(cpu SOURCES
   ${simd_kernels}
-  kernels/host_function.cpp
-  kernels/scalar_ops.cpp
+  kernels/host/host_function.cpp
+  kernels/vectors/scalar_ops.cpp
+  kernels/embeddings/update_list.cpp
   kernels/word2vec/item.cpp
   kernels/word2vec/streams.cpp
   backend.cpp

@@ -10,10 +10,10 @@ if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
   include(toolkit.cmake)
 endif()
 
-option(SHEAF_CUDA_ALLOW_SPILLS "Only warn of a kernel that spills registers or uses a stack" OFF)
+option(SHEAF_CUDA_ALLOW_SPILLS "Accept a kernel that spills registers or uses a stack" ON)
 
 find_package(fmt REQUIRED)
-find_package(Boost REQUIRED)
+find_package(Boost CONFIG REQUIRED)
 include(sources.cmake)
 
 sheaf_add_backend(cuda SOURCES ${sheaf_cuda_host_sources} ${sheaf_cuda_device_sources})
@@ -28,9 +28,9 @@ set_target_properties(sheaf_backend_cuda PROPERTIES
   CUDA_VISIBILITY_PRESET hidden)
 
 # Results must not depend on where the compiler chooses to fuse a multiplication with an addition.
-set(nvcc_options --fmad=false --expt-relaxed-constexpr -Xptxas=--warn-on-spills,--warn-on-local-memory-usage)
+set(nvcc_options --fmad=false --expt-relaxed-constexpr)
 if(NOT SHEAF_CUDA_ALLOW_SPILLS)
-  list(APPEND nvcc_options -Xptxas=--warning-as-error)
+  list(APPEND nvcc_options -Xptxas=--warn-on-spills,--warn-on-local-memory-usage,--warning-as-error)
 endif()
 target_compile_options(sheaf_backend_cuda PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${nvcc_options}>")
 

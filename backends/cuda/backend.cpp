@@ -4,9 +4,9 @@
 #include <vector>
 
 #include "buffers.hpp"
-#include "context.hpp"
 #include "executor.hpp"
-#include "settings.hpp"
+#include "runtime/context.hpp"
+#include "runtime/settings.hpp"
 #include "sheaf/plugin/adapter.hpp"
 
 namespace sheaf::cuda {

@@ -1,6 +1,6 @@
 #include "buffers.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 #include <utility>
@@ -26,7 +26,7 @@ class DeviceBuffer : public plugin::DataBuffer {
   }
 
   void copy(std::uint64_t offset, const DataBuffer& from, std::uint64_t from_offset, std::uint64_t bytes) override {
-    const Device::Scope scope(context_.device);
+    const Gpu::Scope scope(context_.device);
     const std::uint64_t source = from.address() + from_offset;
     const std::uint64_t target = address() + offset;
     if (source == target) return;
@@ -40,6 +40,10 @@ class DeviceBuffer : public plugin::DataBuffer {
     context_.stream.copy(between.data(), source_data, bytes);
     context_.stream.copy(data_ + offset, between.data(), bytes);
   }
+
+  /// Memory that was exported comes this way. Its consumer lets go of it while kernels that use it are still queued, in
+  /// streams that only the consumer knows.
+  void bypass_pool() noexcept override { context_.device.settle(); }
 
  protected:
   [[nodiscard]] Context& context() const { return context_; }
@@ -63,7 +67,10 @@ class OwnedBuffer : public DeviceBuffer {
  public:
   OwnedBuffer(Context& context, Memory memory) : DeviceBuffer(context, memory.data()), memory_(std::move(memory)) {}
 
-  void bypass_pool() noexcept override { memory_.bypass_pool(); }
+  void bypass_pool() noexcept override {
+    DeviceBuffer::bypass_pool();
+    memory_.bypass_pool();
+  }
 
  private:
   Memory memory_;
@@ -84,7 +91,7 @@ class PinnedBuffer final : public OwnedBuffer {
 
  private:
   void move_after_stream(void* to, const void* from, std::size_t bytes) const {
-    const Device::Scope scope(context().device);
+    const Gpu::Scope scope(context().device);
     context().stream.synchronize();
     if (bytes != 0) std::memmove(to, from, bytes);
   }
@@ -97,7 +104,7 @@ class AdoptedBuffer final : public DeviceBuffer {
   using DeviceBuffer::DeviceBuffer;
 
   void write(std::uint64_t offset, std::span<const std::byte> from) override {
-    const Device::Scope scope(context().device);
+    const Gpu::Scope scope(context().device);
     DeviceBuffer::write(offset, from);
     context().stream.synchronize();
   }
@@ -122,7 +129,7 @@ std::unique_ptr<plugin::DataBuffer> buffer_holding(Context& context, ConstantSpa
 }
 
 /// A kernel that touched such an address would leave the device dead.
-void check_reachable(const Device& device, std::uint64_t address) {
+void check_reachable(const Gpu& device, std::uint64_t address) {
   const auto refuse = [&](const std::string& cause) {
     throw plugin::Error(ErrorCode::invalid_argument, fmt::format("the address {:#x} {}", address, cause));
   };
@@ -141,7 +148,7 @@ void check_reachable(const Device& device, std::uint64_t address) {
 }  // namespace
 
 std::unique_ptr<plugin::DataBuffer> allocate_buffer(Context& context, const plugin::Allocation& request) {
-  const Device::Scope scope(context.device);
+  const Gpu::Scope scope(context.device);
   if (request.mode == SHEAF_ALLOCATE_HEAP) {
     Memory memory = context.allocate(request.bytes, Context::From::pinned);
     if (request.zeroed) std::memset(memory.data(), 0, memory.size());
@@ -156,7 +163,7 @@ std::unique_ptr<plugin::DataBuffer> allocate_buffer(Context& context, const plug
 std::unique_ptr<plugin::DataBuffer> adopt_buffer(Context& context, std::uint64_t address, std::uint64_t bytes) {
   // An empty buffer may come with any address, and needs one that is not 0.
   if (bytes == 0) return allocate_buffer(context, {});
-  const Device::Scope scope(context.device);
+  const Gpu::Scope scope(context.device);
   check_reachable(context.device, address);
   check_reachable(context.device, address + bytes - 1);
   return std::make_unique<AdoptedBuffer>(context, reinterpret_cast<std::byte*>(address));

@@ -6,7 +6,7 @@
 #include <memory>
 #include <span>
 
-#include "context.hpp"
+#include "runtime/context.hpp"
 #include "sheaf/plugin/constant_handler.hpp"
 #include "sheaf/plugin/data_buffer.hpp"
 #include "sheaf/plugin/shape_helper.hpp"

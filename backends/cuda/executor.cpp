@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <utility>
 
-#include "kernels/module.hpp"
-#include "plan.hpp"
+#include "kernels/core/module.hpp"
+#include "plan/plan.hpp"
 
 namespace sheaf::cuda {
 
 Executor::Executor(Context& context) : context_(context) {
-  for (const Op& op : all_ops()) {
+  for (const KernelOp& op : all_ops()) {
     listed_.push_back(op.listed);
     encoders_.resize(std::max<std::size_t>(encoders_.size(), op.listed.number + 1));
     encoders_[op.listed.number] = op.encode;
@@ -17,7 +17,7 @@ Executor::Executor(Context& context) : context_(context) {
 }
 
 std::unique_ptr<plugin::Plan> Executor::compile(const plugin::Batch& batch) {
-  const Device::Scope scope(context_.device);
+  const Gpu::Scope scope(context_.device);
   Program program = compile_program(batch, encoders_, context_);
   std::shared_ptr<FailureRing> ring = ring_for(program.recording.fallible_items.size());
   return std::make_unique<Plan>(context_, std::move(program), std::move(ring));

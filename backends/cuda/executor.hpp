@@ -5,9 +5,9 @@
 #include <mutex>
 #include <vector>
 
-#include "context.hpp"
-#include "plan_compiler.hpp"
-#include "plan_failures.hpp"
+#include "plan/compiler.hpp"
+#include "plan/failures.hpp"
+#include "runtime/context.hpp"
 #include "sheaf/plugin/aggregate_executor.hpp"
 
 namespace sheaf::cuda {

@@ -2,23 +2,23 @@
 set(sheaf_cuda_host_sources
   backend.cpp
   buffers.cpp
-  cards.cpp
-  constant_space.cpp
-  context.cpp
-  device.cpp
-  errors.cpp
   executor.cpp
-  memory.cpp
-  plan.cpp
-  plan_compiler.cpp
-  plan_failures.cpp
-  plan_launches.cpp
-  plan_rounds.cpp
-  process.cpp
-  queue.cpp
-  settings.cpp
-  staging.cpp
-  stream.cpp)
+  plan/compiler.cpp
+  plan/failures.cpp
+  plan/launches.cpp
+  plan/plan.cpp
+  plan/rounds.cpp
+  runtime/cards.cpp
+  runtime/constant_space.cpp
+  runtime/context.cpp
+  runtime/device.cpp
+  runtime/errors.cpp
+  runtime/memory.cpp
+  runtime/process.cpp
+  runtime/queue.cpp
+  runtime/settings.cpp
+  runtime/staging.cpp
+  runtime/stream.cpp)
 set(sheaf_cuda_device_sources kernels/module.cu)
 
 list(TRANSFORM sheaf_cuda_host_sources PREPEND ${CMAKE_CURRENT_LIST_DIR}/)

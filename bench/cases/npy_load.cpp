@@ -1,5 +1,5 @@
 // Loading a large .npy file from the page cache, against numpy.load in a Python process that waits for its turn.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <spawn.h>
 #include <sys/socket.h>
 #include <sys/wait.h>

@@ -1,5 +1,5 @@
 // Ops that memory limits, beside a plain copy within the device. Bytes read and bytes written both count.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <functional>
 #include <random>

@@ -1,7 +1,7 @@
 // What sheaf-bench-cuda can measure. `shrink` divides the work of every case, and a shrunken case has no target.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <string>

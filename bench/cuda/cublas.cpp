@@ -1,7 +1,7 @@
 // cuBLAS is column-major, so each call asks for c' = b' a', which is the same memory.
 #include "cublas.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdint>

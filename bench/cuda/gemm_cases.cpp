@@ -1,5 +1,5 @@
 // Many small gemms, beside every way of doing them with cuBLAS.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

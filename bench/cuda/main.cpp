@@ -1,5 +1,5 @@
 // sheaf-bench-cuda: times the CUDA backend beside cuBLAS and cuSOLVER, and prints Markdown tables.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <vector>

@@ -1,5 +1,5 @@
 // Ragged factorisations and solves, beside the batched calls of cuBLAS and cuSOLVER.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

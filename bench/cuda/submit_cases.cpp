@@ -1,5 +1,5 @@
 // How long Plan::submit holds the host while the device is idle, beside one small cuBLAS call.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <stdexcept>

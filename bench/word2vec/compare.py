@@ -48,8 +48,13 @@ MODES = {
     "per-pair": Mode(("--per-pair",), Algorithm()),
     "deterministic": Mode(("--deterministic",), Algorithm()),
     "cbow": Mode(("--mode", "cbow"), Algorithm(cbow=True)),
+    "cbow-deterministic": Mode(("--mode", "cbow", "--deterministic"), Algorithm(cbow=True)),
+    "cbow-hs": Mode(("--mode", "cbow", "--hs"), Algorithm(cbow=True, hierarchical=True)),
+    "cbow-hs-deterministic": Mode(
+        ("--mode", "cbow", "--hs", "--deterministic"), Algorithm(cbow=True, hierarchical=True)
+    ),
     "hs": Mode(("--hs",), Algorithm(hierarchical=True)),
-    "hs-per-pair": Mode(("--hs", "--per-pair"), Algorithm(hierarchical=True)),
+    "hs-deterministic": Mode(("--hs", "--deterministic"), Algorithm(hierarchical=True)),
 }
 
 

@@ -1,5 +1,5 @@
 // Constants keep their bytes, in constant space and past its end, and serve as operands.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <deque>
 #include <utility>

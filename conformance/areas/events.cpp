@@ -15,19 +15,12 @@ void submissions_in_order(const Subject& subject) {
     LoadedArrays loaded(backend, program.arrays);
     std::vector<Event> events;
     for (const Item& item : program.items) events.push_back(backend.executor().submit(loaded.batch({&item, 1})));
-    Result result{loaded.read()};
+    Result result;
     for (std::size_t item = 0; item < events.size(); ++item) {
       for (const ItemFailure& failure : events[item].report()) result.failures.emplace_back(failure).item = item;
     }
+    result.arrays = loaded.read();
     return result;
-  });
-}
-
-void reads_wait(const Subject& subject) {
-  verify_samples(subject, [](const Backend& backend, const Program& program) {
-    LoadedArrays loaded(backend, program.arrays);
-    const Event event = backend.executor().submit(loaded.batch(program.items));
-    return Result{loaded.read(), event.report()};
   });
 }
 
@@ -47,6 +40,27 @@ std::vector<DataBuffer> duplicates_of(const std::vector<DataBuffer>& buffers) {
   duplicates.reserve(buffers.size());
   for (const DataBuffer& buffer : buffers) duplicates.push_back(buffer.dup());
   return duplicates;
+}
+
+/// Before a program's read, the library itself waits. A copy into a mapped buffer of a device leaves that to the
+/// plugin.
+void reads_wait(const Subject& subject) {
+  verify_samples(subject, [](const Backend& backend, const Program& program) {
+    LoadedArrays loaded(backend, program.arrays);
+    const std::vector<DataBuffer> copies = duplicates_of(loaded.buffers());
+    std::vector<Mapping<const std::byte>> mappings;
+    mappings.reserve(copies.size());
+    for (const DataBuffer& copy : copies) mappings.push_back(copy.map<const std::byte>());
+    const Event event = backend.executor().submit(loaded.batch(program.items));
+    // Only the first copy can overtake the run, since its write waits. Most ops' last operand is their output.
+    const std::size_t first = program.items.front().operands.back().array % copies.size();  // it may be absent
+    for (std::size_t step = 0; step < copies.size(); ++step) {
+      const std::size_t i = (first + step) % copies.size();
+      copies[i].assign(loaded.buffers()[i]);
+    }
+    loaded.buffers() = copies;
+    return finish(event, loaded);
+  });
 }
 
 /// The run works on copies whose sources are freed at once, and the result is a copy too.

@@ -1,5 +1,5 @@
 // Allocating, reading, writing, copying and wrapping bytes.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

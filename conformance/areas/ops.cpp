@@ -1,5 +1,5 @@
 // Turns what ops/ says of each op into cases.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>

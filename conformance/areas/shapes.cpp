@@ -1,5 +1,5 @@
 // Shapes have addresses of their own, at which their words lie.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <span>

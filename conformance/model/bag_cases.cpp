@@ -44,6 +44,7 @@ class BagModel {
 
   void apply(Trial& trial) const {
     for (std::int64_t bag = 0; bag < bags(); ++bag) case_.scatter ? scatter(bag, trial) : pool(bag, trial);
+    if (case_.scatter) round_table(trial);
   }
 
  private:
@@ -104,9 +105,15 @@ class BagModel {
       for (std::int64_t col = 0; col < case_.width; ++col) {
         double& element = trial.at(table_, row_at(at), col);
         const float update = factor * static_cast<float>(trial.at(pooled_, bag, col));
-        element = round_to(case_.table_type, static_cast<float>(element) + update);
+        element = static_cast<float>(element) + update;
       }
     }
+  }
+
+  /// Until then, the table holds its sums in f32.
+  void round_table(Trial& trial) const {
+    std::vector<double>& values = trial.expected.arrays[table_.array].values;
+    for (const std::int64_t at : table_.indices()) values[at] = round_to(case_.table_type, values[at]);
   }
 
   const BagCase& case_;

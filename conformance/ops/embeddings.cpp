@@ -49,6 +49,10 @@ Trial bad_bags(Cases& cases, bool scatter) {
   return trial;
 }
 
+void set_row(Program& program, const View& view, std::int64_t row, double value) {
+  for (std::int64_t col = 0; col < view.cols; ++col) program.arrays[view.array].values[view.index(row, col)] = value;
+}
+
 /// A NaN anywhere in a bag is its maximum, and minus infinity is a number.
 Trial special_maxima(Cases& cases, std::int64_t width, std::int64_t place) {
   const BagCase bags{.rows = 4,
@@ -60,12 +64,9 @@ Trial special_maxima(Cases& cases, std::int64_t width, std::int64_t place) {
                      .offsets = Offsets::none};
   Program program = bag_trial(cases, bags).program;
   const std::vector<View>& views = program.items.front().operands;
-  const auto set = [&](const View& view, std::int64_t row, double value) {
-    for (std::int64_t col = 0; col < view.cols; ++col) program.arrays[view.array].values[view.index(row, col)] = value;
-  };
   for (std::int64_t row = 0; row < 3; ++row) {
-    set(views[0], row, row == place ? NAN : -INFINITY);
-    set(views[1], row, static_cast<double>(row));
+    set_row(program, views[0], row, row == place ? NAN : -INFINITY);
+    set_row(program, views[1], row, static_cast<double>(row));
   }
   Trial trial(program);
   trial.expect(views[3], std::vector<double>(width, place < 3 ? NAN : -INFINITY));
@@ -80,6 +81,26 @@ Trial scatter_with_zero(Cases& cases) {
   Program program = bag_trial(cases, bags).program;
   std::ranges::fill(program.arrays[program.items.front().operands[3].array].values, NAN);
   return Trial(program);
+}
+
+/// Rows of zeros take turns to gain 1, for longer than a sum in f16 or bf16 would keep growing.
+Trial scatter_ones(Cases& cases, std::int64_t rows, std::int64_t variant) {
+  constexpr std::int64_t repeats = 4096;
+  const BagCase bags{.scatter = true,
+                     .rows = rows,
+                     .width = std::array{1, 19}.at(variant),
+                     .sizes = std::vector<std::int64_t>(repeats, rows),
+                     .table_type = cases.type(),
+                     .pooled_type = cases.type(),
+                     .offsets = Offsets::none};
+  Program program = bag_trial(cases, bags).program;
+  const std::vector<View>& views = program.items.front().operands;
+  for (std::int64_t row = 0; row < rows; ++row) set_row(program, views[0], row, 0);
+  for (std::int64_t at = 0; at < repeats * rows; ++at) set_row(program, views[1], at, static_cast<double>(at % rows));
+  for (std::int64_t bag = 0; bag < repeats; ++bag) set_row(program, views[3], bag, 1);
+  Trial trial(program);
+  trial.expect(views[0], std::vector<double>(rows * bags.width, repeats));
+  return trial;
 }
 
 OpCases cases_of_bags(std::string_view name, bool scatter) {
@@ -118,6 +139,7 @@ const Registration embedding_bag_registration([] {
 const Registration scatter_add_registration([] {
   OpCases cases = cases_of_bags("scatter_add", true);
   cases.sweeps.push_back({"zero_alpha", Draws(20, scatter_with_zero)});
+  cases.sweeps.push_back({"rounds_once", over(1, 3, 2, scatter_ones)});
   return cases;
 });
 

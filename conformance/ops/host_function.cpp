@@ -1,5 +1,5 @@
 // A program's own op, which the backend runs by calling the host back.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stdexcept>
 

@@ -8,6 +8,7 @@
 
 #include "blocksparse/check.hpp"
 #include "blocksparse/products.hpp"
+#include "blocksparse/room.hpp"
 #include "blocksparse/square.hpp"
 #include "sparse/generate.hpp"
 #include "sparse/matrix_market.hpp"
@@ -56,7 +57,8 @@ void run(const Options& options) {
       options.path ? sparse::read_matrix_market(*options.path) : sparse::generate(generated_size, options.blocks);
   require_finite(matrix, type);
   const sparse::BlockLayout input(sparse::BlockPartition(matrix.size(), options.blocks), matrix);
-  const Products products = list_products(input, sparse::physical_memory());
+  require_room(matrix, input, sparse::physical_memory());
+  const Products products = list_products(input);
 
   const sheaf::Backend backend = sheaf::load_backend();
   const Square result = square(backend, type, input.pack(matrix), products, options.repeat);

@@ -19,8 +19,7 @@ struct Products {
   double flops = 0;
 };
 
-/// Throws a std::runtime_error, before it asks for the memory, if the job is too large for one batch or would need
-/// more than about `memory` bytes.
-[[nodiscard]] Products list_products(const sparse::BlockLayout& input, double memory);
+/// The list may be far larger than `input`: call `require_room` first.
+[[nodiscard]] Products list_products(const sparse::BlockLayout& input);
 
 }  // namespace blocksparse

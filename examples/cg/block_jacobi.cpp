@@ -1,6 +1,6 @@
 #include "cg/block_jacobi.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stdexcept>
 

@@ -33,12 +33,16 @@ struct Options : sparse::MatrixOptions {
 
 void describe(CLI::App& app, Options& options) {
   sparse::describe(app, options);
-  sparse::add_path(app, "--rhs", options.rhs, "A .npy file that holds b. Without one, b is A times a vector of ones.");
+  sparse::add_path(app, "--rhs", options.rhs,
+                   "A .npy or Matrix Market file that holds b. Without one, b is A times ones.");
   sparse::add_path(app, "--output", options.output, "A .npy file for x, which is written only if the solver converges");
   app.add_option("--tolerance", options.tolerance, "The largest |b - A x| / |b| to accept")->capture_default_str();
   app.add_option("--max-iterations", options.max_iterations, "The default is 10 for each row of the matrix")
       ->transform(sparse::positive_decimal);
   app.callback([&options] {
+    if (options.path == "-" && options.rhs == "-") {
+      throw CLI::ValidationError("standard input cannot hold both the matrix and the right-hand side");
+    }
     if (options.tolerance > 0 && options.tolerance < 1) return;
     throw CLI::ValidationError("--tolerance", "it must be above 0 and below 1");
   });
@@ -47,7 +51,8 @@ void describe(CLI::App& app, Options& options) {
 void check_output(const Options& options) {
   for (const std::optional<std::string>& input : {options.path, options.rhs}) {
     std::error_code missing;
-    if (!input || !std::filesystem::equivalent(*input, *options.output, missing)) continue;
+    if (!input || !std::filesystem::equivalent(*input == "-" ? "/dev/stdin" : *input, *options.output, missing))
+      continue;
     throw std::runtime_error(fmt::format("the output {} is also an input; choose another file", *options.output));
   }
   require_writable(*options.output);
@@ -65,7 +70,8 @@ void require_room(const sparse::BlockLayout& layout) {
 ShapedVector times_ones(const sparse::SparseMatrix& a) {
   std::vector<double> sums = row_sums(a);
   if (a.size() > 0 && std::ranges::count(sums, 0.0) == a.size()) {
-    throw std::runtime_error("the matrix is singular: each of its rows sums to 0; give a right-hand side with --rhs");
+    throw std::runtime_error(
+        "the matrix is singular: each of its rows sums to 0; give --rhs a right-hand side that sums to 0 too");
   }
   return {std::move(sums), {a.size()}};
 }

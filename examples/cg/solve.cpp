@@ -1,11 +1,12 @@
 #include "cg/solve.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 #include <limits>
 #include <stdexcept>
+#include <string>
 
 #include "cg/system.hpp"
 
@@ -22,6 +23,9 @@ constexpr double least_r_dot_z = 1e-200;
 constexpr Wide restart_reduction = 0.1;
 constexpr Wide stalled_reduction = 0.5;
 
+/// A scaled matrix with an eigenvalue below this is within a few roundings of a singular one.
+constexpr Wide singular_curvature = 1e-14;
+
 /// The power of two that brings the largest r[i] / √a[i][i] near 1. Scaling by it is exact, and keeps r·z and pᵀ A p in
 /// range whatever the units of A and b.
 int scale_for(const sparse::SparseMatrix& a, const std::vector<Wide>& r) {
@@ -33,7 +37,8 @@ int scale_for(const sparse::SparseMatrix& a, const std::vector<Wide>& r) {
 void require_sound(const Step& step, std::int64_t iteration) {
   if (step.curvature <= 0) {
     throw std::runtime_error(fmt::format(
-        "the matrix is not positive definite, although its diagonal blocks are: iteration {} met a p with p'Ap {} 0",
+        "the matrix is not positive definite, although its diagonal blocks are: iteration {} met a p with p'Ap {} 0, "
+        "so it is singular or indefinite",
         iteration, step.curvature < 0 ? '<' : '='));
   }
   if (std::isfinite(step.curvature) && std::isfinite(step.residual)) return;
@@ -62,6 +67,18 @@ void improve(Solution& solution, Iteration& iteration, const sparse::SparseMatri
   }
 }
 
+/// When A x = b has no solution, x grows without bound in a direction that A takes to 0, and so proves A singular.
+/// Otherwise more iterations help, unless rounding has stalled them. No tolerance accepts a residual of 1 or more.
+std::string advice_for(const Solution& solution, const sparse::SparseMatrix& a, bool stalled) {
+  const bool acceptable = solution.residual < 1;
+  if (scaled_curvature(a, solution.x) < singular_curvature || (stalled && !acceptable)) {
+    return "the matrix is singular, or too nearly so for f64; add a small multiple of the identity to it, or give a "
+           "right-hand side in its range";
+  }
+  if (stalled) return "rounding keeps it from falling further, so raise --tolerance";
+  return acceptable ? "raise --max-iterations or --tolerance" : "raise --max-iterations";
+}
+
 [[noreturn]] void give_up(const Solution& solution, const Goal& goal, std::string_view advice) {
   throw std::runtime_error(
       fmt::format("did not converge in {} iteration{}: the true residual is {:.3g}, above the tolerance of {:g}; {}",
@@ -83,10 +100,9 @@ Solution solve(Iteration& iteration, const sparse::SparseMatrix& a, const std::v
     solution.residual = static_cast<double>(after);
 
     if (after <= goal.tolerance) return solution;
-    if (solution.iterations == goal.max_iterations) give_up(solution, goal, "raise --max-iterations or --tolerance");
-    if (solution.restarts > 0 && after > stalled_reduction * before) {
-      give_up(solution, goal, "rounding keeps it from falling further, so raise --tolerance");
-    }
+    if (solution.iterations == goal.max_iterations) give_up(solution, goal, advice_for(solution, a, false));
+    if (solution.restarts > 0 && after > stalled_reduction * before)
+      give_up(solution, goal, advice_for(solution, a, true));
     reduction = std::min(goal.tolerance / after, restart_reduction);
     before = after;
   }

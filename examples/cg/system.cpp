@@ -1,6 +1,6 @@
 #include "cg/system.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -79,6 +79,17 @@ std::vector<double> row_sums(const sparse::SparseMatrix& a) {
   if (overflow == sums.end()) return sums;
   throw std::runtime_error(
       fmt::format("row {} of A times a vector of ones overflows f64; give --rhs", overflow - sums.begin() + 1));
+}
+
+Wide scaled_curvature(const sparse::SparseMatrix& a, const std::vector<double>& x) {
+  Wide whole = 0;
+  Wide diagonal = 0;
+  for (const auto [row, col, value] : a.entries()) {
+    const Wide term = Wide{value} * x[row] * x[col];
+    whole += term;
+    if (row == col) diagonal += term;
+  }
+  return whole / diagonal;
 }
 
 std::vector<Wide> residual(const sparse::SparseMatrix& a, const std::vector<double>& x, const std::vector<double>& b) {

@@ -29,6 +29,9 @@ void require_solvable(const sparse::SparseMatrix& a, const sparse::BlockPartitio
 /// A times a vector of ones. Throws if that overflows.
 [[nodiscard]] std::vector<double> row_sums(const sparse::SparseMatrix& a);
 
+/// xᵀ A x / xᵀ D x, where D is A's diagonal. The least eigenvalue of A, scaled to a diagonal of ones, is at most this.
+[[nodiscard]] Wide scaled_curvature(const sparse::SparseMatrix& a, const std::vector<double>& x);
+
 /// b - A x
 [[nodiscard]] std::vector<Wide> residual(const sparse::SparseMatrix& a, const std::vector<double>& x,
                                          const std::vector<double>& b);

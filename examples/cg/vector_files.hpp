@@ -1,20 +1,19 @@
-// The right-hand side and the solution, as .npy files.
+// The files of the right-hand side and the solution.
 #pragma once
 
 #include <cstdint>
 #include <filesystem>
 #include <sheaf/sheaf.hpp>
 #include <string>
-#include <vector>
+
+#include "sparse/matrix_market.hpp"
 
 namespace cg {
 
-struct ShapedVector {
-  std::vector<double> values;
-  std::vector<std::int64_t> extents;  ///< (n), (n, 1) or (1, n), for example.
-};
+using sparse::ShapedVector;
 
 /// Throws unless the file holds a vector, row or column of `size` finite numbers, in any type that is not complex.
+/// Its content tells .npy from Matrix Market. Either may be gzip, and "-" is standard input.
 [[nodiscard]] ShapedVector read_right_hand_side(const sheaf::Backend& backend, const std::string& path,
                                                 std::int64_t size);
 

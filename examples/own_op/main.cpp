@@ -31,7 +31,7 @@ int main() {
                                                .check = check_softmax},
                                               softmax);
 
-  const sheaf::Backend backend = sheaf::load_backend("cpu");
+  const sheaf::Backend backend = sheaf::load_backend({}, {.needs = {.host_ops = true}});
   const sheaf::DataBuffer rows = backend.upload(std::vector<float>{1, 2, 3, 4, NAN, 6});
 
   sheaf::Batch batch;

@@ -1,6 +1,6 @@
 #include "sparse/block_partition.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stdexcept>
 

@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <charconv>
 #include <cmath>
 #include <cstdlib>
+#include <optional>
 #include <system_error>
 
 namespace sparse {
@@ -14,33 +14,14 @@ namespace sparse {
 constexpr std::size_t npos = std::string_view::npos;
 
 bool LineReader::next() {
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
   words_.clear();
   while (words_.empty()) {
-    in_.getline(buffer_.data(), std::ssize(buffer_));
-    if (in_.bad()) fail_at(line_ + 1, "cannot read it: " + std::generic_category().message(errno));
-    if (in_.gcount() == 0) return false;
+    std::optional<std::string_view> rest = file_.read_line(max_line_length);
+    if (!rest) return false;
     ++line_;
-    if (in_.fail()) fail("the line is longer than {} bytes; is this a text file?", max_line_length);
-
-    std::string_view text(buffer_.data(), in_.gcount() - (unfinished() ? 0 : 1));
-    if (line_ == 1 && text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
-    if (line_ == 1 && text.starts_with("\x1F\x8B")) fail("the file is compressed; unpack it with gunzip");
-    split(text);
-    if (line_ == 1 && !words_.empty() && text.substr(0, words_.back().data() - text.data()).find('\r') != npos) {
-      fail("the lines end in a bare CR; convert them to LF or CRLF");
-    }
+    for (auto word = reading::take_word(*rest); !word.empty(); word = reading::take_word(*rest)) words_.push_back(word);
   }
   return true;
-}
-
-void LineReader::split(std::string_view text) {
-  constexpr std::string_view spaces = " \t\r\f\v";
-  for (auto start = text.find_first_not_of(spaces); start != npos;) {
-    const auto end = text.find_first_of(spaces, start);
-    words_.push_back(text.substr(start, end - start));
-    start = text.find_first_not_of(spaces, end);
-  }
 }
 
 std::int64_t LineReader::integer(std::size_t index, std::string_view what) const {
@@ -70,15 +51,9 @@ double LineReader::real(std::size_t index, std::string_view what) const {
   return value;
 }
 
-std::string LineReader::quoted(std::size_t index) const {
-  constexpr std::size_t shown = 40;
-  const std::string_view word = words_.at(index);
-  return fmt::format("{:?}{}", word.substr(0, shown), word.size() > shown ? "..." : "");
-}
-
 void LineReader::fail_at(std::int64_t line, std::string_view cause) const {
   // An empty file has no line, but its fault is where the first would be.
-  throw std::runtime_error(fmt::format("{}: line {}: {}", name_, std::max<std::int64_t>(line, 1), cause));
+  file_.fail(fmt::format("line {}: {}", std::max<std::int64_t>(line, 1), cause));
 }
 
 }  // namespace sparse

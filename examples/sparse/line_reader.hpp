@@ -1,22 +1,22 @@
 // A text file as lines of words, and errors that name the line.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdint>
-#include <istream>
-#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "reading/reader.hpp"
+
 namespace sparse {
 
 class LineReader {
  public:
-  /// Borrows `in`. Messages call it `name`.
-  LineReader(std::istream& in, std::string name) : in_(in), name_(std::move(name)) {}
+  /// Borrows `file`, and throws unless it is text.
+  explicit LineReader(reading::Reader& file) : file_(file) { file.require_text(); }
 
   /// Moves to the next line that is not blank. False at the end of the file.
   bool next();
@@ -28,14 +28,14 @@ class LineReader {
   [[nodiscard]] std::int64_t line() const noexcept { return line_; }
 
   /// True if the file stops on this line, with no newline.
-  [[nodiscard]] bool unfinished() const { return in_.eof(); }
+  [[nodiscard]] bool unfinished() const { return file_.line_unfinished(); }
 
   /// Word `index` as a number. Messages call it `what`. A leading + and Fortran's exponent letter D are read.
   [[nodiscard]] std::int64_t integer(std::size_t index, std::string_view what) const;
   [[nodiscard]] double real(std::size_t index, std::string_view what) const;
 
   /// Word `index` for a message: in quotes, cut if it is long, and with control characters escaped.
-  [[nodiscard]] std::string quoted(std::size_t index) const;
+  [[nodiscard]] std::string quoted(std::size_t index) const { return reading::shown(words_.at(index)); }
 
   /// Throws a std::runtime_error about this line.
   template <class... Args>
@@ -48,11 +48,7 @@ class LineReader {
  private:
   static constexpr std::size_t max_line_length = std::size_t{1} << 20U;
 
-  void split(std::string_view text);
-
-  std::istream& in_;
-  std::string name_;
-  std::vector<char> buffer_ = std::vector<char>(max_line_length + 1);
+  reading::Reader& file_;
   std::vector<std::string_view> words_;
   std::int64_t line_ = 0;
 };

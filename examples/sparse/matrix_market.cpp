@@ -2,17 +2,15 @@
 
 #include <algorithm>
 #include <boost/algorithm/string/predicate.hpp>
-#include <cerrno>
 #include <cmath>
-#include <fstream>
-#include <system_error>
+#include <utility>
 
 #include "sparse/line_reader.hpp"
 
 namespace sparse {
 namespace {
 
-enum class Field { real, integer, pattern };
+enum class Field { real, integer, unsigned_integer, pattern };
 enum class Symmetry { general, symmetric, skew };
 
 bool word_is(const LineReader& in, std::size_t index, std::string_view name) {
@@ -22,32 +20,48 @@ bool word_is(const LineReader& in, std::size_t index, std::string_view name) {
 Field field_of_banner(const LineReader& in) {
   if (word_is(in, 3, "real") || word_is(in, 3, "double")) return Field::real;
   if (word_is(in, 3, "integer")) return Field::integer;
+  if (word_is(in, 3, "unsigned-integer")) return Field::unsigned_integer;
   if (word_is(in, 3, "pattern")) return Field::pattern;
-  in.fail("the field {} is not supported; it must be real, integer or pattern", in.quoted(3));
+  in.fail("the field {} is not supported; it must be real, integer, unsigned-integer or pattern", in.quoted(3));
 }
 
 Symmetry symmetry_of_banner(const LineReader& in) {
   if (word_is(in, 4, "general")) return Symmetry::general;
-  if (word_is(in, 4, "symmetric")) return Symmetry::symmetric;
+  // Real numbers are their own conjugates.
+  if (word_is(in, 4, "symmetric") || word_is(in, 4, "hermitian")) return Symmetry::symmetric;
   if (word_is(in, 4, "skew-symmetric")) return Symmetry::skew;
-  in.fail("the symmetry {} is not supported; it must be general, symmetric or skew-symmetric", in.quoted(4));
+  in.fail("the symmetry {} is not supported; it must be general, symmetric, hermitian or skew-symmetric", in.quoted(4));
 }
 
 class Parser {
  public:
-  Parser(std::istream& in, const std::string& name) : in_(in, name) {}
-
-  SparseMatrix parse() && {
+  /// Reads as far as the sizes, so that the caller can refuse them.
+  explicit Parser(reading::Reader& file) : in_(file) {
     read_banner();
     read_sizes();
+  }
+
+  [[nodiscard]] std::int64_t rows() const noexcept { return rows_; }
+  [[nodiscard]] std::int64_t cols() const noexcept { return cols_; }
+
+  [[noreturn]] void refuse_sizes(std::string_view why) const {
+    in_.fail("the matrix is {} x {}, {}", rows_, cols_, why);
+  }
+
+  /// In no order, and with their duplicates.
+  std::vector<Entry> entries() && {
     // Nothing is reserved, as the declared count may be false.
     for (std::int64_t read = 0; read < count_; ++read) {
       if (!next_data()) in_.fail("the file is cut short: it ends after {} of its {} entries", read, count_);
-      read_entry();
+      if (dense_) {
+        read_dense_entry();
+      } else {
+        read_sparse_entry();
+      }
     }
     if (next_data()) in_.fail("there are more entries than the {} that line {} declares", count_, sizes_line_);
     if (symmetry_ != Symmetry::general) mirror();
-    return {size_, std::move(entries_)};
+    return std::move(entries_);
   }
 
  private:
@@ -72,7 +86,7 @@ class Parser {
     const std::ptrdiff_t found = comment - words.begin();
     if (found == count) return;
     if (found < count && in_.unfinished()) in_.fail("the file is cut short: it ends inside \"{}\"", form);
-    in_.fail("expected the {} words \"{}\", but found {}", count, form, found);
+    in_.fail("expected the {} word{} \"{}\", but found {}", count, count == 1 ? "" : "s", form, found);
   }
 
   void read_banner() {
@@ -83,46 +97,78 @@ class Parser {
     }
     if (in_.words().size() != 5) in_.fail("the banner must have five words, as in \"{}\"", example);
     if (!word_is(in_, 1, "matrix")) in_.fail("the object {} is not supported; it must be matrix", in_.quoted(1));
-    if (!word_is(in_, 2, "coordinate")) {
-      in_.fail("the format {} is not supported; save the matrix as sparse, in coordinate format", in_.quoted(2));
+    dense_ = word_is(in_, 2, "array");
+    if (!dense_ && !word_is(in_, 2, "coordinate")) {
+      in_.fail("the format {} is not supported; it must be coordinate or array", in_.quoted(2));
     }
     field_ = field_of_banner(in_);
     symmetry_ = symmetry_of_banner(in_);
+    if (dense_ && field_ == Field::pattern) in_.fail("an array lists values, so its field cannot be pattern");
   }
 
   void read_sizes() {
     if (!next_data()) in_.fail("the file is cut short: it ends before the line of sizes");
-    expect_words(3, "ROWS COLUMNS ENTRIES");
+    expect_words(dense_ ? 2 : 3, dense_ ? "ROWS COLUMNS" : "ROWS COLUMNS ENTRIES");
     sizes_line_ = in_.line();
-    size_ = in_.integer(0, "number of rows");
-    const std::int64_t cols = in_.integer(1, "number of columns");
-    count_ = in_.integer(2, "number of entries");
-    if (size_ < 0 || cols < 0 || count_ < 0) in_.fail("the sizes {} {} {} must not be negative", size_, cols, count_);
-    if (size_ != cols) in_.fail("the matrix is {} x {}, which is not square", size_, cols);
+    rows_ = size(0, "number of rows");
+    cols_ = size(1, "number of columns");
+    if (symmetry_ != Symmetry::general && rows_ != cols_) refuse_sizes("but its symmetry needs a square one");
+    count_ = dense_ ? dense_count() : size(2, "number of entries");
+    place_.row = first_dense_row(0);
   }
 
-  [[nodiscard]] std::int64_t index(std::size_t word, std::string_view what) const {
+  [[nodiscard]] std::int64_t size(std::size_t word, std::string_view what) const {
     const std::int64_t number = in_.integer(word, what);
-    if (number < 1 || number > size_) in_.fail("the {} {} is out of range; it must be 1 to {}", what, number, size_);
+    if (number < 0) in_.fail("the {} {} must not be negative", what, number);
+    return number;
+  }
+
+  [[nodiscard]] std::int64_t dense_count() const {
+    std::int64_t all = 0;
+    if (__builtin_mul_overflow(rows_, cols_, &all)) refuse_sizes("which is more than an array file can hold");
+    if (symmetry_ == Symmetry::general) return all;
+    const std::int64_t below_diagonal = (all - rows_) / 2;
+    return symmetry_ == Symmetry::skew ? below_diagonal : below_diagonal + rows_;
+  }
+
+  /// An array goes down each column in turn, and leaves out what its symmetry implies.
+  [[nodiscard]] std::int64_t first_dense_row(std::int64_t col) const {
+    if (symmetry_ == Symmetry::general) return 0;
+    return symmetry_ == Symmetry::skew ? col + 1 : col;
+  }
+
+  [[nodiscard]] std::int64_t index(std::size_t word, std::string_view what, std::int64_t last) const {
+    const std::int64_t number = in_.integer(word, what);
+    if (number < 1 || number > last) in_.fail("the {} {} is out of range; it must be 1 to {}", what, number, last);
     return number - 1;
   }
 
-  [[nodiscard]] double value() const {
+  [[nodiscard]] double value(std::size_t word) const {
     if (field_ == Field::pattern) return 1;
-    const double number = in_.real(2, "value");
-    if (field_ == Field::integer && number != std::trunc(number)) {
-      in_.fail("the value {} is not a whole number, but the banner says integer", in_.quoted(2));
+    const double number = in_.real(word, "value");
+    if (field_ != Field::real && number != std::trunc(number)) {
+      in_.fail("the value {} is not a whole number, but the banner says integer", in_.quoted(word));
+    }
+    if (field_ == Field::unsigned_integer && number < 0) {
+      in_.fail("the value {} is negative, but the banner says unsigned-integer", in_.quoted(word));
     }
     return number;
   }
 
-  void read_entry() {
+  void read_dense_entry() {
+    expect_words(1, "VALUE");
+    place_.value = value(0);
+    if (place_.value != 0) entries_.push_back(place_);
+    if (++place_.row == rows_) place_.row = first_dense_row(++place_.col);
+  }
+
+  void read_sparse_entry() {
     if (field_ == Field::pattern) {
       expect_words(2, "ROW COLUMN");
     } else {
       expect_words(3, "ROW COLUMN VALUE");
     }
-    const Entry entry{index(0, "row index"), index(1, "column index"), value()};
+    const Entry entry{index(0, "row index", rows_), index(1, "column index", cols_), value(2)};
     if (symmetry_ == Symmetry::skew && entry.row == entry.col && entry.value != 0) {
       in_.fail("entry ({0}, {0}) is {1}, but the diagonal of a skew-symmetric matrix is 0", entry.row + 1, entry.value);
     }
@@ -159,21 +205,35 @@ class Parser {
   LineReader in_;
   Field field_ = Field::real;
   Symmetry symmetry_ = Symmetry::general;
-  std::int64_t size_ = 0;
+  bool dense_ = false;
+  std::int64_t rows_ = 0;
+  std::int64_t cols_ = 0;
   std::int64_t count_ = 0;
   std::int64_t sizes_line_ = 0;
+  Entry place_;  // of an array's next value
   std::vector<Entry> entries_;
   std::vector<Upper> uppers_;
 };
 
 }  // namespace
 
-SparseMatrix read_matrix_market(std::istream& in, const std::string& name) { return Parser(in, name).parse(); }
-
 SparseMatrix read_matrix_market(const std::string& path) {
-  std::ifstream in(path, std::ios::binary);
-  if (!in) throw std::system_error(errno, std::generic_category(), path + ": cannot open it");
-  return read_matrix_market(in, path);
+  reading::Reader file(path);
+  Parser parser(file);
+  const std::int64_t size = parser.rows();
+  if (parser.cols() != size) parser.refuse_sizes("which is not square");
+  return {size, std::move(parser).entries()};
+}
+
+ShapedVector read_matrix_market_vector(reading::Reader& file, std::int64_t length) {
+  Parser parser(file);
+  const std::vector extents{parser.rows(), parser.cols()};
+  if (extents != std::vector<std::int64_t>{length, 1} && extents != std::vector<std::int64_t>{1, length}) {
+    parser.refuse_sizes(fmt::format("but must be one vector of length {}", length));
+  }
+  std::vector<double> values(length);
+  for (const Entry& entry : std::move(parser).entries()) values[entry.row + entry.col] += entry.value;
+  return {std::move(values), extents};
 }
 
 }  // namespace sparse

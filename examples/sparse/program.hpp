@@ -2,6 +2,7 @@
 #pragma once
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <CLI/CLI.hpp>
@@ -42,7 +43,8 @@ inline std::string positive_decimal(const std::string& text) {
 }
 
 inline void describe(CLI::App& app, MatrixOptions& options) {
-  add_path(app, "matrix", options.path, "A Matrix Market coordinate file. Without one, a matrix is generated.");
+  add_path(app, "matrix", options.path,
+           "A Matrix Market file, or gzip of one; - is standard input. Without one, a matrix is generated.");
   app.add_option("--blocks", options.blocks, "Block sizes, which repeat in this order; the last block is cut short")
       ->delimiter(',')
       ->transform(positive_decimal)

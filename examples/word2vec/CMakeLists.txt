@@ -1,19 +1,18 @@
-find_package(Boost REQUIRED)
+find_package(Boost CONFIG REQUIRED)
 find_package(Threads REQUIRED)
-find_package(ZLIB REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 # All but the command line, so that tests can link it.
 add_library(sheaf_example_word2vec STATIC
   corpus/corpus.cpp corpus/counted_text.cpp corpus/tally.cpp
-  files/input_file.cpp files/output_file.cpp files/scratch_file.cpp files/vector_file.cpp
+  files/scratch_file.cpp files/vector_file.cpp
   search/evaluate.cpp search/word_space.cpp
   training/model.cpp training/pieces.cpp training/train.cpp
   words/text.cpp words/word_table.cpp
   progress.cpp query_commands.cpp train_command.cpp)
 target_include_directories(sheaf_example_word2vec PUBLIC ..)
 target_include_directories(sheaf_example_word2vec SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
-target_link_libraries(sheaf_example_word2vec PUBLIC Sheaf::sheaf fmt::fmt Threads::Threads PRIVATE Boost::headers ZLIB::ZLIB)
+target_link_libraries(sheaf_example_word2vec PUBLIC sheaf_example_reading Threads::Threads PRIVATE Boost::headers)
 
 add_executable(sheaf_word2vec main.cpp)
 target_link_libraries(sheaf_word2vec PRIVATE sheaf_example_word2vec CLI11::CLI11)

@@ -54,7 +54,7 @@ void describe_training(CLI::App& app, TrainArguments& arguments) {
   add_number("--window", settings.window, between(1, max_window), "The most words on either side");
   add_number("--negative", settings.negatives, between(0, max_negatives), "Negative samples");
   app.add_flag("--hs", settings.hierarchical, "Hierarchical softmax in place of negative samples");
-  app.add_flag("--per-pair", settings.per_pair, "Skip-gram steps and draws negatives for each pair, not for a window");
+  app.add_flag("--per-pair", settings.per_pair, "Skip-gram draws negatives for each pair, not for a window");
   add_number("--sample", settings.sample, between(0.0, 1.0), "Thin out words above about this share; 0 keeps all");
   add_number("--min-count", arguments.min_count, between<std::int64_t>(0), "Drop words that occur less often");
   add_number("--epochs", settings.epochs, between(1), "Passes over the text");

@@ -54,7 +54,7 @@ void warn_about(const Corpus& corpus) {
 void run_training(const TrainArguments& arguments) {
   const Stopwatch since_start;
   refuse_same_file(arguments);
-  const OutputFile output(arguments.output);
+  const sheaf::OutputFile output(arguments.output);
   const sheaf::Backend backend = sheaf::load_backend({}, {.threads = arguments.threads});
   const Settings& settings = arguments.settings;
   const int threads = host_threads(backend, arguments.threads);

@@ -7,9 +7,10 @@ sheaf_add_test(abi.layout COMMAND sheaf_layout_test)
 
 add_executable(sheaf_table_test table_test.cpp open_table.cpp)
 target_link_libraries(sheaf_table_test PRIVATE Sheaf::plugin_sdk sheaf_test_main ${CMAKE_DL_LIBS})
-sheaf_add_test(abi.table.cpu COMMAND sheaf_table_test
-  ENVIRONMENT SHEAF_TEST_PLUGIN=${SHEAF_BACKEND_DIRECTORY}/libsheaf_backend_cpu.so)
-sheaf_add_test(abi.table.deferred COMMAND sheaf_table_test
+set(on_cpu SHEAF_TEST_PLUGIN=${SHEAF_BACKEND_DIRECTORY}/libsheaf_backend_cpu.so)
+sheaf_add_test(abi.table.cpu COMMAND sheaf_table_test --test-suite-exclude=workers ENVIRONMENT ${on_cpu})
+sheaf_add_test(abi.table.cpu_workers COMMAND sheaf_table_test --test-suite=workers ENVIRONMENT ${on_cpu})
+sheaf_add_test(abi.table.deferred COMMAND sheaf_table_test --test-suite-exclude=workers
   ENVIRONMENT SHEAF_TEST_PLUGIN=${SHEAF_TEST_BACKEND_DIRECTORY}/libsheaf_backend_deferred.so)
 
 # What compiled programs rely on: the library's symbols, and the layouts that cross into it.

@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # exports_test.sh LIBRARY
 #
-# The library exports the symbols of exports.txt, and no others. Programs that are already built call them, so a line
-# may be added to that file, but never removed.
+# The library exports the symbols of exports.txt, and no others. Programs that are already built call them, so
+# removing a line needs a new soname.
 set -euo pipefail
 export LC_ALL=C
 

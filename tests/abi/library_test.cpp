@@ -1,6 +1,6 @@
-// What compiled programs share with libsheaf.so. The numbers are for libstdc++ and 64-bit pointers, and never change.
+// What compiled programs share with libsheaf.so, for libstdc++ and 64-bit pointers. A change needs a new soname.
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstddef>
 #include <cstdint>
@@ -50,6 +50,8 @@ TEST_CASE("the structs that the library returns keep their layouts") {
 }
 
 TEST_CASE("the structs that inline code passes in keep their layouts") {
+  CHECK(sizeof(BackendOptions) == 208);
+  CHECK(sizeof(BackendNeeds) == 56);
   CHECK(sizeof(AggregateView) == 96);
   CHECK(offsets(&AggregateView::name, &AggregateView::arguments, &AggregateView::shapes,
                 &AggregateView::index_arguments, &AggregateView::int_arrays,
@@ -119,17 +121,9 @@ TEST_CASE("the private fields that inline code writes for the library keep their
   CHECK(words_of(ArgumentKey(5), {1}) == Words{5});
 }
 
-TEST_CASE("options cross into the library as the same bits and keys") {
+TEST_CASE("conversion options cross into the library as the same bits") {
   CHECK(flags_of({.saturate = true}) == 1);
   CHECK(flags_of({.real_part = true}) == 2);
-  const BackendOptions all{
-      .threads = 2, .instruction_set = "i", .search_path = {"p"}, .log = "l", .extra = {{"k", "v"}}, .separate = true};
-  CHECK(option_list(all) == OptionList{{"plugin.k", "v"},
-                                       {"plugin.threads", "2"},
-                                       {"plugin.instruction_set", "i"},
-                                       {"search_path", "p"},
-                                       {"log", "l"},
-                                       {"separate", ""}});
 }
 
 TEST_CASE("the enumerations that abi.h does not fix keep their numbers") {

@@ -121,7 +121,8 @@ TEST_CASE_FIXTURE(HostCalls, "host functions run in their place, and one that fa
   CHECK(failures[0].message == "no such row");
 }
 
-TEST_CASE_FIXTURE(HostCalls, "an exception of any type on a worker thread becomes an error, and the backend goes on") {
+TEST_CASE_FIXTURE(HostCalls, "an exception of any type on a worker thread becomes an error, and the backend goes on" *
+                                 doctest::test_suite("workers")) {
   const auto has_workers = [](const sheaf_key_value& property) {
     return std::string(property.key) == "threads" && std::string(property.value) != "1";
   };

@@ -2,6 +2,7 @@
 #include <cstdlib>
 
 #include "deferred_fixture.hpp"
+#include "heap_in_use.hpp"
 #include "own_backend.hpp"
 
 namespace sheaf::test {
@@ -99,6 +100,46 @@ TEST_CASE_FIXTURE(OwnBackend, "the memory limit is exact, and the backend works 
   CHECK(bytes(0).length() == 0);
   own.set_memory_limit(std::nullopt);
   CHECK(bytes(mib).length() == mib);
+}
+
+TEST_CASE_FIXTURE(OwnBackend, "tiny buffers count with their overhead, however they are made") {
+  constexpr std::int64_t limit = 8 * mib;
+  own.set_memory_limit(limit);
+  const auto check_bounded = [&](const std::function<DataBuffer(int)>& make, std::size_t most_buffers) {
+    std::vector<DataBuffer> buffers;
+    buffers.reserve(most_buffers);
+    const std::int64_t before = heap_in_use();
+    check_error(out_of_memory, {"overhead", "one buffer"}, [&] {
+      for (int i = 0; buffers.size() < most_buffers; ++i) buffers.push_back(make(i));
+    });
+    CHECK(heap_in_use() - before < limit * 9 / 8);
+    CHECK(buffers.size() > most_buffers / 4);
+  };
+  for (const int size : {0, 1, 100}) {
+    check_bounded([&](int) { return bytes(size, pooled); }, limit / 512);
+    check_bounded([&](int) { return bytes(size, heap); }, limit / 512);
+    check_bounded([&](int) { return bytes(size, direct); }, limit / 4096);
+  }
+  check_bounded([&](int i) { return own.constants().get({i}, DataType::i32); }, limit / 512);
+  {
+    const auto scope = Workspace(own, 2 * mib).enter();
+    check_bounded([&](int) { return scope.allocate(DataType::u8, 1); }, limit / 512);
+  }
+  CHECK(bytes(limit).length() == limit);
+}
+
+TEST_CASE_FIXTURE(OwnBackend, "cached constants that nobody holds give way to a buffer") {
+  own.set_memory_limit(10 * kib);
+  const ConstantHandler constants = own.constants();
+  const auto constant = [&](float value) { return constants.get(Floats(256, value), DataType::f32); };
+  const DataBuffer held = constant(0);
+  for (int hit = 0; hit < 3; ++hit) {
+    for (int value = 0; value < 10; ++value) constant(static_cast<float>(value));
+  }
+  CHECK(own.live_bytes() == 10 * kib);
+  CHECK(bytes(9 * kib).length() == 9 * kib);
+  CHECK(constant(0).same_underlying_data(held));
+  check_error(out_of_memory, {}, [&] { bytes(9 * kib + 1); });
 }
 
 TEST_CASE_FIXTURE(OwnBackend, "a request that the system refuses leaves no trace") {

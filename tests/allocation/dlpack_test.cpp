@@ -76,7 +76,39 @@ TEST_CASE_FIXTURE(Exchanging, "a pending run on a tensor that came back does not
   CHECK(watched.expired());
 }
 
+TEST_CASE_FIXTURE(Exchanging, "an export throws the failures of a run that wrote the buffer, and no others") {
+  const DataBuffer other = own.upload({-1.0F});
+  x.put(0, -1);
+  own.executor().submit(batch_of(Cholesky{.a = other.matrix(1, 1)}));
+  own.executor().submit(batch_of(Cholesky{.a = x.matrix(1, 1)}));
+  check_error(item_failed, {"1 item failed"}, [&] { (void)exported(); });
+  CHECK(from_dlpack(own, exported()).buffer().get<float>(1) == 2);
+  check_error(item_failed, {"1 item failed"}, [&] { own.executor().wait(); });
+}
+
+TEST_CASE_FIXTURE(Exchanging, "a cached constant is exported as a copy, which its consumer may write") {
+  const DataBuffer constant = own.constants().move_to_constant_space(x);
+  const Array middle(constant.view({.offset = 1}), own.shapes().vector(DataType::f32, 2), 1);
+  const DataBuffer consumer = from_dlpack(own, to_dlpack(middle)).buffer();
+  CHECK(consumer.to_vector<float>() == Floats{3, 4});
+  consumer.fill(0);
+#ifdef DLPACK_MAJOR_VERSION
+  DLManagedTensorVersioned* versioned = to_dlpack_versioned(middle);
+  CHECK(versioned->flags == (DLPACK_FLAG_BITMASK_READ_ONLY | DLPACK_FLAG_BITMASK_IS_COPIED));
+  versioned->flags = 0;  // as PyTorch reads them
+  from_dlpack(own, versioned).buffer().fill(0);
+#endif
+  CHECK(constant.to_vector<float>() == Floats{1, 2, 3, 4});
+}
+
 TEST_SUITE_BEGIN("cpu");
+
+TEST_CASE_FIXTURE(Foreign, "a read-only import can never be written") {
+  const Array array = from_dlpack(own, &managed, {.read_only = true});
+  check_error(invalid_argument, {"read-only"}, [&] { own.executor().run(batch_of(Scale{array.matrix(), 2})); });
+  check_error(invalid_argument, {"never"}, [&] { array.buffer().set_constant(false); });
+  CHECK(rows_of(array) == Floats{0, 1, 2, 3, 4, 5});
+}
 
 TEST_CASE_FIXTURE(Foreign, "an import follows byte_offset and null strides, without a copy") {
   std::vector<std::int32_t> integers{0, 1, 2, 3, 4, 5, 6, 7};

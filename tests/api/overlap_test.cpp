@@ -1,4 +1,4 @@
-#include "overlap.hpp"
+#include "support/overlap.hpp"
 
 #include <doctest/doctest.h>
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "raw_operands.hpp"
-#include "schedule.hpp"
+#include "schedule/schedule.hpp"
 #include "sheaf/plugin/batch.hpp"
 
 namespace sheaf::test {

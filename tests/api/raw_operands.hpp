@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <random>
 
-#include "overlap.hpp"
+#include "support/overlap.hpp"
 
 namespace sheaf::test {
 

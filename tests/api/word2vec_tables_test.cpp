@@ -101,12 +101,12 @@ TEST_CASE("huffman_paths gives the shortest code, in which each branch leads to 
 
 TEST_CASE("the word2vec tables refuse bad counts and settings") {
   for (const Counts& counts : {Counts{}, Counts{3, 0}, Counts{-1}, Counts{INT64_MAX, 1}}) {
-    CHECK_THROWS_AS(noise_table(counts), Error);
-    CHECK_THROWS_AS(keep_chances(counts), Error);
-    CHECK_THROWS_AS(huffman_paths(counts), Error);
+    CHECK_THROWS_AS((void)noise_table(counts), Error);
+    CHECK_THROWS_AS((void)keep_chances(counts), Error);
+    CHECK_THROWS_AS((void)huffman_paths(counts), Error);
   }
-  CHECK_THROWS_AS(noise_table(Counts{1}, std::nan("")), Error);
-  CHECK_THROWS_AS(keep_chances(Counts{1}, -1), Error);
+  CHECK_THROWS_AS((void)noise_table(Counts{1}, std::nan("")), Error);
+  CHECK_THROWS_AS((void)keep_chances(Counts{1}, -1), Error);
 }
 
 }  // namespace

@@ -40,8 +40,10 @@ function(sheaf_add_backend_suite name choice)
   string(REPLACE SHEAF_BACKEND= "" backend ${choice})
   sheaf_add_test(check.${name} COMMAND sheaf_command check ${backend} --timeout 0 ENVIRONMENT ${choice} ${ARGN})
   foreach(part IN ITEMS backend replay exit)
-    sheaf_add_test(${part}.${name} COMMAND sheaf_${part}_test ENVIRONMENT ${choice} ${ARGN})
+    sheaf_add_test(${part}.${name} COMMAND sheaf_${part}_test "--test-suite-exclude=real files"
+      ENVIRONMENT ${choice} ${ARGN})
   endforeach()
+  sheaf_add_test(nd4j_cases.${name} COMMAND sheaf_backend_test "--test-suite=real files" ENVIRONMENT ${choice} ${ARGN})
 endfunction()
 
 foreach(target IN ITEMS avx512 avx2 scalar)

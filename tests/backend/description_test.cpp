@@ -7,28 +7,13 @@
 namespace sheaf::test {
 namespace {
 
-/// The instruction sets that this processor has, from the lowest.
-Words instruction_sets() {
-  Words sets{"scalar"};
-#ifdef __x86_64__
-  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return sets;
-  sets.emplace_back("avx2");
-  if (__builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw")) {
-    sets.emplace_back("avx512");
-  }
-#endif
-  return sets;
-}
-
 TEST_CASE("the suite runs on the backend that SHEAF_BACKEND names" * doctest::skip(!std::getenv("SHEAF_BACKEND"))) {
   CHECK(std::string(std::getenv("SHEAF_BACKEND")).find(backend().name()) != std::string::npos);
 }
 
-TEST_CASE("the instruction set is the one forced, or else the processor's best" *
+TEST_CASE("the suite runs on the instruction set that SHEAF_CPU_TARGET names" *
           doctest::skip(!std::getenv("SHEAF_CPU_TARGET"))) {
-  const std::string forced = std::getenv("SHEAF_CPU_TARGET");
-  const Words sets = instruction_sets();
-  CHECK(backend().property("instruction_set") == (std::ranges::count(sets, forced) != 0 ? forced : sets.back()));
+  CHECK(backend().property("instruction_set") == std::string(std::getenv("SHEAF_CPU_TARGET")));
 }
 
 TEST_CASE("a backend lists all six ops in f32 and f64") {

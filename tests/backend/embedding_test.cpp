@@ -97,20 +97,47 @@ TEST_CASE("padding is neither read nor counted") {
   }
 }
 
-TEST_CASE("a bag of half floats is summed in f32, but each update of a row is rounded") {
+TEST_CASE("half floats are summed in f32, and rounded once for each item") {
   SmallBags small({256, 1}, {0, 1, 1}, {0}, 1, 16, DataType::bf16);
   CHECK(small.pooled(BagMode::sum) == Floats{258});
-  small.output.fill(1);
+  small.output.fill(0.25);
   small.indices.fill(0);
-  run(small.reverse());
+  run(small.reverse(), small.reverse());  // each adds 0.75, and the next bf16 is 258
   CHECK(small.table.get<float>(0) == 256);
+  small.output.fill(0.5);
+  run(small.reverse());
+  CHECK(small.table.get<float>(0) == 258);
+}
+
+TEST_CASE("4096 ones add up to 4096 in every type, also between the updates of other rows") {
+  for (const DataType type : table_types) {
+    for (const Longs& turn : {Longs{1}, Longs{1, 3, 0, 3}}) {
+      Longs indices;
+      for (int i = 0; i < 4096; ++i) indices.insert(indices.end(), turn.begin(), turn.end());
+      const SmallBags small({0, 0, 0, 0}, indices, {}, 1, 9, type);
+      small.output.fill(1);
+      run(small.reverse());
+      CHECK(small.table.read<float>({.offset = 8, .stride = 9}) ==
+            (turn.size() == 1 ? Floats{0, 4096, 0, 0} : Floats{4096, 4096, 0, 8192}));
+    }
+  }
+}
+
+TEST_CASE("a row's sum may leave the range of f16 on its way") {
+  const SmallBags small({60'000, 0}, {0, 1, 0}, {}, 3, 1, DataType::f16);
+  small.output.set_data({60'000.0F, 1.0F, -60'000.0F});
+  run(small.reverse());
+  CHECK(small.table.to_vector<float>() == Floats{60'000, 1});
 }
 
 TEST_CASE("repeated rows get their updates in order") {
-  const SmallBags small({0, 0}, {0, 1, 0, 1, 0, 1}, {}, 6);
-  small.output.set_data({1e8F, 1e8F, 1.0F, -1e8F, -1e8F, 1.0F});
-  run(small.reverse());
-  CHECK(small.table.to_vector<float>() == Floats{0, 1});
+  constexpr float large = 1 << 27;
+  for (const DataType type : {DataType::f32, DataType::bf16}) {
+    const SmallBags small({0, 0}, {0, 1, 0, 1, 0, 1}, {}, 6, 1, type);
+    small.output.set_data({large, large, 1.0F, -large, -large, 1.0F});
+    run(small.reverse());
+    CHECK(small.table.to_vector<float>() == Floats{0, 1});
+  }
 }
 
 TEST_CASE("a replay sees new indices and a new alpha, and alpha 0 never reads the values") {

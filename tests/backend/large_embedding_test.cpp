@@ -1,4 +1,6 @@
 // One EmbeddingBag or ScatterAdd that is large enough to be split.
+#include <deque>
+
 #include "checks.hpp"
 #include "model/bag_cases.hpp"
 
@@ -45,6 +47,34 @@ TEST_CASE("one large EmbeddingBag or ScatterAdd gives the in-order bits") {
                       .table_type = DataType::f16,
                       .offsets = Offsets::none,
                       .table_form = {.column_major = true}});
+  }
+}
+
+TEST_CASE("a large ScatterAdd rounds a row once, wherever its updates, its columns and the other rows lie") {
+  const auto check_halves = [](BagCase bag_case, DataType type) {
+    bag_case.scatter = true;
+    bag_case.table_type = bag_case.pooled_type = type;
+    check_large_bags(bag_case);
+  };
+  const std::vector<std::int64_t> many(2400, 35);
+  check_halves({.rows = 1, .width = 4, .sizes = many}, DataType::bf16);
+  check_halves({.rows = 5000, .width = 9, .sizes = many, .table_form = {.padding = 2, .flip_rows = true}},
+               DataType::bf16);
+  check_halves({.rows = 3, .width = 5200, .sizes = std::vector<std::int64_t>(20, 20)}, DataType::f16);
+}
+
+TEST_CASE("large and small ScatterAdds into half floats run side by side") {
+  for (const Backend& threaded : on_any_threads()) {
+    Random random(28);
+    std::deque<LoadedBags> items;
+    Batch batch;
+    for (const std::size_t bags : {3000, 5, 400, 2500, 300, 500}) {
+      const BagCase bag_case{
+          .scatter = true, .rows = 300, .sizes = uneven_sizes(2 * bags), .table_type = DataType::bf16};
+      items.emplace_back(threaded, bag_case, random).add_to(batch);
+    }
+    threaded.executor().run(batch);
+    for (const LoadedBags& item : items) check_no_fault(item.fault());
   }
 }
 
@@ -104,7 +134,10 @@ TEST_CASE("a large item fails for its first fault, writes nothing, and runs once
 TEST_CASE("indices that change under an unordered item lead nowhere outside its table") {
   const std::int64_t count = backend().name() == "cpu" ? 50'000 : 200;
   constexpr std::int64_t width = 16;
-  const DataBuffer rows = backend().zeros(DataType::f32, 3 * width);
+  DataType type = DataType::f32;
+  SUBCASE("f32") {}
+  SUBCASE("bf16") { type = DataType::bf16; }
+  const DataBuffer rows = backend().zeros(type, 3 * width);
   const DataBuffer pooled = backend().zeros(DataType::f32, 100 * width);
   const DataBuffer indices = backend().zeros(DataType::i64, count);
   const DataBuffer choices = backend().upload(std::vector<std::int64_t>{0, 1, 0, -1, 0, most / 1024});

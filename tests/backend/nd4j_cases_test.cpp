@@ -104,10 +104,10 @@ void check_generator(const Json& by_seed) {
   }
 }
 
-TEST_CASE("the aggregates give the results that were recorded from ND4J") {
+TEST_CASE("the aggregates give the results that were recorded from ND4J" * doctest::test_suite("real files")) {
   const char* data = std::getenv("SHEAF_TEST_DATA");
   if (data == nullptr || *data == '\0') {
-    MESSAGE("ND4J's recorded cases are left out: SHEAF_TEST_DATA is unset");
+    MESSAGE("skipped: SHEAF_TEST_DATA does not name a folder with nd4j/cases.json");
     return;
   }
   const Json cases = Json::parse(std::ifstream(std::string(data) + "/nd4j/cases.json"));

@@ -24,6 +24,13 @@ bool can_count() {
   return !has_driver;
 }
 
+/// For the ops whose reference kernels allocate.
+bool has_own_kernels() {
+  const bool uses_reference = backend().name() == "deferred";
+  if (uses_reference) MESSAGE("skipped: the backend runs the reference kernel, which allocates");
+  return !uses_reference;
+}
+
 void replay_in_every_way(const Plan& plan, const AggregateExecutor& executor) {
   plan.run();
   plan.submit().wait();
@@ -79,7 +86,7 @@ TEST_CASE("a replay does not allocate") {
 }
 
 TEST_CASE("a replay of ND4J's samples does not allocate, however wide they are") {
-  if (!can_count() || backend().name() == "deferred") return;  // whose reference kernel does
+  if (!can_count() || !has_own_kernels()) return;
   const Backend alone = load_backend({}, {.threads = 1});
   const Nd4jModel model(DataType::f64, 3, 5000, 1, alone);
   const Plan plan = alone.executor().prepare(batch_of(model.cbow({.context = {0, 2}, .negative_rounds = 1})));
@@ -98,6 +105,20 @@ TEST_CASE("a replay of EmbeddingBag and ScatterAdd does not allocate, however lo
   const Plan plan = alone.executor().prepare(batch);
   replay_in_every_way(plan, alone.executor());
   CHECK(allocations_in([&] { replay_in_every_way(plan, alone.executor()); }) == 0);
+}
+
+TEST_CASE("a replay of ScatterAdd into half floats does not allocate, however many updates it has") {
+  if (!can_count() || !has_own_kernels()) return;
+  const Backend alone = load_backend({}, {.threads = 1});
+  Random random(83);
+  Batch batch;
+  for (const std::int64_t updates : {3, 50'000}) {
+    LoadedBags(alone, {.scatter = true, .width = 4, .sizes = {updates}, .table_type = DataType::bf16}, random)
+        .add_to(batch);
+  }
+  const Plan plan = alone.executor().prepare(batch);
+  replay_in_every_way(plan, alone.executor());
+  CHECK(allocations_in([&] { plan.run(); }) == 0);
 }
 
 TEST_CASE("a cleared batch refills without allocating") {

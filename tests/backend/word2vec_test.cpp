@@ -269,7 +269,9 @@ TEST_CASE("word2vec refuses arguments that do not go together") {
   refused({"noise", "f32", "u64"}, &SkipGram::noise, loaded.keep.vector(20));
   refused({"keep", "f64", "f32"}, &SkipGram::keep, doubles.vector(20));
   refused({"position", "i32", "i64"}, &SkipGram::position, loaded.tokens.element(0));
-  refused({"input", "f64", "f32"}, &SkipGram::input, doubles.matrix(20, 20));
+  SkipGram mixed = loaded.op;
+  mixed.input = doubles.matrix(20, 20);
+  check_error(ErrorCode::unsupported, {"input", "f64", "only in f32"}, [&] { run(mixed); });
   refused({"input", "packed"}, &SkipGram::input, loaded.op.input.transposed());
   refused({"20", "19", "width"}, &SkipGram::output, loaded.weights.matrix(20, 19, 400));
   refused({"output", "20", "19"}, &SkipGram::output, loaded.weights.matrix(19, 20, 400));

@@ -1,5 +1,6 @@
-add_executable(sheaf_buffer_test access_test.cpp bulk_test.cpp device_test.cpp mapping_test.cpp state_test.cpp
-  view_test.cpp)
+add_executable(sheaf_buffer_test access_test.cpp bulk_test.cpp device_test.cpp failure_test.cpp mapping_test.cpp
+  state_test.cpp view_test.cpp)
+target_include_directories(sheaf_buffer_test PRIVATE ../plugins)
 target_link_libraries(sheaf_buffer_test PRIVATE sheaf_test_checks)
 
 foreach(backend IN ITEMS cpu deferred)

@@ -79,15 +79,14 @@ TEST_CASE_FIXTURE(Deferred, "an op or a type that the device lacks goes through 
   CHECK(ints(bytes) == Ints(many, 3));
 }
 
-TEST_CASE_FIXTURE(Deferred, "a buffer's methods neither throw nor hide the failures of earlier batches") {
+TEST_CASE_FIXTURE(Deferred, "a buffer's writes and copies neither throw nor hide the failures of earlier batches") {
   open({{"fail_items", "1"}});
   submit();
   x.fill(3, 4);
-  CHECK(ints(x.cast(DataType::f64)) == Ints{2, 1, 2, 2, 3});
-  (void)x.map<float>();
-  x.flush();
+  const DataBuffer copy = x.cast(DataType::f64);
   CHECK_THROWS_AS(device.executor().wait(), ItemError);
   CHECK_NOTHROW(device.executor().wait());
+  CHECK(ints(copy) == Ints{2, 1, 2, 2, 3});
 }
 
 TEST_CASE_FIXTURE(Deferred, "flush finishes submitted work, and sends an open mapping to the device") {

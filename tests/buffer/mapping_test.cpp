@@ -1,5 +1,7 @@
 // Scoped host spans. They behave alike whether they are the buffer's own memory or a mirror.
 #include <algorithm>
+#include <list>
+#include <random>
 #include <thread>
 #include <utility>
 
@@ -146,6 +148,44 @@ TEST_CASE("a copy between a buffer and a wrap of its mapping reads first") {
   SUBCASE("to the wrap") { wrapped.copy_at_stride(rest, buffer, {}); }
   SUBCASE("as a piece") { buffer.concatenate({wrapped.view({.length = 1}), wrapped.view({.length = many - 1})}); }
   CHECK(std::ranges::equal(mapped.span().subspan(1), indices(many - 1)));
+}
+
+TEST_CASE("among many open mappings of any sizes, just those that overlap conflict, and all see a write") {
+  struct Open {
+    int offset, length;
+    Mapping<const int> reading;
+    Mapping<int> writing;
+  };
+  constexpr int length = 4000;
+  Ints expected(length);
+  const DataBuffer buffer = buffer_with(expected, DataType::i32);
+  std::mt19937 random(1);
+  std::list<Open> open;
+  for (int step = 1; step <= 3000; ++step) {
+    const int size = static_cast<int>(random() % (1U << (random() % 9)));
+    const int offset = static_cast<int>(random() % (length - size));
+    const bool writes = random() % 3 == 0;
+    const bool conflicts = std::ranges::any_of(open, [&](const Open& other) {
+      return std::max(offset, other.offset) < std::min(offset + size, other.offset + other.length) &&
+             (writes || !other.writing.span().empty());
+    });
+    const DataBuffer view = buffer.view({.offset = offset, .length = size});
+    const auto map = [&] {
+      open.push_back(writes ? Open{offset, size, {}, view.map<int>()} : Open{offset, size, view.map<const int>(), {}});
+    };
+    if (conflicts) {
+      CHECK_THROWS_AS(map(), Error);
+    } else {
+      map();
+    }
+    view.write(Ints(size, step));
+    std::fill_n(expected.begin() + offset, size, step);
+    if (open.size() > 60) open.erase(std::next(open.begin(), random() % open.size()));
+    REQUIRE(std::ranges::all_of(open, [&](const Open& each) {
+      const std::span<const int> seen = each.writing.span().empty() ? each.reading.span() : each.writing.span();
+      return std::ranges::equal(seen, std::span(expected).subspan(each.offset, each.length));
+    }));
+  }
 }
 
 }  // namespace

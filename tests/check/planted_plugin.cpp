@@ -97,6 +97,9 @@ void run_item(const plugin::Item& item, const plugin::Submission& submission) {
   if (item.op() == SHEAF_OP_AXPY) return planted_axpy(item);
   if (item.op() == SHEAF_OP_FILL) return planted_fill(item);
   if (item.op() == SHEAF_OP_COPY) return planted_copy(item.operands()[0], item.operands()[1]);
+  if (item.op() == SHEAF_OP_SCATTER_ADD) {
+    return reference::scatter_in_place(plugin::bags_of(item), plugin::host_value<float>(item.reals()[0]));
+  }
   const std::optional<plugin::Failure> failure = reference::embedding_bag(plugin::bags_of(item));
   if (failure && !is("hides_failures")) submission.fail(item.index(), item.op(), *failure);
 }
@@ -171,7 +174,7 @@ class Buffer final : public plugin::DataBuffer {
   }
 
   void read(std::uint64_t offset, std::span<std::byte> to) const override {
-    queue_.wait(SHEAF_ALL_WORK);
+    if (!is("reads_overtake")) queue_.wait(SHEAF_ALL_WORK);
     std::copy_n(data_ + offset, to.size(), to.begin());
   }
 
@@ -233,6 +236,7 @@ class Backend final : public plugin::Backend, plugin::AggregateExecutor, plugin:
   [[nodiscard]] std::vector<sheaf_op> ops() const override {
     using enum DataType;
     if (is("no_ops")) return {};
+    if (is("rounds_each_update")) return {plugin::supported_op(SHEAF_OP_SCATTER_ADD, {f16, bf16})};
     sheaf_op own = plugin::supported_op(SHEAF_OP_FIRST_PRIVATE, {f32});
     own.name = is("bare_name") ? "nothing" : "planted.nothing";
     return {plugin::supported_op(SHEAF_OP_GEMM, {f32}),          plugin::supported_op(SHEAF_OP_AXPY, {f32}),

@@ -4,8 +4,9 @@ add_executable(sheaf_cpu_test fork_test.cpp instruction_set_test.cpp kernels_tes
   ${PROJECT_SOURCE_DIR}/backends/cpu/cpu_quota.cpp)
 target_include_directories(sheaf_cpu_test PRIVATE ${PROJECT_SOURCE_DIR}/backends/cpu)
 target_link_libraries(sheaf_cpu_test PRIVATE sheaf_test_checks)
-sheaf_add_test(cpu.process COMMAND sheaf_cpu_test --test-suite-exclude=fresh ENVIRONMENT SHEAF_BACKEND=cpu)
+sheaf_add_test(cpu.process COMMAND sheaf_cpu_test --test-suite-exclude=fresh,mounts ENVIRONMENT SHEAF_BACKEND=cpu)
 sheaf_add_test(cpu.fresh_process COMMAND sheaf_cpu_test --test-suite=fresh ENVIRONMENT SHEAF_BACKEND=cpu)
+sheaf_add_test(cpu.threads_from_quota COMMAND sheaf_cpu_test --test-suite=mounts ENVIRONMENT SHEAF_BACKEND=cpu)
 
 # The baseline, a processor with AVX alone, and one without AVX-512.
 set(processors qemu64 SandyBridge Haswell)
@@ -26,14 +27,14 @@ endforeach()
 sheaf_add_test(cpu.prints_nothing COMMAND sheaf_exit_test --minimal ENVIRONMENT SHEAF_BACKEND=cpu SHEAF_NUM_THREADS=500)
 set_tests_properties(cpu.prints_nothing PROPERTIES FAIL_REGULAR_EXPRESSION ".")
 
-add_test(NAME cpu.one_symbol COMMAND ${CMAKE_NM} --dynamic --defined-only ${SHEAF_BACKEND_DIRECTORY}/libsheaf_backend_cpu.so)
-set_tests_properties(cpu.one_symbol PROPERTIES PASS_REGULAR_EXPRESSION "^[0-9a-f]+ T sheaf_plugin_entry\n$")
+set(plugin ${SHEAF_BACKEND_DIRECTORY}/libsheaf_backend_cpu.so)
+sheaf_add_test(cpu.one_symbol COMMAND ${CMAKE_NM} --dynamic --defined-only ${plugin}
+  PRINTS "^[0-9a-f]+ T sheaf_plugin_entry$")
 
 # Threads::place gives the reason.
-add_test(NAME cpu.no_thread_locals COMMAND ${CMAKE_OBJDUMP} --private-headers ${SHEAF_BACKEND_DIRECTORY}/libsheaf_backend_cpu.so)
-set_tests_properties(cpu.no_thread_locals PROPERTIES PASS_REGULAR_EXPRESSION " LOAD off" FAIL_REGULAR_EXPRESSION " TLS off")
+sheaf_add_test(cpu.no_thread_locals COMMAND ${CMAKE_OBJDUMP} --private-headers ${plugin} PRINTS " LOAD off")
+set_tests_properties(cpu.no_thread_locals PROPERTIES FAIL_REGULAR_EXPRESSION " TLS off")
 
-add_test(NAME cpu.host_links_no_tbb COMMAND ${CMAKE_OBJDUMP} --private-headers $<TARGET_FILE:sheaf>)
-set_tests_properties(cpu.host_links_no_tbb PROPERTIES
-  PASS_REGULAR_EXPRESSION "NEEDED +libc\\.so"
-  FAIL_REGULAR_EXPRESSION "NEEDED +lib(tbb|hwy)")
+sheaf_add_test(cpu.host_links_no_tbb COMMAND ${CMAKE_OBJDUMP} --private-headers $<TARGET_FILE:sheaf>
+  PRINTS "NEEDED +libc[.]so")
+set_tests_properties(cpu.host_links_no_tbb PROPERTIES FAIL_REGULAR_EXPRESSION "NEEDED +lib(tbb|hwy)")

@@ -64,7 +64,8 @@ TEST_CASE_FIXTURE(FakeRoot, "a hierarchy is found wherever it is mounted") {
   CHECK(quota() == 3);
 }
 
-TEST_CASE_FIXTURE(FakeRoot, "the backend takes its default number of threads from the quota, but not a given one") {
+TEST_CASE_FIXTURE(FakeRoot, "the backend takes its default number of threads from the quota, but not a given one" *
+                                doctest::test_suite("mounts")) {
   write("proc/self/cgroup", "0::/");
   write("proc/self/mountinfo", "30 24 0:26 / /proc/group rw - cgroup2 none rw");
   write("proc/group/cpu.max", "100000 100000");

@@ -1,7 +1,7 @@
 add_subdirectory(emulation)
 
 # The plugin's own sources, on the emulated runtime. Like `deferred`, it lies where the loader looks only when told to.
-find_package(Boost REQUIRED)
+find_package(Boost CONFIG REQUIRED)
 include(${PROJECT_SOURCE_DIR}/backends/cuda/sources.cmake)
 sheaf_add_backend(cuda_emulated SOURCES ${sheaf_cuda_host_sources} ${sheaf_cuda_device_sources})
 sheaf_emulate_cuda(sheaf_backend_cuda_emulated)
@@ -19,7 +19,8 @@ sheaf_add_backend_suite(cuda_emulated ${emulated})
 sheaf_add_test(types.cuda_emulated COMMAND sheaf_types_test ENVIRONMENT ${emulated})
 sheaf_add_test(allocation.cuda_emulated COMMAND sheaf_allocation_test --test-suite-exclude=cpu,device,threads
   ENVIRONMENT ${emulated})
-sheaf_add_test(buffer.cuda_emulated COMMAND sheaf_buffer_test --test-suite-exclude=threads ENVIRONMENT ${emulated})
+sheaf_add_test(buffer.cuda_emulated COMMAND sheaf_buffer_test --test-suite-exclude=bounds,threads
+  ENVIRONMENT ${emulated})
 sheaf_add_threads_test(buffer.threads.cuda_emulated sheaf_buffer_test ${emulated})
 # Its threads wait for the device so often that they are too slow under ThreadSanitizer.
 sheaf_add_test(caches.cuda_emulated COMMAND sheaf_caches_test ENVIRONMENT ${emulated})

@@ -1,7 +1,7 @@
 find_package(nlohmann_json REQUIRED)
 
 add_executable(sheaf_test_examples
-  blocks_test.cpp blocksparse_test.cpp cg_test.cpp check_test.cpp matrix_market_test.cpp)
+  blocks_test.cpp blocksparse_test.cpp cg_test.cpp check_test.cpp matrix_market_test.cpp reader_test.cpp)
 target_link_libraries(sheaf_test_examples PRIVATE sheaf_example_blocksparse sheaf_test_main nlohmann_json::nlohmann_json)
 target_compile_definitions(sheaf_test_examples PRIVATE
   SHEAF_BLOCKSPARSE="$<TARGET_FILE:sheaf_blocksparse>" SHEAF_CG="$<TARGET_FILE:sheaf_cg>")

@@ -1,8 +1,10 @@
 #include <doctest/doctest.h>
 
 #include <limits>
+#include <string>
 
 #include "blocksparse/products.hpp"
+#include "blocksparse/room.hpp"
 #include "error_of.hpp"
 
 namespace {
@@ -12,20 +14,21 @@ using sparse::BlockLayout;
 using sparse::BlockPartition;
 using Numbers = std::vector<std::int64_t>;
 
-constexpr double plenty_of_memory = 1e18;
-
 Numbers sizes_of(const BlockPartition& partition) {
   Numbers sizes;
   for (std::int64_t block = 0; block < partition.count(); ++block) sizes.push_back(partition.size(block));
   return sizes;
 }
 
-/// Its first column of blocks and its first row are full, so its square is dense.
-BlockLayout arrow(std::int64_t blocks, std::int64_t block_size) {
-  BlockLayout layout(BlockPartition(blocks * block_size, {block_size}));
-  for (std::int64_t col = 0; col < blocks; ++col) layout.append(0, col);
-  for (std::int64_t row = 1; row < blocks; ++row) layout.append(row, 0);
-  return layout;
+/// Of blocks that lie `spacing` apart, its first row and column are full, so its square is dense.
+sparse::SparseMatrix arrow(std::int64_t blocks, std::int64_t spacing) {
+  std::vector<sparse::Entry> entries;
+  for (std::int64_t i = 0; i < blocks; ++i) entries.insert(entries.end(), {{0, i * spacing, 1}, {i * spacing, 0, 1}});
+  return {blocks * spacing, entries};
+}
+
+doctest::String lack_of_room(const sparse::SparseMatrix& matrix, const Numbers& blocks, double memory) {
+  return error_of([&] { blocksparse::require_room(matrix, {BlockPartition(matrix.size(), blocks), matrix}, memory); });
 }
 
 TEST_CASE("block sizes repeat in order, and the last is cut short") {
@@ -58,7 +61,7 @@ TEST_CASE("blocks are packed by rows, and their products are listed by output bl
   const BlockLayout layout(BlockPartition(3, {2}), matrix);
   CHECK(layout.pack(matrix) == std::vector<double>{0, 1, 2, 0, 0, 3, 4, 0});
 
-  const blocksparse::Products products = blocksparse::list_products(layout, plenty_of_memory);
+  const blocksparse::Products products = blocksparse::list_products(layout);
   CHECK(products.chain_ends == std::vector<std::size_t>{2, 3, 4, 5});
   CHECK(products.m == std::vector{2, 2, 2, 1, 1});
   CHECK(products.n == std::vector{2, 2, 1, 2, 1});
@@ -69,13 +72,24 @@ TEST_CASE("blocks are packed by rows, and their products are listed by output bl
   CHECK(products.flops == 16 + 8 + 8 + 8 + 4);
 }
 
-TEST_CASE("a square that is too large is refused before it is listed") {
-  CHECK(error_of([] { return blocksparse::list_products(arrow(40'000, 1), plenty_of_memory); }) ==
-        Contains("1600039999 gemms, but a batch holds at most 1073741824"));
-  CHECK(error_of([] { return blocksparse::list_products(arrow(20'000, 1), 1e9); }) ==
-        Contains("there is 1.0 GB; use larger --blocks"));
-  CHECK(error_of([] { return blocksparse::list_products(arrow(50, 500), 1e9); }) ==
-        Contains("there is 1.0 GB; use smaller --blocks"));
+TEST_CASE("a square that is too large is refused, with blocks that do fit") {
+  const auto check = [](const sparse::SparseMatrix& matrix, const Numbers& blocks, double memory, const char* cause,
+                        std::int64_t remedy) {
+    const doctest::String message = lack_of_room(matrix, blocks, memory);
+    CHECK(message == Contains(cause));
+    CHECK(message == Contains(("use --blocks " + std::to_string(remedy) + ",").c_str()));
+    CHECK(lack_of_room(matrix, {remedy}, memory) == "nothing was thrown");
+  };
+  check(arrow(40'000, 1), {1}, 1e12, "1600039999 gemms, but a batch holds at most 1073741824", 128);
+  check(arrow(2'000, 1), {1}, 1e9, "need 2.5 GB of memory or more, and there is 1.0 GB", 32);
+  check(arrow(50, 500), {500}, 1e9, "need 10.4 GB of memory or more, and there is 1.0 GB", 1);
+  // Scattered entries: the gemms take most of the memory, and yet larger blocks would need more.
+  check(arrow(500, 5000), {4}, 2e8, "there is 0.2 GB", 1);
+  CHECK(lack_of_room(arrow(2'000, 5000), {13, 5, 5}, 1e9) == Contains("other --blocks do not fit either"));
+}
+
+TEST_CASE("the memory that is needed never looks like the memory that there is") {
+  CHECK(lack_of_room(arrow(50, 500), {500}, 10.39e9) == Contains("need 10.4 GB of memory or more, and there is 10.3"));
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 // Runs the program, on whichever backend SHEAF_BACKEND names.
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <fstream>
 #include <nlohmann/json.hpp>
@@ -19,8 +19,7 @@ Report run(const std::string& arguments) { return run_command(SHEAF_BLOCKSPARSE,
 
 /// Runs on a general real matrix, given without its banner.
 Report run_on(const std::string& matrix, const std::string& options = "") {
-  return run(
-      fmt::format("{} /dev/stdin <<END\n%%MatrixMarket matrix coordinate real general\n{}END\n", options, matrix));
+  return run(fmt::format("{} - <<END\n%%MatrixMarket matrix coordinate real general\n{}END\n", options, matrix));
 }
 
 /// The message of a run that must have failed.
@@ -42,6 +41,15 @@ TEST_CASE("the square does not depend on the blocks, the type or the repeats") {
     CHECK(report["sum"] == "93");
     CHECK(report["trace"] == "26");
   }
+}
+
+TEST_CASE("the matrix may be gzip, which nothing else may follow") {
+  const std::string pack = fmt::format("printf '%s' '%%MatrixMarket matrix coordinate real general\n{}' | gzip", small);
+  const auto run_after = [](const std::string& source) {
+    return run_command("true", fmt::format("; ({}) | '{}' -", source, SHEAF_BLOCKSPARSE));
+  };
+  CHECK(run_after(pack)["sum"] == "93");
+  CHECK(refusal(run_after(pack + "; echo 3 2 1")) == Contains("followed by bytes that are not gzip"));
 }
 
 TEST_CASE("only pairs of stored blocks are multiplied") {
@@ -80,7 +88,7 @@ TEST_CASE("with no file, a generated matrix is squared and checked") {
 }
 
 TEST_CASE("bad input gets a message and a failing status") {
-  CHECK(refusal(run("absent.mtx")) == Contains("absent.mtx: cannot open it"));
+  CHECK(refusal(run("absent.mtx")) == Contains("cannot read 'absent.mtx'"));
   CHECK(refusal(run_on("2 2 1\n3 1 1\n")) == Contains("line 3: the row index 3 is out of range"));
   CHECK(refusal(run_on("1 1 1\n1 1 1e39\n", "--dtype f32")) == Contains("entry (1, 1) is 1e+39, which overflows f32"));
   CHECK(refusal(run_on("1 1 2\n1 1 1e308\n1 1 1e308\n")) == Contains("entry (1, 1) is inf"));

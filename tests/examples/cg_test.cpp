@@ -1,6 +1,6 @@
 // Runs sheaf-cg, on whichever backend SHEAF_BACKEND names.
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <complex>
@@ -163,6 +163,50 @@ TEST_CASE_FIXTURE(Folder, "b may be a row or a column of any real type, and x ha
   check(std::vector<std::uint8_t>(6, 1), {6});
 }
 
+TEST_CASE_FIXTURE(Folder, "b may be a Matrix Market file, and either kind may be gzip or standard input") {
+  store_second_difference(3);
+  store_rhs(Doubles(3, 1));
+  std::ofstream("column") << "%%MatrixMarket matrix array real general\n3 1\n1\n1\n1\n";
+  std::ofstream("row") << "%%MatrixMarket matrix coordinate integer general\n1 3 4\n1 3 1\n1 1 3\n1 2 1\n1 1 -2\n";
+  REQUIRE(run_command("gzip", "-k a.mtx b.npy column").status == 0);
+  for (const auto& [files, extents] : {std::pair("a.mtx --rhs column", Extents{3, 1}),
+                                       {"- --rhs row <a.mtx.gz", {1, 3}},
+                                       {"a.mtx.gz --rhs - <column.gz", {3, 1}},
+                                       {"a.mtx --rhs - <b.npy.gz", {3}}}) {
+    fs::remove("x.npy");
+    CHECK(run(std::string("--output x.npy ") + files).status == 0);
+    check_parabola(x(), 3);
+    CHECK(output().shape().descriptor().extents == extents);
+  }
+  CHECK(refusal("a.mtx --rhs a.mtx") == Contains("line 2: the matrix is 3 x 3, but must be one vector of length 3"));
+}
+
+TEST_CASE_FIXTURE(Folder, "a system without a solution is not told to iterate longer") {
+  // A chain of springs that is fixed nowhere, and is pulled one way.
+  constexpr int size = 60;
+  const auto store_chain = [&](double shift) {
+    std::string lines = fmt::format("{0} {0} {1}\n", size, 4 * (size - 1));
+    for (int i = 1; i < size; ++i) {
+      const double spring = 1 + 0.1 * (i % 7);
+      lines += fmt::format("{0} {0} {2}\n{1} {1} {2}\n{1} {0} -{2}\n{0} {0} {3}\n", i, i + 1, spring, shift);
+    }
+    store_matrix(lines);
+  };
+  store_chain(0);
+  store_rhs(Doubles(size, 1));
+  for (const char* options : {"", "--blocks 1", "--blocks 1 --max-iterations 100000", "--blocks 2"}) {
+    CHECK(refusal(with_files + options) == Contains("singular"));
+  }
+  store_chain(1e-3);
+  CHECK(refusal(with_files + "--blocks 1 --max-iterations 3") == Contains("raise --max-iterations"));
+  CHECK(run(with_files + "--blocks 1").status == 0);
+
+  // Whether p'Ap stays above 0 until the iterations run out is a matter of rounding. Here it does.
+  store_matrix("3 3 4\n1 1 1\n2 1 -1\n2 2 1.000000000000004\n3 3 1\n");
+  store_rhs({1.0, 1.0, 1e-9});
+  CHECK(refusal(with_files + "--blocks 1 --max-iterations 1") == Contains("singular, or too nearly so for f64; add"));
+}
+
 TEST_CASE_FIXTURE(Folder, "a right-hand side of zeros and an empty matrix need no iteration") {
   store_second_difference(3);
   store_rhs(Doubles(3));
@@ -233,10 +277,12 @@ TEST_CASE_FIXTURE(Folder, "a run that does not converge says why, and keeps the 
 TEST_CASE_FIXTURE(Folder, "a bad file name or option is refused before any work") {
   store_second_difference(4);
   store_rhs(Doubles(4, 1));
-  CHECK(refusal("absent.mtx") == Contains("absent.mtx: cannot open it"));
+  CHECK(refusal("absent.mtx") == Contains("cannot read 'absent.mtx'"));
   CHECK(refusal("absent.mtx --output nowhere/x.npy") == Contains("cannot write \"nowhere/x.npy\": No such file"));
   CHECK(refusal("absent.mtx --output .") == Contains("Is a directory"));
   CHECK(refusal("a.mtx --output ./a.mtx") == Contains("is also an input"));
+  CHECK(refusal("- --output a.mtx <a.mtx") == Contains("is also an input"));
+  CHECK(refusal("- --rhs - <a.mtx", 2) == Contains("cannot hold both"));
   CHECK(refusal("a.mtx --rhs b.npy --output b.npy") == Contains("is also an input"));
   for (const std::string option : {"--rhs", "--output", "--tolerance", "--max-iterations"}) {
     CHECK(refusal("a.mtx " + option + " ''", 2) == Contains(option.c_str()));

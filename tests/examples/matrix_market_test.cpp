@@ -2,22 +2,22 @@
 
 #include <doctest/doctest.h>
 
-#include <sstream>
-
 #include "error_of.hpp"
+#include "memory_file.hpp"
 
 namespace {
 
 using doctest::Contains;
 using Entries = std::vector<sparse::Entry>;
 
-sparse::SparseMatrix read(const std::string& text) {
-  std::istringstream in(text);
-  return sparse::read_matrix_market(in, "m.mtx");
-}
+sparse::SparseMatrix read(const std::string& text) { return sparse::read_matrix_market(MemoryFile(text).path()); }
 
 std::string file(const std::string& kind, const std::string& body) {
   return "%%MatrixMarket matrix coordinate " + kind + "\n" + body;
+}
+
+std::string dense(const std::string& kind, const std::string& body) {
+  return "%%MatrixMarket matrix array " + kind + "\n" + body;
 }
 
 std::string general(const std::string& body) { return file("real general", body); }
@@ -30,10 +30,23 @@ TEST_CASE("entries are sorted, and duplicates add") {
 
 TEST_CASE("each field and symmetry") {
   CHECK(read(file("integer general", "2 2 1\n1 2 -7\n")).entries() == Entries{{0, 1, -7}});
+  CHECK(read(file("unsigned-integer general", "2 2 1\n1 2 18446744073709551615\n")).entries() ==
+        Entries{{0, 1, 0x1p64}});
+  CHECK(read(file("real hermitian", "2 2 1\n2 1 3\n")).entries() == Entries{{0, 1, 3}, {1, 0, 3}});
   CHECK(read(file("pattern general", "2 2 1\n1 2\n")).entries() == Entries{{0, 1, 1}});
   CHECK(read(file("pattern symmetric", "2 2 2\n1 1\n2 1\n")).entries() == Entries{{0, 0, 1}, {0, 1, 1}, {1, 0, 1}});
   CHECK(read(file("real skew-symmetric", "2 2 2\n2 1 3\n1 1 0\n")).entries() ==
         Entries{{0, 0, 0}, {0, 1, -3}, {1, 0, 3}});
+}
+
+TEST_CASE("an array goes by columns, and its zeros are no entries") {
+  CHECK(read(dense("real general", "2 2\n1\n2\n0\n4\n")).entries() == Entries{{0, 0, 1}, {1, 0, 2}, {1, 1, 4}});
+  CHECK(read(dense("integer symmetric", "3 3\n1\n0\n3\n4\n0\n6\n")).entries() ==
+        Entries{{0, 0, 1}, {0, 2, 3}, {1, 1, 4}, {2, 0, 3}, {2, 2, 6}});
+  CHECK(read(dense("real skew-symmetric", "3 3\n1\n2\n3\n")).entries() ==
+        Entries{{0, 1, -1}, {0, 2, -2}, {1, 0, 1}, {1, 2, -3}, {2, 0, 2}, {2, 1, 3}});
+  CHECK(read(dense("real skew-symmetric", "1 1\n")).entries().empty());
+  CHECK(read(dense("real general", "0 0\n")).size() == 0);
 }
 
 TEST_CASE("a symmetric file may give an entry in either half") {
@@ -45,6 +58,7 @@ TEST_CASE("an untidy file reads like a clean one") {
   const std::string files[] = {
       "\xEF\xBB\xBF" + general("2 2 2\n1 2 150\n2 1 -0.5\n"),
       "%%MatrixMarket matrix coordinate real general\r\n2 2 2\r\n1 2 150\r\n2 1 -0.5\r\n",
+      "%%MatrixMarket matrix coordinate real general\r2 2 2\r1 2 150\r2 1 -0.5\r",
       "%%MATRIXMARKET Matrix COORDINATE Real geNeral\n2 2 2\n1 2 1.5E2\n2 1 -.5",
       "\n" + general("% a comment\n\n  \n2 2 2\n\n1 2 150 % another\n%\n2 1 -0.5\n\n% the end\n"),
       general("\t2  2\t2 \n  +1 002\t+150.\n2 1 -5e-1  \n"),
@@ -70,18 +84,25 @@ TEST_CASE("a bad file's message gives the line and the cause") {
   const std::pair<std::string, std::string> cases[] = {
       {"", "line 1: the file is empty"},
       {"2 2 1\n1 1 1\n", "line 1: not a Matrix Market file"},
-      {std::string(3'000'000, '\0'), "line 1: the line is longer than"},
-      {"%%MatrixMarket matrix coordinate real general\r1 1 0\r", "line 1: the lines end in a bare CR"},
-      {"\x1F\x8B\x08\r and so on", "line 1: the file is compressed"},
+      {std::string(3'000'000, 'x'), "goes on for more than 1048576 bytes"},
+      {std::string("\xFF\xFE%\0%\0M\0\r\0\n\0", 12), "this is UTF-16"},
       {file("real", ""), "line 1: the banner must have five words"},
       {"%%MatrixMarket vector coordinate real general\n", "line 1: the object \"vector\" is not supported"},
-      {"%%MatrixMarket matrix array real general\n1 1\n1\n", "line 1: the format \"array\" is not supported"},
+      {"%%MatrixMarket matrix dense real general\n", "line 1: the format \"dense\" is not supported"},
+      {dense("pattern general", "1 1\n"), "line 1: an array lists values"},
+      {dense("real general", "2 2 4\n"), "line 2: expected the 2 words \"ROWS COLUMNS\", but found 3"},
+      {dense("real symmetric", "2 1\n"), "line 2: the matrix is 2 x 1, but its symmetry needs a square one"},
+      {dense("real general", "4000000000 4000000000\n"), "more than an array file can hold"},
+      {dense("real general", "3000000000 3000000000\n1\n"), "line 3: the file is cut short: it ends after 1 of"},
+      {dense("real symmetric", "2 2\n1\n2\n2\n4\n"), "line 6: there are more entries than the 3"},
+      {dense("real general", "2 2\n1 2\n3 4\n"), "line 3: expected the 1 word \"VALUE\", but found 2"},
+      {file("unsigned-integer general", "1 1 1\n1 1 -1\n"), "line 3: the value \"-1\" is negative"},
       {file("complex general", "1 1 1\n1 1 1 1\n"), "line 1: the field \"complex\" is not supported"},
-      {file("real hermitian", "1 1 0\n"), "line 1: the symmetry \"hermitian\" is not supported"},
+      {file("real upper", "1 1 0\n"), "line 1: the symmetry \"upper\" is not supported"},
       {general("% only a comment\n"), "line 2: the file is cut short: it ends before the line of sizes"},
       {general("2 2\n"), "line 2: expected the 3 words \"ROWS COLUMNS ENTRIES\", but found 2"},
       {general("%\n\n2 3 0\n"), "line 4: the matrix is 2 x 3, which is not square"},
-      {general("2 2 -1\n"), "line 2: the sizes 2 2 -1 must not be negative"},
+      {general("2 2 -1\n"), "line 2: the number of entries -1 must not be negative"},
       {general("2 2 99999999999999999999\n"), "line 2: the number of entries \"99999999999999999999\" is out of range"},
       {general("2 2 999999999999999\n1 1 1\n"),
        "line 3: the file is cut short: it ends after 1 of its 999999999999999"},
@@ -104,13 +125,13 @@ TEST_CASE("a bad file's message gives the line and the cause") {
       {file("real symmetric", "2 2 2\n1 2 4\n2 1 4\n"), "line 3: entries (1, 2) and (2, 1) are both given"},
   };
   for (const auto& bad : cases) {
-    CHECK(error_of([&] { return read(bad.first); }) == Contains(("m.mtx: " + bad.second).c_str()));
+    CHECK(error_of([&] { return read(bad.first); }) == Contains(bad.second.c_str()));
   }
 }
 
 TEST_CASE("a path that cannot be read") {
   CHECK(error_of([] { return sparse::read_matrix_market("absent.mtx"); }) ==
-        Contains("absent.mtx: cannot open it: No such file"));
+        Contains("cannot read 'absent.mtx': No such file"));
   CHECK(error_of([] { return sparse::read_matrix_market("."); }) == Contains("Is a directory"));
 }
 

@@ -6,7 +6,9 @@ add_library(sheaf_files_harness STATIC harness.cpp)
 target_link_libraries(sheaf_files_harness PUBLIC Sheaf::sheaf)
 
 add_executable(sheaf_files_test
+  byte_files_test.cpp
   command_test.cpp
+  interruption_test.cpp
   nd4j_test.cpp
   npy_test.cpp
   path_test.cpp
@@ -21,12 +23,14 @@ add_dependencies(sheaf_files_test sheaf_command)
 set(cpu SHEAF_BACKEND=cpu)
 set(deferred SHEAF_BACKEND=deferred SHEAF_BACKEND_PATH=${SHEAF_TEST_BACKEND_DIRECTORY})
 foreach(backend IN ITEMS cpu deferred)
-  sheaf_add_test(files.${backend} COMMAND sheaf_files_test "--test-suite-exclude=real files,command"
+  sheaf_add_test(files.${backend} COMMAND sheaf_files_test "--test-suite-exclude=real files,command,interruption,huge*"
     ENVIRONMENT ${${backend}})
   sheaf_add_test(files.real.${backend} COMMAND sheaf_files_test "--test-suite=real files" ENVIRONMENT ${${backend}})
-  set_tests_properties(files.real.${backend} PROPERTIES SKIP_REGULAR_EXPRESSION "skipped: SHEAF_TEST_DATA")
 endforeach()
 sheaf_add_test(files.command COMMAND sheaf_files_test --test-suite=command ENVIRONMENT ${cpu})
+sheaf_add_test(files.interruption COMMAND sheaf_files_test --test-suite=interruption ENVIRONMENT ${cpu})
+sheaf_add_test(files.gzip_past_4_gib COMMAND sheaf_files_test "--test-suite=huge file")
+sheaf_add_test(files.compress_past_4_gib COMMAND sheaf_files_test "--test-suite=huge buffer" ENVIRONMENT ${cpu})
 
 option(SHEAF_BUILD_FUZZERS "Build the libFuzzer targets, which need clang and the sanitizer preset" OFF)
 if(SHEAF_BUILD_FUZZERS)

@@ -1,4 +1,5 @@
 // `sheaf inspect` and `sheaf convert`, run through the shell.
+#include <fmt/format.h>
 #include <sys/wait.h>
 
 #include <cmath>
@@ -73,12 +74,12 @@ TEST_CASE_FIXTURE(Folder, "inspect tells ND4J's forms apart, and looks only at t
 
 TEST_CASE_FIXTURE(Folder, "convert follows the extension in any letter case, and keeps the type unless asked") {
   put_file("a.npy", sample());
-  CHECK(shell("sheaf convert a.npy b.BIN && sheaf convert b.BIN c.Npy && sheaf convert c.Npy c.Npy --dtype I8") == 0);
+  CHECK(shell("sheaf convert a.npy b.BIN && sheaf convert b.BIN c.Npy && sheaf convert c.Npy d.npy --dtype I8") == 0);
   const Array converted = read_nd4j(backend(), "b.BIN");
   CHECK(converted.shape().type() == DataType::f32);
   CHECK(values_of(converted) == values_of(npy_of(sample())));
-  CHECK(read_npy(backend(), "c.Npy").shape().type() == DataType::i8);
-  CHECK(values_of(read_npy(backend(), "c.Npy")) == Doubles{0, 3, 6, 1, 4, 7, 2, 5, -8});
+  CHECK(read_npy(backend(), "d.npy").shape().type() == DataType::i8);
+  CHECK(values_of(read_npy(backend(), "d.npy")) == Doubles{0, 3, 6, 1, 4, 7, 2, 5, -8});
 }
 
 TEST_CASE_FIXTURE(Folder, "convert writes to the standard output, whatever that is") {
@@ -103,6 +104,50 @@ TEST_CASE_FIXTURE(Folder, "stored values that the shape leaves out are reported,
   CHECK(values_of(read_npy(backend(), "b.npy")) == Doubles{1, 2});
   check_says(1, "would lose the rest", "sheaf convert a.bin a.bin");
   CHECK(contents_of("a.bin") == bytes);
+}
+
+TEST_CASE_FIXTURE(Folder, "a conversion that loses values never replaces its input, however that is named") {
+  const std::string bytes = npy_file("<f4", "(4,)", little(Floats{1e5, 7e4, 1e-9, 3}));
+  const char* losses = "2 overflowed and 1 vanished";
+  put_file("w.npy", bytes);
+  REQUIRE(shell("ln -s w.npy soft.npy && ln w.npy hard.npy && ln -s . here") == 0);
+  for (const std::string files :
+       {"w.npy w.npy", "w.npy \"$PWD\"/here/./w.npy", "w.npy soft.npy", "soft.npy w.npy", "w.npy hard.npy",
+        "/dev/stdin w.npy <w.npy", "w.npy /dev/stdout 1<>w.npy", "w.npy /dev/fd/3 3>>w.npy"}) {
+    INFO(files);
+    check_says(1, losses, "sheaf convert --dtype f16 --format npy " + files);
+    CHECK(contents_of("w.npy") == bytes);
+  }
+  check_says(0, losses, "sheaf convert w.npy other.npy --dtype f16");
+  CHECK(values_of(read_npy(backend(), "other.npy")) == Doubles{INFINITY, INFINITY, 0, 3});
+}
+
+TEST_CASE_FIXTURE(Folder, "convert counts each kind of loss") {
+  const auto check = [](const char* descr, const std::string& data, int length, const std::string& type,
+                        const std::string& losses) {
+    INFO(std::string(descr), " to ", type);
+    put_file("a", npy_file(descr, fmt::format("({},)", length), data));
+    const std::string options = " --real-part --format " + std::string(type == "bf16" ? "nd4j" : "npy");
+    CHECK(shell("sheaf convert a b --dtype " + type + options) == 0);
+    const std::string warning = fmt::format("sheaf: warning: {} cannot hold all the {} values of 'a': ", type, length);
+    CHECK(contents_of("err") == (losses.empty() ? "" : warning + losses + "\n"));
+    CHECK(shell("sheaf convert a a --dtype " + type + options) == (losses.empty() ? 0 : 1));
+  };
+  check("<f8", little(Doubles{0.1, NAN, -INFINITY, -0.0, 65519}), 5, "f16", "");
+  check("<f8", little(Doubles{1e39, 1e-50, 0.1}), 3, "bf16", "1 overflowed and 1 vanished");
+  check("<f4", little(Floats{127, -128, -0.0}), 3, "i8", "");
+  check("<f4", little(Floats{128, INFINITY, NAN, 0.5, 127.5}), 5, "i8",
+        "2 overflowed and 2 vanished and 1 changed to a nearby whole number");
+  check("<f8", little(Doubles{0x1p63, -0x1p63}), 2, "i64", "1 overflowed");
+  check("<i8", little(Longs{-1, INT64_MAX}), 2, "u64", "1 overflowed");
+  check("<u8", little(Longs{INT64_MIN, INT64_MAX}), 2, "i64", "1 overflowed");
+  check("<i8", little(Longs{INT64_MAX, INT64_MIN}), 2, "f64", "1 changed to a nearby whole number");
+  check("<i8", little(Longs{0, 1, 2, -1}), 4, "bool", "2 overflowed");
+  check("|b1", std::string{1, 0}, 2, "complex64", "");
+  check("<c16", little(Doubles{1e300, 1e300, 1, 1e-300, 0.1, NAN}), 3, "complex64", "1 overflowed and 1 vanished");
+  check("<c8", little(Floats{1, 2, 3, 0}), 2, "f32", "1 lost an imaginary part");
+  check("<f8", little(Doubles(5000, 1e300)), 5000, "f32", "5000 overflowed");
+  check("<f8", "", 0, "u8", "");
 }
 
 TEST_CASE_FIXTURE(Folder, "a write that fails half way leaves the old file, also when it is the input") {

@@ -1,10 +1,13 @@
 // What happens to the files around a read or a write.
 #include <fcntl.h>
+#include <linux/capability.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <fstream>
+#include <future>
 
 #include "samples.hpp"
 
@@ -81,14 +84,21 @@ TEST_CASE_FIXTURE(Folder, "a new file follows the umask, and a replaced one keep
 }
 
 TEST_CASE_FIXTURE(Folder, "a write-protected file is not replaced") {
-  if (geteuid() == 0) {
-    MESSAGE("not run: root may write any file");
-    return;
-  }
-  put_file("old", "old");
-  fs::permissions("old", fs::perms::owner_read);
-  check_error(io_failed, {"Permission denied"}, [] { write_npy(sample_array(), "old"); });
-  CHECK(contents_of("old") == "old");
+  put_file("protected", "old");
+  put_file("open", "old");
+  fs::permissions("protected", fs::perms::owner_read);
+  const Array array = sample_array();
+  const std::string bytes = npy_bytes(array);
+  // Root may write any file only through its capabilities, and a thread can give up its own.
+  std::async(std::launch::async, [&] {
+    __user_cap_header_struct this_thread{_LINUX_CAPABILITY_VERSION_3, 0};
+    const __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {};
+    REQUIRE(syscall(SYS_capset, &this_thread, none) == 0);
+    check_error(io_failed, {"Permission denied"}, [&] { write_npy(array, "protected"); });
+    write_npy(array, "open");
+  }).get();
+  CHECK(contents_of("protected") == "old");
+  CHECK(contents_of("open") == bytes);
 }
 
 TEST_CASE_FIXTURE(Folder, "symbolic links stay, and their target is written, even if it is new") {

@@ -10,7 +10,7 @@ if(SHEAF_BUILD_BENCH AND TARGET CUDA::cusolver)
   target_link_libraries(sheaf_bench_cuda_emulated PRIVATE sheaf_bench_cuda_objects)
   add_dependencies(sheaf_bench_cuda_emulated sheaf_backend_cuda_emulated)
 
-  # add_bench_test(NAME FAULT ARGUMENT...)
+  # add_bench_test(NAME FAULT ARGUMENT... [PRINTS pattern [STATUS status]])
   function(add_bench_test name fault)
     sheaf_add_test(gpu_check.${name} COMMAND sheaf_bench_cuda_emulated --shrink 1000 --rounds 1 ${ARGN}
       ENVIRONMENT SHEAF_BACKEND=cuda_emulated SHEAF_BACKEND_PATH=${SHEAF_TEST_BACKEND_DIRECTORY}
@@ -19,17 +19,13 @@ if(SHEAF_BUILD_BENCH AND TARGET CUDA::cusolver)
 
   add_bench_test(benchmarks none --case-seconds 900)
   set_tests_properties(gpu_check.benchmarks PROPERTIES FAIL_REGULAR_EXPRESSION "left out")
-  add_bench_test(wrong_peer wrong --filter "one shot")
-  set_tests_properties(gpu_check.wrong_peer PROPERTIES
-    PASS_REGULAR_EXPRESSION "Grouped \\(1 stream\\) gives 30000 for output element.*f32 \\| FAILED")
-  add_bench_test(wrong_solver wrong --filter "lu and solve 1..32 f32")
-  set_tests_properties(gpu_check.wrong_solver PROPERTIES
-    PASS_REGULAR_EXPRESSION "cuBLAS \\(1 stream\\) gives .* for unknown 0.*f32 \\| FAILED")
-  add_bench_test(missing_peer unsupported --filter "one shot")
-  set_tests_properties(gpu_check.missing_peer PROPERTIES PASS_REGULAR_EXPRESSION "\\| 1 left out \\| [0-9.]+×")
-  add_bench_test(stuck_peer stuck --filter "ragged gemm 1..32" --case-seconds 1)
-  set_tests_properties(gpu_check.stuck_peer PROPERTIES
-    PASS_REGULAR_EXPRESSION "Alarm clock.*f32 \\| FAILED.*f64 \\| FAILED")
+  add_bench_test(wrong_peer wrong --filter "one shot"
+    STATUS 1 PRINTS "Grouped [(]1 stream[)] gives 30000 for output element.*f32 [|] FAILED")
+  add_bench_test(wrong_solver wrong --filter "lu and solve 1..32 f32"
+    STATUS 1 PRINTS "cuBLAS [(]1 stream[)] gives .* for unknown 0.*f32 [|] FAILED")
+  add_bench_test(missing_peer unsupported --filter "one shot" PRINTS "[|] 1 left out [|] [0-9.]+×")
+  add_bench_test(stuck_peer stuck --filter "ragged gemm 1..32" --case-seconds 1
+    STATUS 1 PRINTS "Alarm clock.*f32 [|] FAILED.*f64 [|] FAILED")
 endif()
 
 if(NOT (SHEAF_BUILD_BENCH AND SHEAF_BUILD_EXAMPLES AND TARGET CUDA::cusolver AND TARGET sheaf_backend_cuda))

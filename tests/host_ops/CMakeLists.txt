@@ -4,14 +4,15 @@ target_link_libraries(sheaf_host_ops_test PRIVATE sheaf_test_checks)
 set_target_properties(sheaf_host_ops_test PROPERTIES ENABLE_EXPORTS ON)
 
 set(path SHEAF_BACKEND_PATH=${SHEAF_TEST_BACKEND_DIRECTORY})
-sheaf_add_test(host_ops COMMAND sheaf_host_ops_test ENVIRONMENT ${path} SHEAF_BACKEND=deferred)
+sheaf_add_test(host_ops COMMAND sheaf_host_ops_test --test-suite-exclude=workers
+  ENVIRONMENT ${path} SHEAF_BACKEND=deferred)
+sheaf_add_test(host_ops.workers COMMAND sheaf_host_ops_test --test-suite=workers)
 sheaf_add_threads_test(host_ops.threads sheaf_host_ops_test ${path})
 if(TARGET sheaf_backend_cuda_emulated)
   sheaf_add_test(host_ops.refused_on_emulation COMMAND sheaf_host_ops_test --test-suite=device
     ENVIRONMENT ${path} SHEAF_BACKEND=cuda_emulated)
 endif()
 if(SHEAF_BUILD_EXAMPLES)
-  sheaf_add_test(host_ops.example COMMAND sheaf_own_op_example)
-  set_tests_properties(host_ops.example PROPERTIES PASS_REGULAR_EXPRESSION
-    "^0.09 0.24 0.67\nitem 2 \\(example.softmax\\): x holds a NaN\n$")
+  sheaf_add_test(host_ops.example COMMAND sheaf_own_op_example
+    PRINTS "^0.09 0.24 0.67\nitem 2 [(]example.softmax[)]: x holds a NaN$")
 endif()

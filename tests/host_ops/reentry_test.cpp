@@ -60,7 +60,7 @@ TEST_CASE("each call that could wait is refused, on the function's own backend a
   }
 }
 
-TEST_CASE("a worker thread is refused too") {
+TEST_CASE("a worker thread is refused too" * doctest::test_suite("workers")) {
   if (!has_workers()) return;
   const Backend host = cpu_host();
   const DataBuffer x = host.zeros(DataType::f32, 1);

@@ -119,7 +119,7 @@ TEST_CASE("random items with two outputs, mixed with axpys, give the result of r
   }
 }
 
-TEST_CASE("two independent items run at the same time") {
+TEST_CASE("two independent items run at the same time" * doctest::test_suite("workers")) {
   if (!has_workers()) return;
   Meeting meeting;
   const HostOp op = register_op({"test.meet", {writes<bool>("met")}},

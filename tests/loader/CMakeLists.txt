@@ -59,8 +59,10 @@ target_compile_definitions(loader_tests PRIVATE
 set_target_properties(loader_tests PROPERTIES BUILD_RPATH ${private_lib} ENABLE_EXPORTS ON)
 add_dependencies(loader_tests loader_fakes loader_private_library loader_probe loader_privileged_probe sheaf_command)
 
-add_test(NAME loader COMMAND loader_tests)
-set_tests_properties(loader PROPERTIES ENVIRONMENT_MODIFICATION "LD_LIBRARY_PATH=path_list_prepend:${private_lib}")
+sheaf_add_test(loader COMMAND loader_tests "--test-case-exclude=a set-group-ID program*")
+sheaf_add_test(loader.set_group_id COMMAND loader_tests "--test-case=a set-group-ID program*")
+set_property(TEST loader loader.set_group_id APPEND
+  PROPERTY ENVIRONMENT_MODIFICATION "LD_LIBRARY_PATH=path_list_prepend:${private_lib}")
 
 # A program that knows nothing of Sheaf loads and unloads a module that uses it, as an interpreter would.
 add_library(loader_module MODULE module.cpp)

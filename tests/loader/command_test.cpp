@@ -1,5 +1,5 @@
 // The output and exit status of `sheaf` and `sheaf backends`.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
 #include <string>
@@ -25,7 +25,7 @@ TEST_CASE_FIXTURE(Sandbox, "a wrong command line exits with 2 and shows the usag
     const Outcome outcome = run(SHEAF_COMMAND, arguments);
     CHECK(outcome.status == 2);
     CHECK(outcome.out.empty());
-    CHECK_HAS(outcome.err, "Usage: sheaf");
+    CHECK_HAS(outcome.err, " [OPTIONS]");
   }
   CHECK_HAS(run(SHEAF_COMMAND, "backend").err, "not expected: backend");
 }

@@ -1,7 +1,7 @@
 #include "sandbox.hpp"
 
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/wait.h>
 
 #include <cerrno>

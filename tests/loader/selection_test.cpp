@@ -130,9 +130,15 @@ TEST_CASE_FIXTURE(Sandbox, "wrong options are refused with the right values") {
   CHECK(load_backend("x", {.log = " OFF"}).name() == "x");
 }
 
-TEST_CASE_FIXTURE(Sandbox, "an option from a newer header is refused, not dropped") {
-  add("low", "x");
-  CHECK_THROWS_WITH_AS(detail::load_from_options("x", {{"later", "1"}}), doctest::Contains("option 'later'"), Error);
+TEST_CASE_FIXTURE(Sandbox, "the automatic choice is the highest priority that has what the program needs") {
+  add("high", "device");
+  fs::copy_file(fs::path(SHEAF_COMMAND).parent_path() / "../lib/sheaf/libsheaf_backend_cpu.so", place("cpu"));
+  CHECK(load_backend().name() == "device");
+  CHECK(load_backend({}, {.needs = {.host_ops = true}}).name() == "cpu");
+  CHECK(list_backends({}, {.needs = {.ops = {"lu"}}}).candidates.front().chosen);
+  set("SHEAF_BACKEND", "device");
+  CHECK_HAS(refusal(ErrorCode::unsupported, "", {.needs = {.host_ops = true}}),
+            "lacks what the program needs: host ops");
 }
 
 TEST_CASE_FIXTURE(Sandbox, "the loader prints nothing, unless the log is debug") {

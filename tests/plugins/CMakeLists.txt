@@ -14,6 +14,6 @@ sheaf_add_backend(plain_c SOURCES plain_c.c)
 sheaf_add_backend(starter SOURCES starter.cpp)
 target_compile_options(sheaf_backend_starter PRIVATE -O0)  # for a short compile
 
-add_executable(sheaf_deferred_test adapter_test.cpp aggregate_test.cpp kit_test.cpp queue_test.cpp)
+add_executable(sheaf_deferred_test adapter_test.cpp aggregate_test.cpp kit_test.cpp needs_test.cpp queue_test.cpp)
 target_link_libraries(sheaf_deferred_test PRIVATE sheaf_test_checks)
 sheaf_add_test(deferred COMMAND sheaf_deferred_test ENVIRONMENT SHEAF_BACKEND_PATH=${SHEAF_TEST_BACKEND_DIRECTORY})

@@ -139,7 +139,8 @@ TEST_CASE_FIXTURE(Deferred, "an event does not throw the failures of later work"
   open({{"fail_items", "3"}});
   const Event good = submit(2);
   const Event bad = submit();
-  CHECK(x.get<int>(0) == 4);
+  CHECK_FALSE(device.upload(Floats{1}).to_bytes().empty());  // a read waits for both
+  CHECK(bad.done());
   CHECK_NOTHROW(good.wait());
   CHECK(items_thrown_by([&] { bad.wait(); }) == Numbers{3});
 }

@@ -1,5 +1,5 @@
 // sheaf-soak: random batches of every op, from several threads, with allocations that fail.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
 #include <atomic>

@@ -1,6 +1,6 @@
 #include "memory_use.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <malloc.h>
 #include <unistd.h>
 

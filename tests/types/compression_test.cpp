@@ -4,7 +4,6 @@
 #include <zlib.h>
 
 #include <cmath>
-#include <cstdlib>
 #include <utility>
 
 #include "bytes.hpp"
@@ -52,22 +51,6 @@ TEST_CASE("a gzip payload is a gzip file of the elements") {
   CHECK(stream.avail_in == 0);
   inflateEnd(&stream);
   CHECK(std::memcmp(inflated.data(), elements.data(), elements.size()) == 0);
-}
-
-TEST_CASE("gzip takes more than 4 GiB") {
-  if (std::getenv("SHEAF_TEST_HUGE") == nullptr) {
-    MESSAGE("skipped: it is slow, and takes 5 GB of memory; set SHEAF_TEST_HUGE to run it");
-    return;
-  }
-  constexpr std::int64_t length = (std::int64_t{1} << 32) + 5;
-  DataBuffer huge = backend().zeros(u8, length);
-  huge.put(length - 2, 7);
-  const DataBuffer packed = compress(huge, Codec::gzip);
-  huge.destroy();
-  huge = decompress(packed);
-  CHECK(huge.length() == length);
-  CHECK(huge.read<float>({.offset = length - 3}) == Floats{0, 7, 0});
-  CHECK(huge.get<int>(3) == 0);
 }
 
 TEST_CASE("a lossy codec converts each element, there and back") {

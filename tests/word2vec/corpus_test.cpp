@@ -107,10 +107,20 @@ TEST_CASE_FIXTURE(Workbench, "gzip is read, in several members too, and refused 
   succeed("echo x y | gzip > one.gz; echo z x | gzip | cat one.gz - > two.gz");
   const std::string packed = load("two.gz");
   CHECK(as_read(packed) == "x y |z x |");
-  CHECK(error_of([&] { as_read(packed.substr(0, packed.size() - 3)); }) == "text: the gzip data is cut short");
+  CHECK(error_of([&] { as_read(packed.substr(0, packed.size() - 3)); }) ==
+        "cannot read 'text': the gzip data is cut short");
   std::string damaged = packed;
   damaged[packed.size() - 6] ^= 1;
-  CHECK(error_of([&] { as_read(damaged); }) == "text: the gzip data is damaged");
+  CHECK(error_of([&] { as_read(damaged); }) == doctest::Contains("the gzip data is corrupt"));
+}
+
+TEST_CASE_FIXTURE(Workbench, "gzip and plain text that cat has joined are refused, with a remedy that works") {
+  const std::string train = " | sheaf-word2vec --input - --output - --min-count 1 --dim 1 --epochs 1";
+  succeed("echo x y | gzip >a.gz; seq 2000 >b");
+  for (const std::string files : {"a.gz b", "b a.gz"}) {
+    check_failure(("cat " + files).append(train), "use zcat -f");
+    CHECK(succeed(("zcat -f " + files).append(train)).starts_with("2002 1\n"));
+  }
 }
 
 TEST_CASE_FIXTURE(Workbench, "what is no corpus is refused") {
@@ -120,8 +130,8 @@ TEST_CASE_FIXTURE(Workbench, "what is no corpus is refused") {
   CHECK(error_of([] { as_read("a b a", {.min_count = 3}); }) == Contains("no word occurs 3 times"));
   CHECK(error_of([] { as_read({"\xFF\xFEx\0 \0y\0", 8}); }) == Contains("UTF-16"));
   CHECK(error_of([] { as_read({"PK\3\4\x14\0\0\0", 8}); }) == Contains("not plain text"));
-  CHECK(error_of([] { Corpus("missing", {}); }) == "missing: No such file or directory");
-  CHECK(error_of([] { Corpus(".", {}); }) == ".: Is a directory");
+  CHECK(error_of([] { Corpus("missing", {}); }) == "cannot read 'missing': No such file or directory");
+  CHECK(error_of([] { Corpus(".", {}); }) == "cannot read '.': Is a directory");
 }
 
 TEST_CASE_FIXTURE(Workbench, "an epoch visits each word once, and cuts only lines of more than 1023 words") {
@@ -144,6 +154,38 @@ TEST_CASE_FIXTURE(Workbench, "an epoch visits each word once, and cuts only line
     std::sort(tokens.begin(), tokens.end());
     CHECK(tokens.size() == words);
     CHECK(std::adjacent_find(tokens.begin(), tokens.end()) == tokens.end());
+  }
+}
+
+TEST_CASE_FIXTURE(Workbench, "mixed passages hold each word once, are short, and are cut anew in each epoch") {
+  constexpr int words = 40'000;
+  constexpr int passage = 80;
+  for (const int line_words : {1, passage, words}) {
+    INFO(line_words);
+    std::string text;
+    for (int i = 0; i < words; ++i)
+      text += std::to_string(100'000 + i) + (i % line_words == line_words - 1 ? '\n' : ' ');
+    store("text", text);
+    const Corpus corpus("text", {.min_count = 1});  // which numbers these words in their order
+    Pieces pieces(corpus, 1, passage);
+    std::vector<int> starts(words);
+    for (const int epoch : {0, 1}) {
+      std::vector<std::int32_t> tokens{sheaf::sentence_end};
+      for (std::int64_t i = 0; i < pieces.per_epoch(); ++i) pieces.append_visit(epoch * pieces.per_epoch() + i, tokens);
+      for (std::size_t i = 1; i < tokens.size(); ++i) {
+        if (tokens[i - 1] == sheaf::sentence_end && tokens[i] != sheaf::sentence_end) ++starts[tokens[i]];
+      }
+      std::erase(tokens, sheaf::sentence_end);
+      int jumps = 0;
+      for (std::size_t i = 1; i < tokens.size(); ++i) jumps += static_cast<int>(tokens[i] != tokens[i - 1] + 1);
+      CHECK(jumps > words / (2 * passage));
+      std::ranges::sort(tokens);
+      CHECK(tokens.size() == words);
+      CHECK(std::ranges::adjacent_find(tokens) == tokens.end());
+    }
+    const auto in_one_epoch = std::ranges::count(starts, 1);
+    const auto in_both = std::ranges::count(starts, 2);
+    CHECK((line_words <= passage ? in_one_epoch == 0 && in_both == words / line_words : in_one_epoch > 4 * in_both));
   }
 }
 

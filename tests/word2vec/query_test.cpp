@@ -18,9 +18,9 @@ class Court : public Workbench {
 
 TEST_CASE_FIXTURE(Court, "similar lists words by cosine") {
   CHECK(succeed("sheaf-word2vec similar v man") ==
-        "woman\t0.6000\nking\t0.6000\nqueen\t0.3333\nnothing\t0.0000\nfrog\t-1.0000\n");
-  CHECK(succeed("sheaf-word2vec similar v Man --top 1") == "woman\t0.8615\n");
-  CHECK(succeed("sheaf-word2vec similar v MAN --top 1") == "woman\t0.6000\n");
+        "Man\t0.9231\nwoman\t0.6000\nking\t0.6000\nqueen\t0.3333\nnothing\t0.0000\nfrog\t-1.0000\n");
+  CHECK(succeed("sheaf-word2vec similar v Man --top 2") == "man\t0.9231\nwoman\t0.8615\n");
+  CHECK(succeed("sheaf-word2vec similar v MAN --top 1") == "Man\t0.9231\n");
   CHECK(succeed("sheaf-word2vec similar v woman king --top 1") == "queen\t0.8893\n");
   CHECK(succeed("sheaf-word2vec similar v man --limit 2") == "woman\t0.6000\n");
   check_failure("sheaf-word2vec similar v toad", "\"toad\" is not among the 7 words");
@@ -33,14 +33,20 @@ TEST_CASE_FIXTURE(Court, "analogy takes b - a + c") {
   check_failure("echo man king | sheaf-word2vec analogy v", "three words");
 }
 
+TEST_CASE_FIXTURE(Workbench, "a word in another letter case may answer an analogy, but not in evaluate") {
+  store("v", "5 2\na 1 0\nb 1 0\nc 0 1\nC 0 2\nd 3 4\n");
+  CHECK(succeed("sheaf-word2vec analogy v a b c") == "C\t1.0000\nd\t0.8000\n");
+  CHECK(succeed("echo a b c d | sheaf-word2vec evaluate v -").starts_with("total: 100.00% (1 of 1)"));
+}
+
 TEST_CASE_FIXTURE(Court, "each line of standard input is a query, and a bad one does not end the rest") {
   const Run run = shell(R"(printf 'man\r\n\ntoad\nMan' | sheaf-word2vec similar v --top 1)");
-  CHECK(run.out == "woman\t0.6000\n\n\nwoman\t0.8615\n\n");
+  CHECK(run.out == "Man\t0.9231\n\n\nman\t0.9231\n\n");
   CHECK(run.status == 1);
 }
 
 TEST_CASE_FIXTURE(Court, "standard input holds either the vectors or the queries") {
-  CHECK(succeed("gzip <v | sheaf-word2vec similar - man --top 1") == "woman\t0.6000\n");
+  CHECK(succeed("gzip <v | sheaf-word2vec similar - man --top 1") == "Man\t0.9231\n");
   check_failure("sheaf-word2vec similar - <v", "cannot hold both", 2);
   check_failure("sheaf-word2vec evaluate - - <v", "cannot hold both", 2);
 }

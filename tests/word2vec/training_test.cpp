@@ -39,9 +39,8 @@ float largest_difference(std::span<const float> a, std::span<const float> b) {
 
 TEST_CASE_FIXTURE(Workbench, "every mode recovers planted classes") {
   store("text", planted_text(1500));
-  for (const char* mode :
-       {"", "--per-pair", "--mode cbow", "--hs", "--hs --per-pair", "--mode CBOW --hs --negative 0", "--deterministic",
-        "--deterministic --mode cbow", "--deterministic --hs", "--binary --noise-exponent -0.5"}) {
+  for (const char* mode : {"", "--per-pair", "--mode cbow", "--hs", "--mode CBOW --hs --negative 0", "--deterministic",
+                           "--deterministic --mode cbow", "--deterministic --hs", "--binary --noise-exponent -0.5"}) {
     INFO(std::string(mode));
     succeed(trainer + "--dim 20 --sample 0 --epochs 3 " + mode);
     CHECK(class_recovery("out") > 0.97);
@@ -90,7 +89,12 @@ TEST_CASE_FIXTURE(Workbench, "every training option has an effect") {
     INFO(std::string(option));
     CHECK((succeed(command + option) != usual));
   }
-  CHECK((succeed(command + "--hs --per-pair") != succeed(command + "--hs")));
+}
+
+TEST_CASE_FIXTURE(Workbench, "hierarchical softmax steps pair by pair, with or without the flag") {
+  store("text", planted_text(100));
+  const std::string command = "sheaf-word2vec --input text --output - --deterministic --hs";
+  CHECK((succeed(command + " --per-pair") == succeed(command)));
 }
 
 TEST_CASE_FIXTURE(Workbench, "the smallest corpora give vectors") {
@@ -136,9 +140,9 @@ TEST_CASE_FIXTURE(Workbench, "a failed run leaves the old output") {
   check_failure(trainer + "--alpha 1e30 --mode cbow --hs --deterministic", "training diverged");
   check_failure(trainer + "--min-count 1000", "the vocabulary is empty");
   check_failure("TMPDIR=missing " + trainer, "set TMPDIR");
-  check_failure("ulimit -f 100; " + trainer + "--dim 200", "cannot write out: File too large");
+  check_failure("ulimit -f 100; " + trainer + "--dim 200", "cannot write 'out': File too large");
   check_failure("sheaf-word2vec --input out --output ./out", "is the input");
-  check_failure("sheaf-word2vec --input text --output missing/out --epochs 1000000", "cannot write missing/out");
+  check_failure("sheaf-word2vec --input text --output missing/out --epochs 1000000", "cannot write 'missing/out'");
   CHECK(load("out") == "old");
   CHECK(succeed("ls -A") == "out\ntext\n");
 }

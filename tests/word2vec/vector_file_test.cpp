@@ -1,11 +1,9 @@
 #include "word2vec/files/vector_file.hpp"
 
 #include <doctest/doctest.h>
-#include <sys/wait.h>
+#include <fmt/format.h>
 
 #include <algorithm>
-#include <csignal>
-#include <cstdio>
 #include <limits>
 #include <random>
 
@@ -16,17 +14,12 @@ namespace word2vec::test {
 namespace {
 
 using namespace std::string_literals;
-
-void save_text(const std::string& path, std::string_view text) {
-  OutputFile(path).save([&](const OutputFile::Sink& write) { write(text); });
-}
+using sheaf::OutputFile;
 
 WordVectors parsed(std::string_view bytes) {
   store("vectors", bytes);
   return read_vectors("vectors");
 }
-
-std::ptrdiff_t files_here() { return std::distance(fs::directory_iterator("."), {}); }
 
 TEST_CASE_FIXTURE(Workbench, "both formats are word2vec's, byte for byte") {
   WordTable words;
@@ -62,6 +55,7 @@ TEST_CASE_FIXTURE(Workbench, "other programs' files are read") {
   for (const std::string& bytes :
        {"2 2\nx 1.000000 0.000000 \ny 2.000000 -0.500000 \n"s, "\xEF\xBB\xBF"s + "2 2\r\nx 1 0\r\n\r\ny\t2E0\t-.5"s,
         "\n2 2\nx 1 1e-60\ny 2 -0.5\n\n"s, "2 2\rx +1 0\ry 2 -0.5\r"s, "3 2\nx 1 0\nx 7 7\ny 2 -0.5\n"s,
+        "2 2\nx \0\0\x80\x3F\0\0\0\0 \ny \0\0\0\x40\0\0\0\xBF \n"s,
         "2 2\nx \0\0\x80\x3F\0\0\0\0y \0\0\0\x40\0\0\0\xBF"s}) {
     INFO(bytes);
     const WordVectors vectors = parsed(bytes);
@@ -80,7 +74,14 @@ TEST_CASE_FIXTURE(Workbench, "a binary vector may begin like a line of text") {
 TEST_CASE_FIXTURE(Workbench, "damaged vectors are refused") {
   const std::pair<std::string, const char*> cases[] = {
       {"", "begin with the numbers of words"},
-      {"the 0.1 0.2\n", "begin with the numbers of words"},
+      {"the quick fox\n", "or with a word and its vector, not \"the quick fox\""},
+      {"the 100\ncat 50\n", "or with a word and its vector"},
+      {"0 2\n", "begin with the numbers of words"},
+      {"x 0.1 0.2\ny 0.3\n", "word 2, \"y\", has 1 numbers, not 2"},
+      {"2 2\nx 1 2\nnew york 3 4\n", R"(word 2, "new", has "york")"},
+      {"\xBA\x16\x4F\x2F\x0C\0\0\0"s, "fastText model; give the .vec file"},
+      {"\x80\x04\x95\0\0"s, "save_word2vec_format"},
+      {"\xFF\xFE\x31\0 \0\x31\0\n\0"s, "UTF-16"},
       {"1 999999999\nx 1\n", "dimensions (1 to 65536)"},
       {"2000000000 2\nx 1 2\n", "ends after 1 of its 2000000000 words"},
       {"1 2\nx 1 2\ny 3 4\n", "goes on after its 1 words"},
@@ -99,67 +100,51 @@ TEST_CASE_FIXTURE(Workbench, "damaged vectors are refused") {
   }
 }
 
-TEST_CASE_FIXTURE(Workbench, "a file is replaced only by a complete one") {
-  store("out", "old");
-  const OutputFile output("out");
-  CHECK(files_here() == 1);
-  CHECK_THROWS(output.save([](const OutputFile::Sink& write) {
-    write(std::string(100'000, 'x'));
-    throw std::runtime_error("stopped");
-  }));
-  CHECK(load("out") == "old");
-  CHECK(files_here() == 1);
-}
-
-TEST_CASE_FIXTURE(Workbench, "an interruption leaves the old file, unless its signal is ignored") {
-  const auto ends_by = [](int signal, sighandler_t inherited) {
-    std::fflush(nullptr);
-    const pid_t child = fork();
-    if (child == 0) {
-      std::signal(signal, inherited);
-      OutputFile("out").save([&](const OutputFile::Sink& write) {
-        std::raise(signal);
-        write("new");
-      });
-      _exit(0);
+TEST_CASE_FIXTURE(Workbench, "a word ends at a space, and may be empty or hold other white space") {
+  const std::string one_two = "\0\0\x80\x3F\0\0\0\x40"s;
+  const std::string half_zero = "\0\0\0\x3F\0\0\0\0"s;
+  const std::pair<std::string, std::string> vectors_in_each_format[] = {
+      {"1 2\n", "0.5 0\n"}, {one_two, half_zero}, {one_two + "\n", half_zero + "\n"}};
+  for (const std::string odd :
+       {"", "\t", "\f", "\v", "\r", "a\tb", "a\t1", "\fa", "a\rb", "7", "caf\xE9", "\xE8\xAA"}) {
+    for (const auto& [odd_vector, x_vector] : vectors_in_each_format) {
+      const std::string odd_row = fmt::format("{} {}", odd, odd_vector);
+      const std::string row_of_x = "x " + x_vector;
+      INFO(odd_row);
+      const WordVectors first = parsed(("2 2\n" + odd_row).append(row_of_x));
+      CHECK(first.words.find(odd) == 0);
+      CHECK(first.values == std::vector<float>{1, 2, 0.5F, 0});
+      const WordVectors last = parsed(("2 2\n" + row_of_x).append(odd_row));
+      CHECK(last.words.find(odd) == 1);
+      CHECK(last.values == std::vector<float>{0.5F, 0, 1, 2});
     }
-    int status = 0;
-    waitpid(child, &status, 0);
-    return WIFSIGNALED(status) && WTERMSIG(status) == signal;
-  };
-  store("out", "old");
-  for (const int signal : {SIGHUP, SIGINT, SIGTERM}) CHECK(ends_by(signal, SIG_DFL));
-  CHECK(load("out") == "old");
-  CHECK(!ends_by(SIGHUP, SIG_IGN));
-  CHECK(load("out") == "new");
-  CHECK(files_here() == 1);
-}
-
-TEST_CASE_FIXTURE(Workbench, "a complete file that cannot take its place is kept") {
-  const OutputFile output("out");
-  fs::create_directory("out");
-  CHECK(error_of([&] { output.save([](const OutputFile::Sink& write) { write("new"); }); }) ==
-        doctest::Contains("the new file is .sheaf-word2vec-"));
-  CHECK(succeed("cat .sheaf-word2vec-*") == "new");
-}
-
-TEST_CASE_FIXTURE(Workbench, "links and permissions stay") {
-  constexpr fs::perms rights = fs::perms::owner_read | fs::perms::owner_write | fs::perms::group_read;
-  store("real", "old");
-  fs::permissions("real", rights);
-  fs::create_symlink("real", "link");
-  save_text("link", "new");
-  CHECK(fs::is_symlink("link"));
-  CHECK(load("real") == "new");
-  CHECK(fs::status("real").permissions() == rights);
-}
-
-TEST_CASE_FIXTURE(Workbench, "a path that cannot be written is refused at once") {
-  fs::create_symlink("loop", "loop");
-  for (const std::string& path : {"missing/out"s, "."s, "missing/"s, "loop"s, ""s, std::string(300, 'n')}) {
-    CHECK(error_of([&] { OutputFile{path}; }) == doctest::Contains("cannot write"));
   }
-  CHECK(error_of([] { save_text("/dev/full", "text"); }) == "cannot write /dev/full: No space left on device");
+}
+
+TEST_CASE_FIXTURE(Workbench, "a binary reader that loses its place says so, also at its limit") {
+  for (const std::string end : {"", "\n"}) {
+    store("vectors", fmt::format("3 2\nx {0}{0}{1}new york {0}{0}{1}z {0}{0}{1}", "\xCD\xCC\xCC\x3D", end));
+    for (const std::int64_t limit : {2, 3}) {
+      CHECK(error_of([&] { read_vectors("vectors", limit); }) == doctest::Contains("holds a space"));
+    }
+  }
+}
+
+TEST_CASE_FIXTURE(Workbench, "GloVe's text, which has no header, is read") {
+  for (const std::string first : {"x 1 0\n", "2 1 0\n", " 1.0 0\n", "a\tb 1 0\n", "x\t1 0\n", "x\t1\t0\r\n",
+                                  "\xEF\xBB\xBF\n x 1 0 \n\n", "caf\xE9 1 0\n"}) {
+    INFO(first);
+    const WordVectors vectors = parsed(first + "y 2 -0.5");
+    CHECK(vectors.words.find("y") == 1);
+    CHECK(vectors.values == std::vector<float>{1, 0, 2, -0.5F});
+    CHECK(read_vectors("vectors", 1).words.size() == 1);
+  }
+}
+
+TEST_CASE_FIXTURE(Workbench, "vectors on /dev/stdout keep their place among the shell's other output") {
+  const std::string train = "echo a a | sheaf-word2vec --input - --min-count 1 --dim 1 --output ";
+  const std::string vectors = succeed(train + "-");
+  CHECK(succeed("echo before; " + train + "/dev/stdout; echo after") == "before\n" + vectors + "after\n");
 }
 
 }  // namespace

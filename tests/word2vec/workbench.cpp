@@ -1,7 +1,7 @@
 #include "word2vec/workbench.hpp"
 
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/wait.h>
 
 #include <cstdlib>

@@ -1,12 +1,12 @@
 // `sheaf check`: runs the cases of check/ in child processes, so that it outlives a plugin that crashes or hangs.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 #include <cstdlib>
 #include <utility>
 
-#include "check_job.hpp"
-#include "check_report.hpp"
+#include "check/job.hpp"
+#include "check/report.hpp"
 #include "commands.hpp"
 
 namespace sheaf::tools {

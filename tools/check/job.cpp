@@ -1,7 +1,7 @@
 // The child tells of its progress in lines of JSON, each a list that starts with the kind of news.
-#include "check_job.hpp"
+#include "check/job.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/resource.h>
 
 #include <algorithm>
@@ -12,8 +12,8 @@
 #include <exception>
 #include <nlohmann/json.hpp>
 
+#include "check/watched_process.hpp"
 #include "open_plugin.hpp"
-#include "watched_process.hpp"
 
 namespace sheaf::tools {
 namespace {

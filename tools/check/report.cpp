@@ -1,6 +1,7 @@
-#include "check_report.hpp"
+#include "check/report.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <algorithm>

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "check_job.hpp"
+#include "check/job.hpp"
 
 namespace sheaf::tools {
 

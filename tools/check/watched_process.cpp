@@ -1,4 +1,4 @@
-#include "watched_process.hpp"
+#include "check/watched_process.hpp"
 
 #include <fcntl.h>
 #include <poll.h>

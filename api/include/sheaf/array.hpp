@@ -50,9 +50,16 @@ namespace detail {
 [[nodiscard]] SHEAF_API Array adopt_array(const ShapeInfo& shape, std::uint64_t address, bool writable,
                                           std::shared_ptr<const void> owner);
 
-/// Readies the array's memory for another library, and returns what keeps it alive. That holds no handle to the
-/// backend, so it may become the `owner` of adopted memory. Refuses a mapped buffer, and waits for submitted work.
-[[nodiscard]] SHEAF_API std::shared_ptr<const void> lend_array(const Array& array);
+/// An array's memory, for another library.
+struct Loan {
+  /// Keeps the memory alive. It holds no handle to the backend, so it may become the `owner` of adopted memory.
+  std::shared_ptr<const void> owner;
+  std::uint64_t first = 0;  ///< The address of element (0, 0, ...).
+  bool copied = false;      ///< The array is in a cached constant, which others share.
+};
+
+/// Refuses a mapped buffer. Waits for submitted work, and throws the unseen failures of runs that wrote the buffer.
+[[nodiscard]] SHEAF_API Loan lend_array(const Array& array, bool may_be_constant);
 
 }  // namespace detail
 }  // namespace sheaf

@@ -125,8 +125,9 @@ class SHEAF_API Backend {
   [[nodiscard]] std::uint64_t peak_bytes() const;
   void reset_peak_bytes() const;
 
-  /// Bounds live and pooled bytes together; the pool gives way first. At first there is none. A limit below the live
-  /// bytes frees no buffer, and refuses new ones.
+  /// Bounds live and pooled bytes together, with the overhead of each buffer. The pool gives way first, and then cached
+  /// constants that nobody holds. At first there is none. A limit below the live bytes frees no buffer, and refuses new
+  /// ones.
   [[nodiscard]] std::optional<std::uint64_t> memory_limit() const;
   void set_memory_limit(std::optional<std::uint64_t> bytes) const;
 

@@ -63,6 +63,9 @@ concept IndexType = std::integral<T> && !std::same_as<T, bool>;
 /// Reads and writes take effect after all work submitted before them, and convert between any two types as
 /// ConvertOptions describes. A write is checked whole before it begins, and if it overlaps its source, gives the result
 /// of reading first. A source may be on another backend.
+///
+/// If a run that wrote the buffer has failures that nobody has seen, a read, `map`, `flush` or copy to another backend
+/// throws them as an ItemError, once. A copy within the backend passes them on to a read of its destination.
 class SHEAF_API DataBuffer {
  public:
   /// Holds nothing. Its length is 0, and any other use throws.

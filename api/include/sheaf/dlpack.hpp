@@ -20,6 +20,12 @@
 
 namespace sheaf {
 
+struct ImportOptions {
+  /// Makes the array a constant that can never be made writable. A DLManagedTensor cannot say that it is read-only, so
+  /// set this for one from a library whose arrays are immutable, such as JAX.
+  bool read_only = false;
+};
+
 namespace detail::dlpack {
 
 struct TypeCode {
@@ -87,7 +93,8 @@ inline void check_device(const Backend& backend, DLDevice device) {
   if (host_memory && backend.host_addressable()) return;
   const DLDevice own = device_of(backend);
   if (type == own.device_type && device.device_id == own.device_id) return;
-  if (own.device_type == kDLCUDA && (type == kDLCUDAHost || type == kDLCUDAManaged)) return;
+  // PyTorch labels pinned memory kDLCPU, so only `adopt`, which asks the driver, can tell whether the card reaches it.
+  if (own.device_type == kDLCUDA && host_memory && type != kDLROCMHost) return;
   const auto text = [](DLDevice named) {
     return "device " + std::to_string(named.device_id) + " of type " + std::to_string(named.device_type);
   };
@@ -126,19 +133,19 @@ Array import_tensor(const Backend& backend, Managed* managed, bool writable) {
 /// What an exported tensor's `manager_ctx` points to.
 template <class Managed>
 struct Exported {
-  std::shared_ptr<const void> memory;
+  Loan memory;
   std::vector<std::int64_t> extents;  // copies, since DLPack's pointers to them are not const
   std::vector<std::int64_t> strides;
   Managed managed{};
 };
 
 template <class Managed>
-Managed* export_tensor(const Array& array) {
+Exported<Managed>* export_tensor(const Array& array, bool may_be_constant) {
   const ShapeInfo& shape = array.shape();
   const DLDevice device = device_of(shape.backend());
 
   auto exported = std::make_unique<Exported<Managed>>();
-  exported->memory = lend_array(array);
+  exported->memory = lend_array(array, may_be_constant);
   exported->extents.assign(shape.extents().begin(), shape.extents().end());
   exported->strides.assign(shape.strides().begin(), shape.strides().end());
   if (shape.is_empty() && shape.rank() == 0) {  // which DLPack would take for a scalar
@@ -147,10 +154,8 @@ Managed* export_tensor(const Array& array) {
   }
 
   // Some consumers ignore `byte_offset`, so `data` is the first element itself.
-  const std::uint64_t first =
-      array.buffer().address() + static_cast<std::uint64_t>(array.offset()) * size_of(shape.type());
   Managed& managed = exported->managed;
-  managed.dl_tensor = {.data = shape.is_empty() ? nullptr : reinterpret_cast<void*>(first),
+  managed.dl_tensor = {.data = shape.is_empty() ? nullptr : reinterpret_cast<void*>(exported->memory.first),
                        .device = device,
                        .ndim = static_cast<int>(exported->extents.size()),
                        .dtype = dtype_of(shape.type()),
@@ -158,8 +163,8 @@ Managed* export_tensor(const Array& array) {
                        .strides = exported->strides.data(),
                        .byte_offset = 0};
   managed.deleter = [](Managed* self) { delete static_cast<Exported<Managed>*>(self->manager_ctx); };
-  managed.manager_ctx = exported.release();
-  return &managed;
+  managed.manager_ctx = exported.get();
+  return exported.release();
 }
 
 inline void check_not_null(const void* tensor) {
@@ -174,43 +179,45 @@ inline void check_not_null(const void* tensor) {
 /// The array takes the tensor: its deleter runs once, on the thread that drops the last buffer, view, batch or plan to
 /// use it. If this throws, the tensor is untouched and still the caller's. It throws for a device that is not the
 /// backend's, a type that Sheaf lacks, and data that is not aligned for its type.
-[[nodiscard]] inline Array from_dlpack(const Backend& backend, DLManagedTensor* tensor) {
+[[nodiscard]] inline Array from_dlpack(const Backend& backend, DLManagedTensor* tensor,
+                                       const ImportOptions& options = {}) {
   detail::dlpack::check_not_null(tensor);
-  return detail::dlpack::import_tensor(backend, tensor, /*writable=*/true);
+  return detail::dlpack::import_tensor(backend, tensor, !options.read_only);
 }
 
-/// Waits for submitted work, as AggregateExecutor::wait does, and returns a tensor that shares the array's memory. It
-/// keeps that memory alive until its deleter is called, which any thread may do. Later work is the caller's to
-/// synchronise. A mapped buffer is refused, and so is a constant, as this kind of tensor cannot be marked read-only.
+/// Waits for submitted work, and returns a tensor that shares the array's memory. It keeps that memory alive until its
+/// deleter is called, which any thread may do. Later work is the caller's to synchronise. Like a read, it throws the
+/// unseen failures of runs that wrote the buffer.
+///
+/// A cached constant, which others share, is exported as a copy. Any other constant is refused, as this kind of tensor
+/// cannot be marked read-only, and so is a mapped buffer.
 [[nodiscard]] inline DLManagedTensor* to_dlpack(const Array& array) {
-  if (array.buffer().is_constant()) {
-    throw Error(ErrorCode::invalid_argument,
-                "cannot export a constant as a DLManagedTensor, which is always writable; export a dup() of it, or "
-                "use to_dlpack_versioned with DLPack 1.x");
-  }
-  return detail::dlpack::export_tensor<DLManagedTensor>(array);
+  return &detail::dlpack::export_tensor<DLManagedTensor>(array, /*may_be_constant=*/false)->managed;
 }
 
 #if defined(DLPACK_MAJOR_VERSION) && DLPACK_MAJOR_VERSION == 1
 
 /// As above. A read-only tensor gives a constant, and another major version is refused.
-[[nodiscard]] inline Array from_dlpack(const Backend& backend, DLManagedTensorVersioned* tensor) {
+[[nodiscard]] inline Array from_dlpack(const Backend& backend, DLManagedTensorVersioned* tensor,
+                                       const ImportOptions& options = {}) {
   detail::dlpack::check_not_null(tensor);
   if (tensor->version.major != DLPACK_MAJOR_VERSION) {
     detail::dlpack::refuse_import(
         ErrorCode::unsupported,
         "its major version is " + std::to_string(tensor->version.major) + "; ask its producer for version 1");
   }
-  return detail::dlpack::import_tensor(backend, tensor, (tensor->flags & DLPACK_FLAG_BITMASK_READ_ONLY) == 0);
+  const bool read_only = options.read_only || (tensor->flags & DLPACK_FLAG_BITMASK_READ_ONLY) != 0;
+  return detail::dlpack::import_tensor(backend, tensor, !read_only);
 }
 
-/// Like `to_dlpack`, but a constant gives a read-only tensor.
+/// Like `to_dlpack`, but any constant gives a read-only tensor. PyTorch ignores that flag.
 [[nodiscard]] inline DLManagedTensorVersioned* to_dlpack_versioned(const Array& array) {
-  const bool constant = array.buffer().is_constant();
-  auto* tensor = detail::dlpack::export_tensor<DLManagedTensorVersioned>(array);
-  tensor->version = {.major = DLPACK_MAJOR_VERSION, .minor = DLPACK_MINOR_VERSION};
-  tensor->flags = constant ? DLPACK_FLAG_BITMASK_READ_ONLY : 0;
-  return tensor;
+  auto* exported = detail::dlpack::export_tensor<DLManagedTensorVersioned>(array, /*may_be_constant=*/true);
+  DLManagedTensorVersioned& tensor = exported->managed;
+  tensor.version = {.major = DLPACK_MAJOR_VERSION, .minor = DLPACK_MINOR_VERSION};
+  if (array.buffer().is_constant()) tensor.flags |= DLPACK_FLAG_BITMASK_READ_ONLY;
+  if (exported->memory.copied) tensor.flags |= DLPACK_FLAG_BITMASK_IS_COPIED;
+  return &tensor;
 }
 
 #endif

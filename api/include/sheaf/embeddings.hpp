@@ -28,7 +28,8 @@ struct EmbeddingBag {
 };
 
 /// `table[indices[i]] += alpha * weights[i] * values[b]` for each i in order, where b is the bag that i is in. This is
-/// the reverse of EmbeddingBag, whose fields it shares. `alpha == 0` never reads the values.
+/// the reverse of EmbeddingBag, whose fields it shares. A row's updates add in f32, and the sum is rounded to the
+/// table's type once for the item. `alpha == 0` never reads the values.
 struct ScatterAdd {
   Matrix table;
   Vector indices;

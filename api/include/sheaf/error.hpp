@@ -27,8 +27,10 @@ class SHEAF_API Error : public std::runtime_error {
   ErrorCode code_;
 };
 
-/// An item that met bad data as it ran. If the host has no memory to list some, one entry with the code `out_of_memory`
-/// and the op "unknown" stands for them.
+/// An item that met bad data as it ran.
+///
+/// Failures that pile up unseen, or that the host has no memory for, are only counted. A list then ends with one entry
+/// that stands for them: its op is "unknown", its code `out_of_memory`, and its detail their number, if that is known.
 struct ItemFailure {
   std::uint64_t event = 0;  ///< The Event::id of its run, since a wait also throws the failures of earlier runs.
   std::size_t item = 0;     ///< Its place in its batch, from 0.
@@ -39,6 +41,9 @@ struct ItemFailure {
 };
 
 /// Some items failed, and all the others ran.
+///
+/// A run's failures are unseen until one of these has given them: its Event, a wait on the thread that submitted it, or
+/// a read of a buffer that it wrote. Only the Event gives them again.
 class SHEAF_API ItemError : public Error {
  public:
   explicit ItemError(std::vector<ItemFailure> failures);

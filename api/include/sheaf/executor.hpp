@@ -27,8 +27,8 @@ class SHEAF_API Event {
   /// True if `wait` would not block.
   [[nodiscard]] bool done() const;
 
-  /// Blocks until the work has finished. Throws an ItemError that lists its failed items, and those of earlier work
-  /// that nobody has looked at.
+  /// Blocks until the work has finished. Throws an ItemError that lists its failed items, and the unseen ones of
+  /// the calling thread's earlier runs.
   void wait() const;
 
   /// Blocks until the work has finished, and returns its failed items instead of throwing them.
@@ -53,7 +53,7 @@ class SHEAF_API Plan {
   /// The number of items.
   [[nodiscard]] std::size_t size() const noexcept;
 
-  /// Like `submit().wait()`, but no other thread's wait can throw this run's failures.
+  /// Like `submit().wait()`, but no other thread's read can throw this run's failures.
   void run() const;
 
   /// Starts a run, which may finish before this returns. The plan may be submitted again, or dropped, meanwhile.
@@ -86,7 +86,8 @@ class SHEAF_API AggregateExecutor {
   /// `prepare(batch).submit()`.
   Event submit(const Batch& batch) const;  // NOLINT(modernize-use-nodiscard): the next wait reports its failures
 
-  /// Blocks until all submitted work has finished. Throws an ItemError for failed items that nobody has looked at.
+  /// Blocks until all submitted work has finished. Throws an ItemError for the unseen failures of the runs that
+  /// the calling thread submitted, and leaves those of other threads to them.
   void wait() const;
 
  private:

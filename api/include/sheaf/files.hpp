@@ -5,8 +5,9 @@
 // there. A damaged file is an `invalid_argument` or `out_of_range` error, and data that Sheaf has no type for is
 // `unsupported`.
 //
-// A writer waits for submitted work, takes any strides, and refuses a type that the format lacks before it writes.
-// Given a path, it replaces the file only once the new one is whole.
+// A writer waits for submitted work, takes any strides, and refuses a type that the format lacks before it writes. Like
+// any host read, it throws the failures of runs that wrote the array, if nobody has looked at them. Given a path, it
+// replaces the file only once the new one is whole.
 #pragma once
 
 #include <cstdint>

@@ -5,13 +5,20 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "sheaf/backend.hpp"
 #include "sheaf/export.hpp"
 
 namespace sheaf {
+
+/// What a program cannot do without. A backend that lacks any of it is passed over, like one that does not open.
+struct BackendNeeds {
+  bool host_memory = false;        ///< Backend::host_addressable, for `wrap`.
+  bool host_ops = false;           ///< Backend::runs_host_ops, for the ops of register_op.
+  std::vector<std::string> ops{};  ///< By name, as in Backend::supports.
+  std::vector<DataType> types{};   ///< Each of `ops` must run in each of these; without `ops`, some op must.
+};
 
 /// What is left unset comes from the environment variable named beside it.
 struct BackendOptions {
@@ -21,6 +28,7 @@ struct BackendOptions {
   std::string log{};                           ///< SHEAF_LOG: "debug" or "off".
   std::map<std::string, std::string> extra{};  ///< More options for the plugin. The fields above win over these.
   bool separate = false;  ///< Opens a new backend even if an equal request has one open, which is otherwise shared.
+  BackendNeeds needs{};   ///< It plays no part in whether two requests are equal.
 };
 
 /// A folder that is searched for backends.
@@ -50,42 +58,18 @@ struct BackendListing {
   std::string error;   ///< What load_backend would throw; empty if a candidate is chosen.
 };
 
-namespace detail {
-
-/// How BackendOptions enters the library, so that it can gain fields without breaking compiled programs.
-using OptionList = std::vector<std::pair<std::string, std::string>>;
-
-inline OptionList option_list(const BackendOptions& options) {
-  OptionList list;
-  for (const auto& [key, value] : options.extra) list.emplace_back("plugin." + key, value);
-  if (options.threads != 0) list.emplace_back("plugin.threads", std::to_string(options.threads));
-  if (!options.instruction_set.empty()) list.emplace_back("plugin.instruction_set", options.instruction_set);
-  for (const std::string& folder : options.search_path) list.emplace_back("search_path", folder);
-  if (!options.log.empty()) list.emplace_back("log", options.log);
-  if (options.separate) list.emplace_back("separate", "");
-  return list;
-}
-
-SHEAF_API Backend load_from_options(std::string_view choice, const OptionList& options);
-SHEAF_API BackendListing list_from_options(std::string_view choice, const OptionList& options);
-
-}  // namespace detail
-
 /// Opens a backend, or throws an Error that gives the cause for each one tried. Any thread may call it.
 ///
 /// `choice` is a name, `name:device`, "auto", or a list of those with commas, in which the first that opens wins.
-/// Empty means SHEAF_BACKEND, or else "auto": the usable backend with the highest priority.
+/// Empty means SHEAF_BACKEND, or else "auto": the usable backend with the highest priority. Only a backend that has
+/// all of `options.needs` is usable.
 ///
 /// While a backend is open, an equal request returns a handle to it. Requests are equal if they come to the same file,
 /// device and plugin options, and no SHEAF_ variable that a plugin might read has changed between them.
-[[nodiscard]] inline Backend load_backend(std::string_view choice = {}, const BackendOptions& options = {}) {
-  return detail::load_from_options(choice, detail::option_list(options));
-}
+[[nodiscard]] SHEAF_API Backend load_backend(std::string_view choice = {}, const BackendOptions& options = {});
 
 /// Describes every candidate, and what load_backend would do with the same arguments. It opens each backend to ask, so
-/// it initialises their devices. A choice that fails is reported in the result; a wrong `log` or `threads` throws.
-[[nodiscard]] inline BackendListing list_backends(std::string_view choice = {}, const BackendOptions& options = {}) {
-  return detail::list_from_options(choice, detail::option_list(options));
-}
+/// it initialises their devices. A choice that fails is reported in the result; a wrong option throws.
+[[nodiscard]] SHEAF_API BackendListing list_backends(std::string_view choice = {}, const BackendOptions& options = {});
 
 }  // namespace sheaf

@@ -13,6 +13,7 @@
 #include "sheaf/array.hpp"
 #include "sheaf/backend.hpp"
 #include "sheaf/batch.hpp"
+#include "sheaf/byte_files.hpp"
 #include "sheaf/compression.hpp"
 #include "sheaf/constant_handler.hpp"
 #include "sheaf/data_buffer.hpp"

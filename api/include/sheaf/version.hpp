@@ -7,7 +7,7 @@
 
 // Of these headers. They are macros so that `#if` can read them.
 #define SHEAF_VERSION_MAJOR 0
-#define SHEAF_VERSION_MINOR 1
+#define SHEAF_VERSION_MINOR 2
 #define SHEAF_VERSION_PATCH 0
 
 namespace sheaf {

@@ -2,13 +2,13 @@
 
 #include <utility>
 
-#include "access.hpp"
-#include "allocate_on.hpp"
-#include "backend_state.hpp"
-#include "buffer_state.hpp"
-#include "host_ops/op_state.hpp"
-#include "host_ops/reentry.hpp"
-#include "open_backend.hpp"
+#include "backend/open_backend.hpp"
+#include "buffer/buffer_state.hpp"
+#include "ops/host/op_state.hpp"
+#include "plan/allocate_on.hpp"
+#include "plan/backend_state.hpp"
+#include "support/access.hpp"
+#include "support/reentry.hpp"
 
 namespace sheaf {
 
@@ -47,7 +47,9 @@ void check_address(DataType type, std::uint64_t address, std::int64_t length) {
 
 std::shared_ptr<detail::BackendState> detail::open_backend(const sheaf_plugin& table, std::string name,
                                                            const std::map<std::string, std::string>& options) {
-  return make_shared_outliving_runs<BackendState>(std::make_shared<Device>(table, std::move(name), options));
+  auto backend = make_shared_outliving_runs<BackendState>(std::make_shared<Device>(table, std::move(name), options));
+  backend->device->set_backend(backend);
+  return backend;
 }
 
 Backend detail::backend_handle(std::shared_ptr<BackendState> state) { return Access::make<Backend>(std::move(state)); }
@@ -104,7 +106,10 @@ DataBuffer Backend::upload(DataType type, const void* values, std::int64_t lengt
 DataBuffer Backend::wrap(DataType type, const void* values, std::int64_t length, bool writable,
                          std::shared_ptr<const void> owner) const {
   if (!host_addressable()) {
-    detail::fail(ErrorCode::unsupported, "backend {} cannot wrap host memory; upload a copy instead", name());
+    detail::fail(ErrorCode::unsupported,
+                 "backend {} cannot wrap host memory; upload a copy instead, or load a backend with the option "
+                 "`.needs = {{.host_memory = true}}`",
+                 name());
   }
   return adopt(type, reinterpret_cast<std::uint64_t>(values), length, writable, std::move(owner));
 }

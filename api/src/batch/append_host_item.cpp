@@ -1,9 +1,9 @@
-#include "host_ops/append.hpp"
+#include "batch/append_host_item.hpp"
 
 #include <algorithm>
 #include <array>
 
-#include "aggregates/reader.hpp"
+#include "batch/aggregates/reader.hpp"
 
 namespace sheaf::detail {
 namespace {

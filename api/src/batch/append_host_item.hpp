@@ -5,8 +5,8 @@
 #include <memory>
 #include <span>
 
-#include "batch_builder.hpp"
-#include "host_ops/op_state.hpp"
+#include "batch/batch_builder.hpp"
+#include "ops/host/op_state.hpp"
 
 namespace sheaf::detail {
 

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <utility>
 
-#include "access.hpp"
-#include "aggregates/append.hpp"
-#include "batch_builder.hpp"
-#include "convert.hpp"
-#include "fail.hpp"
-#include "host_ops/append.hpp"
+#include "batch/aggregates/append.hpp"
+#include "batch/append_host_item.hpp"
+#include "batch/batch_builder.hpp"
+#include "support/access.hpp"
+#include "support/convert.hpp"
+#include "support/fail.hpp"
 
 namespace sheaf {
 namespace {

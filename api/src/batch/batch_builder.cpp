@@ -1,14 +1,14 @@
-#include "batch_builder.hpp"
+#include "batch/batch_builder.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>
 #include <limits>
 
-#include "access.hpp"
-#include "shape_state.hpp"
+#include "device/shape_state.hpp"
 #include "sheaf/batch.hpp"
+#include "support/access.hpp"
 
 namespace sheaf::detail {
 namespace {

@@ -9,14 +9,14 @@
 #include <string>
 #include <vector>
 
-#include "cache/index.hpp"
-#include "op.hpp"
+#include "batch/storage_set.hpp"
+#include "device/cache_index.hpp"
+#include "ops/op.hpp"
 #include "sheaf/error.hpp"
 #include "sheaf/operands.hpp"
 #include "sheaf/plugin/abi.h"
 #include "sheaf/plugin/flat_array.hpp"
 #include "sheaf/shape_info.hpp"
-#include "storage_set.hpp"
 
 namespace sheaf::detail {
 

@@ -1,4 +1,4 @@
-#include "storage_set.hpp"
+#include "batch/storage_set.hpp"
 
 #include <algorithm>
 
@@ -15,9 +15,12 @@ std::uint32_t StorageSet::insert(Storage& storage) {
   return index;
 }
 
+// The last storage to come lies on no other's way to its slot, so freeing its slot undoes just its insertion.
 void StorageSet::truncate(std::size_t size) noexcept {
-  list_.resize(size);
-  reindex();
+  while (list_.size() > size) {
+    slots_[find(list_.back().get())] = {};
+    list_.pop_back();
+  }
 }
 
 void StorageSet::reindex() noexcept {

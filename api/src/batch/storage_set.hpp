@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "storage.hpp"
+#include "device/storage.hpp"
 
 namespace sheaf::detail {
 
@@ -22,7 +22,7 @@ class StorageSet {
 
   [[nodiscard]] const std::vector<std::shared_ptr<Storage>>& list() const { return list_; }
 
-  /// Keeps the first `size` storages.
+  /// Keeps the first `size` storages. Its time is that of dropping the others, however many the set once had.
   void truncate(std::size_t size) noexcept;
 
  private:

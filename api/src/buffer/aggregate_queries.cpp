@@ -1,11 +1,12 @@
 // What an Aggregate tells about itself.
 #include <algorithm>
 
-#include "access.hpp"
-#include "aggregates/nd4j.hpp"
-#include "device.hpp"
+#include "batch/aggregates/nd4j.hpp"
+#include "device/device.hpp"
+#include "device/storage.hpp"
+#include "plan/backend_state.hpp"
 #include "sheaf/aggregate.hpp"
-#include "storage.hpp"
+#include "support/access.hpp"
 
 namespace sheaf {
 
@@ -83,6 +84,11 @@ std::optional<double> read_result(const AggregateView& item) {
   const std::optional<Region> element = result_element(item);
   if (!element) return std::nullopt;
   element->storage->check_readable();
+  if (const auto backend = element->storage->device().backend()) {
+    const Interval bytes{element->storage->address_of(element->start),
+                         element->storage->address_of(element->start + 1)};
+    backend->queue.throw_failures_of({*element->storage, bytes}, bytes);
+  }
   double value = 0;
   element->storage->read(element->start, 1, DataType::f64, &value);
   return value;

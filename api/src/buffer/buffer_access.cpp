@@ -1,10 +1,10 @@
 // Moving a DataBuffer's elements and bytes to and from the host.
 #include <algorithm>
 
-#include "backend_state.hpp"
+#include "buffer/stretch.hpp"
+#include "plan/backend_state.hpp"
 #include "sheaf/data_buffer.hpp"
-#include "staging.hpp"
-#include "stretch.hpp"
+#include "support/staging.hpp"
 
 namespace sheaf {
 
@@ -54,6 +54,7 @@ std::size_t DataBuffer::length_of(Selection slice) const {
 void DataBuffer::read_elements(Selection slice, DataType as, void* to, Flags flags) const {
   const Stretch from = detail::readable(*this, slice);
   detail::check_convertible(from.type(), as, options_of(flags));
+  throw_unseen_failures(*state_, from.bounds());
   from.read(as, to, options_of(flags));
 }
 
@@ -95,7 +96,10 @@ std::vector<std::byte> DataBuffer::to_bytes() const {
 }
 
 void DataBuffer::read_bytes(std::span<std::byte> to, std::int64_t byte_offset) const {
-  storage_of(*this).read_bytes(checked_byte_start(*this, byte_offset, to.size()), to);
+  const std::uint64_t start = checked_byte_start(*this, byte_offset, to.size());
+  const std::uint64_t address = storage_of(*this).address_of(0) + start;
+  throw_unseen_failures(*state_, {address, address + to.size()});
+  storage_of(*this).read_bytes(start, to);
 }
 
 void DataBuffer::write_bytes(std::span<const std::byte> from, std::int64_t byte_offset) const {

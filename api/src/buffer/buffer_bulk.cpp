@@ -1,9 +1,9 @@
 // A DataBuffer's fills and copies: their checks, which all come before the first write.
 #include <list>
 
+#include "buffer/transfer.hpp"
 #include "sheaf/backend.hpp"
-#include "staging.hpp"
-#include "transfer.hpp"
+#include "support/staging.hpp"
 
 namespace sheaf {
 
@@ -70,6 +70,7 @@ void DataBuffer::copy_elements(Selection to, const DataBuffer& source, Selection
     fail(ErrorCode::invalid_argument, "cannot copy {} elements into {}; the lengths must be equal", origin.length,
          target.length);
   }
+  follow_copy(origin, target);
   transfer(origin, target, options_of(flags));
   target.storage().set_dirty(true);
 }
@@ -87,6 +88,7 @@ void DataBuffer::join(std::span<const DataBuffer> sources, std::span<const Selec
   std::list<detail::Snapshot> saved;
   std::int64_t end = 0;
   for (Stretch& piece : pieces) {
+    follow_copy(piece, all.part(end, piece.length));
     end += piece.length;
     if (piece.overlaps(all.part(0, end))) piece = saved.emplace_back(piece).stretch();
   }
@@ -112,6 +114,7 @@ DataBuffer DataBuffer::cast_elements(DataType type, Flags flags) const {
   const Stretch from = readable(*this, everything);
   check_convertible(from.type(), type, options_of(flags));
   DataBuffer result = backend().allocate(type, from.length);
+  follow_copy(from, writable(result, everything));
   transfer(from, writable(result, everything), options_of(flags));
   return result;
 }

@@ -1,10 +1,10 @@
 // Opening, flushing and ending a DataBuffer's mappings.
 #include <utility>
 
-#include "backend_state.hpp"
-#include "buffer_state.hpp"
-#include "host_ops/reentry.hpp"
-#include "staging.hpp"
+#include "buffer/buffer_state.hpp"
+#include "plan/backend_state.hpp"
+#include "support/reentry.hpp"
+#include "support/staging.hpp"
 
 namespace sheaf {
 namespace detail {
@@ -71,6 +71,7 @@ void DataBuffer::check_mapped_type(DataType type) const {
 }
 
 std::shared_ptr<detail::MappingState> DataBuffer::open_mapping(bool writable) const {
+  throw_unseen_failures(detail::state_of(*this));
   return detail::make_shared_outliving_runs<detail::MappingState>(*this, writable);
 }
 
@@ -79,6 +80,7 @@ void DataBuffer::flush() const {
   storage.write_back_all();
   state_->backend->queue.drain();
   storage.set_dirty(false);
+  throw_unseen_failures(*state_);
 }
 
 }  // namespace sheaf

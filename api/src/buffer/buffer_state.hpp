@@ -3,9 +3,9 @@
 
 #include <memory>
 
-#include "access.hpp"
+#include "device/storage.hpp"
 #include "sheaf/data_buffer.hpp"
-#include "storage.hpp"
+#include "support/access.hpp"
 
 namespace sheaf::detail {
 
@@ -29,5 +29,11 @@ DataBuffer buffer_handle(std::shared_ptr<BackendState> backend, std::shared_ptr<
 /// Both refuse an empty handle.
 inline const BufferState& state_of(const DataBuffer& buffer) { return held(Access::state(buffer), "DataBuffer"); }
 inline Storage& storage_of(const DataBuffer& buffer) { return *state_of(buffer).storage; }
+
+/// Comes before the host gets a buffer's contents. It waits for pending runs, and throws the unseen failures of those
+/// that wrote the buffer. Call it with no lock held.
+void throw_unseen_failures(const BufferState& buffer);
+/// The same, where the host gets only these addresses of it.
+void throw_unseen_failures(const BufferState& buffer, const Interval& read);
 
 }  // namespace sheaf::detail

@@ -3,9 +3,10 @@
 
 #include <utility>
 
-#include "buffer_state.hpp"
+#include "buffer/buffer_state.hpp"
+#include "buffer/stretch.hpp"
+#include "plan/backend_state.hpp"
 #include "sheaf/backend.hpp"
-#include "stretch.hpp"
 
 namespace sheaf {
 
@@ -13,6 +14,23 @@ using detail::Access;
 using detail::BufferState;
 using detail::state_of;
 using detail::storage_of;
+
+namespace {
+
+detail::Interval bytes_covered_by(const BufferState& buffer) {
+  const detail::Region& region = buffer.region;
+  return {buffer.storage->address_of(region.start), buffer.storage->address_of(region.start + region.length)};
+}
+
+}  // namespace
+
+void detail::throw_unseen_failures(const BufferState& buffer) {
+  throw_unseen_failures(buffer, bytes_covered_by(buffer));
+}
+
+void detail::throw_unseen_failures(const BufferState& buffer, const Interval& read) {
+  if (!read.empty()) buffer.backend->queue.throw_failures_of({*buffer.storage, bytes_covered_by(buffer)}, read);
+}
 
 // Lets go of a chain of views in a loop. Each step holds the next ancestor, so the destructor that it calls stops
 // there.

@@ -1,10 +1,10 @@
-#include "stretch.hpp"
+#include "buffer/stretch.hpp"
 
 #include <vector>
 
-#include "backend_state.hpp"
-#include "overlap.hpp"
-#include "staging.hpp"
+#include "plan/backend_state.hpp"
+#include "support/overlap.hpp"
+#include "support/staging.hpp"
 
 namespace sheaf::detail {
 namespace {
@@ -65,6 +65,8 @@ void for_each_strided_chunk(const Stretch& stretch, Visit visit) {
 
 }  // namespace
 
+Interval Stretch::bounds() const { return length == 0 ? Interval() : bounds_of(operand_of(*this)); }
+
 bool Stretch::overlaps(const Stretch& other) const {
   if (length == 0 || other.length == 0) return false;
   const sheaf_operand x = operand_of(*this);
@@ -73,8 +75,7 @@ bool Stretch::overlaps(const Stretch& other) const {
 }
 
 bool Stretch::meets_through_mirror(const Stretch& other) const {
-  return storage().mirrors_meet(bounds_of(operand_of(other))) ||
-         other.storage().mirrors_meet(bounds_of(operand_of(*this)));
+  return storage().mirrors_meet(other.bounds()) || other.storage().mirrors_meet(bounds());
 }
 
 void Stretch::read(DataType as, void* to, ConvertOptions options) const {
@@ -91,6 +92,11 @@ void Stretch::write(DataType as, const void* from, ConvertOptions options) const
     convert(as, element_at(from, as, first), type(), staged, std::ssize(positions), options);
     storage().scatter(positions, staged);
   });
+}
+
+void follow_copy(const Stretch& from, const Stretch& to) {
+  if (from.buffer->backend != to.buffer->backend) return throw_unseen_failures(*from.buffer, from.bounds());
+  if (to.length != 0) to.buffer->backend->queue.note_copy({from.storage(), from.bounds()}, {to.storage(), to.bounds()});
 }
 
 Stretch readable(const DataBuffer& buffer, const Selection& slice) {

@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
-#include "buffer_state.hpp"
-#include "convert.hpp"
+#include "buffer/buffer_state.hpp"
+#include "support/convert.hpp"
 
 namespace sheaf::detail {
 
@@ -22,6 +22,9 @@ struct Stretch {
     return {buffer, start + first * stride, count, count > 1 ? stride : 1};
   }
 
+  /// From its lowest address to its highest.
+  [[nodiscard]] Interval bounds() const;
+
   /// True if they share a byte, or if `meets_through_mirror`. That is a matter of addresses, so two wraps of one array
   /// count.
   [[nodiscard]] bool overlaps(const Stretch& other) const;
@@ -33,6 +36,9 @@ struct Stretch {
   void read(DataType as, void* to, ConvertOptions options) const;
   void write(DataType as, const void* from, ConvertOptions options) const;
 };
+
+/// Comes before a copy. One to another backend is a read, and one within a backend passes unseen failures on to `to`.
+void follow_copy(const Stretch& from, const Stretch& to);
 
 inline constexpr Selection everything = selection_of({});
 

@@ -1,14 +1,14 @@
-#include "transfer.hpp"
+#include "buffer/transfer.hpp"
 
 #include <array>
 #include <cmath>
 #include <cstring>
 #include <optional>
 
-#include "backend_state.hpp"
-#include "plan_state.hpp"
+#include "plan/backend_state.hpp"
+#include "plan/plan_state.hpp"
 #include "sheaf/backend.hpp"
-#include "staging.hpp"
+#include "support/staging.hpp"
 
 namespace sheaf::detail {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-#include "stretch.hpp"
+#include "buffer/stretch.hpp"
 
 namespace sheaf::detail {
 

@@ -6,10 +6,10 @@
 #include <cstddef>
 #include <utility>
 
-#include "access.hpp"
-#include "allocate_on.hpp"
-#include "buffer_state.hpp"
-#include "transfer.hpp"
+#include "buffer/buffer_state.hpp"
+#include "buffer/transfer.hpp"
+#include "plan/allocate_on.hpp"
+#include "support/access.hpp"
 
 namespace sheaf {
 namespace detail {
@@ -59,7 +59,7 @@ class WorkspaceState {
     const bool spills = bytes == 0 || padded > capacity() - used_;
     // The next block replaces the spills, so they stay out of the pool. But a device's heap is the host's memory.
     const AllocationMode mode = backend_->device->host_addressable() ? AllocationMode::heap : AllocationMode::pooled;
-    Allocation allocation = spills ? allocate_on(*backend_, bytes, zeroed, mode) : Allocation::slice(lease_, used_);
+    Allocation allocation = spills ? allocate_on(*backend_, bytes, zeroed, mode) : next_slice();
     DataBuffer buffer = buffer_handle(backend_, std::make_shared<Storage>(std::move(allocation), type, length));
     if (zeroed && !spills) clear(buffer);
     (spills ? spilled_ : used_) += padded;
@@ -74,9 +74,14 @@ class WorkspaceState {
     std::atomic<bool> leased = false;  ///< A scope, or a buffer from one, still uses it. Any thread may end that.
   };
 
+  Allocation next_slice() {
+    return with_room_made(*backend_, /*bytes=*/0, [&] { return Allocation::slice(lease_, used_); });
+  }
+
   void start_cycle() {
     const std::uint64_t demand = std::exchange(used_, 0) + std::exchange(spilled_, 0);
     if (block_ && block_->leased) reclaim_or_leave_block();
+    if (block_ && block_->bytes.exported()) block_.reset();
     if (demand > block_size_ && limit_has_room(demand - block_size_)) try_block(demand);
     if (!block_) try_block(block_size_);
     if (!block_) return;

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "backend_state.hpp"
+#include "plan/backend_state.hpp"
 
 namespace sheaf {
 
 std::shared_ptr<void> detail::CacheClient::get_from_index(const CacheKey& request, const CacheKey& contents) {
   const std::size_t lane = this_threads_lane();
-  const auto [entry, hit] = cache_->intern(contents, backend_->queue);
+  const auto [entry, hit] = cache_->intern(contents, *backend_);
   std::shared_ptr<void> handle = cache_->kind().make_handle(backend_, entry);
   cache_->count_lookup(lane, hit);
   if (!hit) return handle;

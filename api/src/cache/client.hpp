@@ -9,9 +9,9 @@
 #include <span>
 #include <utility>
 
-#include "access.hpp"
 #include "cache/content_cache.hpp"
 #include "sheaf/cache.hpp"
+#include "support/access.hpp"
 
 namespace sheaf::detail {
 

@@ -5,10 +5,10 @@
 #include <utility>
 #include <vector>
 
-#include "backend_state.hpp"
-#include "buffer_state.hpp"
+#include "buffer/buffer_state.hpp"
 #include "cache/client.hpp"
-#include "convert.hpp"
+#include "plan/backend_state.hpp"
+#include "support/convert.hpp"
 
 namespace sheaf {
 namespace detail {
@@ -17,7 +17,7 @@ namespace {
 std::shared_ptr<Storage> place_constant(const std::shared_ptr<Device>& device, const CacheKey& key) {
   const auto length = static_cast<std::int64_t>(key.bytes.size() / size_of(key.type));
   auto storage = std::make_shared<Storage>(Allocation::place_constant(device, key.bytes), key.type, length);
-  storage->freeze();
+  storage->set_interned();
   return storage;
 }
 
@@ -63,8 +63,10 @@ DataBuffer ConstantHandler::intern(detail::HostElements values, DataType type, s
 }
 
 DataBuffer ConstantHandler::move_to_constant_space(const DataBuffer& buffer) const {
-  if (detail::state_of(buffer).backend != detail::client_of(*this).backend()) {
-    detail::fail(ErrorCode::invalid_argument, "the buffer belongs to another backend; use relocate to copy it here");
+  const detail::Device& here = *detail::client_of(*this).backend()->device;
+  if (const detail::Device& owner = detail::storage_of(buffer).device(); &owner != &here) {
+    detail::fail(ErrorCode::invalid_argument, "the buffer belongs to {}; use relocate to copy it here",
+                 owner.told_apart_from(here));
   }
   return relocate(buffer);
 }

@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "allocate_on.hpp"
-#include "sheaf/error.hpp"
+#include "plan/allocate_on.hpp"
 
 namespace sheaf::detail {
 namespace {
@@ -22,31 +21,17 @@ ContentCache::Evicted::~Evicted() {
 ContentCache::ContentCache(std::shared_ptr<Device> device, const CacheKind& kind)
     : device_(std::move(device)), kind_(kind), budget_(kind.default_budget) {}
 
-ContentCache::Found ContentCache::intern(const CacheKey& key, Queue& runs) {
+ContentCache::Found ContentCache::intern(const CacheKey& key, BackendState& backend) {
   Found found{.entry = index_->find(key), .hit = true};
   if (!found.entry) {
-    const auto made = std::make_shared<CacheEntry>(index_, key, place(key, runs));
+    const auto place = [&] { return kind_.place(device_, key); };
+    const auto made = std::make_shared<CacheEntry>(index_, key, with_room_made(backend, key.bytes.size(), place));
     found.entry = index_->insert(made);
     found.hit = found.entry != made;
   }
   if (found.hit) found.entry->mark_used();
   if (!found.entry->cached && cost_of(*found.entry) <= budget_) admit(found.entry);
   return found;
-}
-
-std::shared_ptr<Storage> ContentCache::place(const CacheKey& key, Queue& runs) {
-  try {
-    return retry_after_runs(runs, [&] { return kind_.place(device_, key); });
-  } catch (const Error& error) {
-    if (error.code() != ErrorCode::out_of_memory || !purge_may_make_room(key.bytes.size())) throw;
-  }
-  // A backend may have less memory than the budget.
-  purge();
-  return kind_.place(device_, key);
-}
-
-bool ContentCache::purge_may_make_room(std::uint64_t bytes) const {
-  return bytes - std::min(bytes, cached_bytes()) <= device_->account().room();
 }
 
 void ContentCache::admit(const std::shared_ptr<CacheEntry>& entry) {
@@ -89,6 +74,29 @@ void ContentCache::purge() {
   Evicted evicted;
   const std::scoped_lock lock(mutex_);
   evict_down_to(0, 0, evicted);
+}
+
+bool ContentCache::evict_unheld() {
+  Evicted evicted;
+  const std::scoped_lock lock(mutex_);
+  evicted.entries.reserve(queue_.size());
+  evicted.lanes = lanes_.lock();
+  if (evicted.lanes) evicted.lanes->clear();  // their handles would count as holders
+  std::erase_if(queue_, [&](const std::shared_ptr<CacheEntry>& entry) {
+    if (entry.use_count() > 1 || entry->storage().use_count() > 1) return false;
+    evicted.entries.push_back(entry);
+    cached_bytes_ -= cost_of(*entry);
+    entry->cached = false;
+    return true;
+  });
+  return !evicted.entries.empty();
+}
+
+bool evict_unheld_entries(BackendState& backend, std::uint64_t bytes) {
+  const std::uint64_t lacking = bytes - std::min(bytes, backend.device->account().room_without_overhead());
+  if (lacking > backend.constants->cached_bytes()) return false;
+  const bool any_constant = backend.constants->evict_unheld();
+  return backend.shapes->evict_unheld() || any_constant;
 }
 
 std::shared_ptr<CacheLanes> ContentCache::lanes() {

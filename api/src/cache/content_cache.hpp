@@ -11,14 +11,12 @@
 #include <memory>
 #include <vector>
 
-#include "cache/index.hpp"
 #include "cache/lanes.hpp"
-#include "device.hpp"
-#include "fork_aware_mutex.hpp"
+#include "device/cache_index.hpp"
+#include "device/device.hpp"
+#include "support/fork_aware_mutex.hpp"
 
 namespace sheaf::detail {
-
-class Queue;
 
 /// Covers the host memory that an entry takes beside its contents, and its share of the lanes.
 inline constexpr std::uint64_t entry_overhead = 1024;
@@ -47,8 +45,8 @@ class ContentCache {
 
   [[nodiscard]] const CacheKind& kind() const { return kind_; }
 
-  /// Finds or makes the entry, and caches it unless it is larger than the budget. `runs` may hold the memory for it.
-  [[nodiscard]] Found intern(const CacheKey& key, Queue& runs);
+  /// Finds or makes the entry, and caches it unless it is larger than the budget. `backend` is the cache's own.
+  [[nodiscard]] Found intern(const CacheKey& key, BackendState& backend);
   [[nodiscard]] bool contains(const CacheKey& key) { return index_->find(key) != nullptr; }
 
   /// The same for all callers who hold them at one time. Evictions reach them.
@@ -60,6 +58,8 @@ class ContentCache {
   [[nodiscard]] std::uint64_t budget() const { return budget_; }
   void set_budget(std::uint64_t bytes);
   void purge();
+  /// Evicts the entries whose memory that frees. False if there are none.
+  bool evict_unheld();
 
   void count_lookup(std::size_t lane, bool hit) {
     (hit ? counts_[lane].index_hits : counts_[lane].misses).fetch_add(1, std::memory_order_relaxed);
@@ -88,8 +88,6 @@ class ContentCache {
 
   [[nodiscard]] std::uint64_t cost_of(const CacheEntry& entry) const;
   [[nodiscard]] std::uint64_t total(std::atomic<std::uint64_t> Counts::*field) const;
-  [[nodiscard]] std::shared_ptr<Storage> place(const CacheKey& key, Queue& runs);
-  [[nodiscard]] bool purge_may_make_room(std::uint64_t bytes) const;
   void admit(const std::shared_ptr<CacheEntry>& entry);
   /// Needs the lock.
   void evict_down_to(std::uint64_t bytes, std::size_t entries, Evicted& evicted);

@@ -12,8 +12,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "cache/index.hpp"
-#include "fork_aware_mutex.hpp"
+#include "device/cache_index.hpp"
+#include "support/fork_aware_mutex.hpp"
 
 namespace sheaf::detail {
 
@@ -56,6 +56,8 @@ class CacheLanes {
   /// Call it after clearing the entry's `cached`.
   void drop(CacheEntry& entry);
 
+  void clear();
+
  private:
   struct Kept {
     CacheEntry* entry;  ///< Its cache owns it until `drop` has returned.
@@ -68,8 +70,6 @@ class CacheLanes {
     std::unordered_map<CacheKey, Kept, CacheKey::Hash> handles;
     std::unordered_multimap<const CacheEntry*, CacheKey> requests;
   };
-
-  void clear();
 
   std::array<Lane, lane_count> lanes_;
   std::atomic<std::size_t> size_ = 0;

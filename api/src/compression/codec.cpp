@@ -1,11 +1,11 @@
-#include "codec.hpp"
+#include "compression/codec.hpp"
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 
-#include "convert.hpp"
-#include "staging.hpp"
+#include "support/convert.hpp"
+#include "support/staging.hpp"
 
 namespace sheaf::detail {
 namespace {

@@ -5,12 +5,12 @@
 #include <utility>
 #include <vector>
 
-#include "buffer_state.hpp"
-#include "codec.hpp"
-#include "fail.hpp"
-#include "gzip.hpp"
+#include "buffer/buffer_state.hpp"
+#include "compression/codec.hpp"
+#include "compression/gzip.hpp"
 #include "sheaf/backend.hpp"
-#include "staging.hpp"
+#include "support/fail.hpp"
+#include "support/staging.hpp"
 
 namespace sheaf {
 namespace {
@@ -48,12 +48,17 @@ DataBuffer payload_buffer(const Backend& backend, std::span<const std::byte> byt
 }
 
 DataBuffer gzipped(const DataBuffer& buffer) {
-  detail::GzipWriter writer;
+  std::vector<std::byte> payload;
+  const auto append = [&](std::span<const std::byte> bytes) {
+    payload.insert(payload.end(), bytes.begin(), bytes.end());
+  };
+  detail::GzipWriter writer(append, detail::GzipWriter::usual);
   for_each_piece(buffer, [&](std::int64_t first, std::int64_t /*count*/, std::span<std::byte> elements) {
     buffer.read_bytes(elements, first * buffer.element_size());
     writer.write(elements);
   });
-  return payload_buffer(buffer.backend(), std::move(writer).finish());
+  writer.finish();
+  return payload_buffer(buffer.backend(), payload);
 }
 
 void gunzip(const DataBuffer& payload, const DataBuffer& buffer) {

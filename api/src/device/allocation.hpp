@@ -8,7 +8,7 @@
 #include <optional>
 #include <span>
 
-#include "device.hpp"
+#include "device/device.hpp"
 #include "sheaf/allocation_mode.hpp"
 #include "sheaf/plugin/abi.h"
 
@@ -28,7 +28,7 @@ class Allocation {
   static Allocation place_constant(const std::shared_ptr<Device>& device, std::span<const std::byte> bytes);
   static Allocation place_shape(const std::shared_ptr<Device>& device, std::span<const std::int64_t> words);
   /// The bytes of `whole` from `offset` on. It holds `whole` for as long as it lives.
-  static Allocation slice(std::shared_ptr<Allocation> whole, std::uint64_t offset);
+  static Allocation slice(const std::shared_ptr<Allocation>& whole, std::uint64_t offset);
 
   Allocation(Allocation&& other) noexcept;
   Allocation& operator=(Allocation&&) = delete;
@@ -46,6 +46,11 @@ class Allocation {
   [[nodiscard]] bool persistent() const { return persistent_; }
   void set_persistent(bool persistent) { persistent_ = persistent; }
 
+  /// Another library may have queued work on the device that uses exported bytes, even after it has let go of them. So
+  /// they are never reused, and are freed like persistent ones. A slice marks its whole.
+  [[nodiscard]] bool exported() const { return exported_; }
+  void set_exported() { (whole_ ? *whole_ : *this).exported_ = true; }
+
   /// All three take effect after earlier work. `from` is on the same device, and an overlap is read first.
   void read(std::uint64_t offset, std::span<std::byte> to) const { device_->read(memory_.buffer, start_ + offset, to); }
   void write(std::uint64_t offset, std::span<const std::byte> from) {
@@ -60,9 +65,9 @@ class Allocation {
  private:
   Allocation(std::shared_ptr<Device> device, sheaf_memory memory);
 
-  /// What `make` returns, with its `bytes` counted against the memory limit.
+  /// What `make` returns, with its charge counted against the memory limit.
   template <class Make>
-  static Allocation counted(Device& device, std::uint64_t bytes, Make make);
+  static Allocation counted(Device& device, const Charge& charge, Make make);
 
   /// `placed`, or an ordinary copy of the bytes if the plugin had no special place for them.
   static Allocation placed_or_copied(const std::shared_ptr<Device>& device, sheaf_memory placed,
@@ -73,10 +78,11 @@ class Allocation {
   std::shared_ptr<Allocation> whole_;  // null unless this is a slice
   sheaf_memory memory_;
   std::uint64_t start_ = 0;  // of the bytes, in the plugin's buffer
-  std::uint64_t counted_bytes_ = 0;
+  Charge charge_;
   bool adopted_ = false;
   mutable std::atomic<bool> in_a_copy_ = false;  // which may be unfinished
   std::atomic<bool> persistent_ = false;
+  std::atomic<bool> exported_ = false;
 };
 
 }  // namespace sheaf::detail

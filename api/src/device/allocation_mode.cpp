@@ -1,12 +1,12 @@
-#include "allocation_mode.hpp"
+#include "device/allocation_mode.hpp"
 
 #include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <string>
 
-#include "canonical_word.hpp"
-#include "fail.hpp"
+#include "support/canonical_word.hpp"
+#include "support/fail.hpp"
 
 namespace sheaf {
 namespace {

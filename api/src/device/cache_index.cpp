@@ -1,11 +1,11 @@
-#include "cache/index.hpp"
+#include "device/cache_index.hpp"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
 #include <utility>
 
-#include "storage.hpp"
+#include "device/storage.hpp"
 
 namespace sheaf::detail {
 

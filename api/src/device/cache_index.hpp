@@ -11,9 +11,9 @@
 #include <unordered_map>
 #include <vector>
 
-#include "fork_aware_mutex.hpp"
 #include "sheaf/export.hpp"
 #include "sheaf/plugin/data_type.hpp"
+#include "support/fork_aware_mutex.hpp"
 
 namespace sheaf::detail {
 

@@ -1,16 +1,23 @@
-#include "device.hpp"
+#include "device/device.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <utility>
 #include <vector>
 
-#include "fail.hpp"
-#include "host_ops/reentry.hpp"
-#include "plugin_error.hpp"
+#include "support/fail.hpp"
+#include "support/plugin_error.hpp"
+#include "support/reentry.hpp"
 
 namespace sheaf::detail {
 
 Device::Device(const sheaf_plugin& table, std::string name, const std::map<std::string, std::string>& options)
-    : table_(table), name_(std::move(name)), backend_(open(options)), ops_({info_.ops, info_.op_count}) {}
+    : table_(table),
+      name_(std::move(name)),
+      options_(options),
+      backend_(open(options)),
+      ops_({info_.ops, info_.op_count}) {}
 
 Device::Opened Device::open(const std::map<std::string, std::string>& options) {
   std::vector<sheaf_key_value> pairs;
@@ -50,6 +57,19 @@ sheaf_memory Device::obtain(const char* action, Slot slot, Args... args) {
     call(action, slot, args..., &memory);
   }
   return memory;
+}
+
+std::string Device::told_apart_from(const Device& other) const {
+  if (name_ != other.name_) return fmt::format("another backend ({}, not {})", name_, other.name_);
+  const auto text = [](const Device& device) {
+    std::vector<std::string> options;
+    for (const auto& [key, value] : device.options_) options.push_back(fmt::format("{}={}", key, value));
+    return fmt::to_string(fmt::join(options, " "));
+  };
+  const std::string cause = options_ != other.options_
+                                ? fmt::format("with different options: `{}` and `{}`", text(*this), text(other))
+                                : "with `.separate`, from different files, or under different SHEAF_ variables";
+  return fmt::format("another backend (both are {}, but they were loaded {})", name_, cause);
 }
 
 std::map<std::string, std::string> Device::properties() const {

@@ -9,14 +9,17 @@
 #include <mutex>
 #include <span>
 #include <string>
+#include <utility>
 
-#include "allocation_mode.hpp"
-#include "fork_aware_mutex.hpp"
-#include "memory_account.hpp"
-#include "op_table.hpp"
+#include "device/allocation_mode.hpp"
+#include "device/memory_account.hpp"
+#include "ops/op_table.hpp"
 #include "sheaf/plugin/abi.h"
+#include "support/fork_aware_mutex.hpp"
 
 namespace sheaf::detail {
+
+struct BackendState;
 
 /// Thread-safe. Storage and plans share it, so it closes after the last of them.
 class Device {
@@ -26,12 +29,18 @@ class Device {
   Device& operator=(const Device&) = delete;
 
   [[nodiscard]] const std::string& name() const { return name_; }
+  /// For a message: "another backend (...)", with what makes this one differ from `other`.
+  [[nodiscard]] std::string told_apart_from(const Device& other) const;
   [[nodiscard]] const OpTable& ops() const { return ops_; }
   [[nodiscard]] std::map<std::string, std::string> properties() const;
   [[nodiscard]] bool host_addressable() const { return (info_.flags & SHEAF_HOST_ADDRESSABLE) != 0; }
   /// The types in which it runs a program's own ops, whose functions need the operands' addresses to be pointers.
   [[nodiscard]] TypeSet host_op_types() const { return host_addressable() ? ops_.host_function_types() : TypeSet{}; }
   [[nodiscard]] bool one_at_a_time() const { return (info_.flags & SHEAF_ONE_AT_A_TIME) != 0; }
+
+  /// The backend that was opened on it; null once that has closed. Set it before the device is shared.
+  [[nodiscard]] std::shared_ptr<BackendState> backend() const { return owner_.lock(); }
+  void set_backend(std::weak_ptr<BackendState> backend) { owner_ = std::move(backend); }
 
   [[nodiscard]] MemoryAccount& account() { return account_; }
   [[nodiscard]] AllocationMode default_mode() const { return default_mode_; }
@@ -80,7 +89,9 @@ class Device {
 
   sheaf_plugin table_;
   std::string name_;
+  std::map<std::string, std::string> options_;
   std::atomic<AllocationMode> default_mode_ = allocation_mode_from_environment();
+  std::weak_ptr<BackendState> owner_;
   MemoryAccount account_;
   sheaf_backend_info info_{};
   Opened backend_;

@@ -8,17 +8,29 @@
 
 namespace sheaf::detail {
 
+/// What one allocation counts as.
+struct Charge {
+  std::uint64_t bytes = 0;     ///< As asked for.
+  std::uint64_t overhead = 0;  ///< Its records and its rounding, which outweigh the bytes of a tiny buffer.
+};
+
 /// Thread-safe. Bytes are reserved before the plugin is asked for them, so that threads cannot pass the limit together,
 /// and are live only once it has given them, so that a failed request never shows in the peak.
 class MemoryAccount {
  public:
   static constexpr std::uint64_t no_limit = std::numeric_limits<std::uint64_t>::max();
+  /// This much overhead is not counted, so that a few buffers can fill the limit exactly.
+  static constexpr std::uint64_t free_overhead = 256U << 10U;
 
   [[nodiscard]] std::uint64_t live() const { return live_; }
   [[nodiscard]] std::uint64_t peak() const { return peak_; }
   [[nodiscard]] std::uint64_t limit() const { return limit_; }
+  [[nodiscard]] std::uint64_t overhead() const { return room_under(gross_, reserved_); }
   /// What the limit has left.
-  [[nodiscard]] std::uint64_t room() const { return room_beside(reserved_); }
+  [[nodiscard]] std::uint64_t room() const {
+    return std::min(room_without_overhead(), room_under(gross_limit(), gross_));
+  }
+  [[nodiscard]] std::uint64_t room_without_overhead() const { return room_under(limit_, reserved_); }
 
   void set_limit(std::uint64_t bytes) { limit_ = bytes; }
 
@@ -28,26 +40,39 @@ class MemoryAccount {
   }
 
   /// False if the limit has no room. Otherwise `commit` or `cancel` follows.
-  [[nodiscard]] bool reserve(std::uint64_t bytes) {
-    std::uint64_t reserved = reserved_;
-    while (bytes <= room_beside(reserved)) {
-      if (reserved_.compare_exchange_weak(reserved, reserved + bytes)) return true;
+  [[nodiscard]] bool reserve(const Charge& charge) {
+    if (!add_within(reserved_, charge.bytes, limit_)) return false;
+    if (add_within(gross_, charge.bytes + charge.overhead, gross_limit())) return true;
+    reserved_ -= charge.bytes;
+    return false;
+  }
+
+  void commit(const Charge& charge) { raise_peak(live_ += charge.bytes); }
+
+  void cancel(const Charge& charge) {
+    gross_ -= charge.bytes + charge.overhead;
+    reserved_ -= charge.bytes;
+  }
+
+  /// Undoes `reserve` and `commit`.
+  void release(const Charge& charge) {
+    live_ -= charge.bytes;
+    cancel(charge);
+  }
+
+ private:
+  static std::uint64_t room_under(std::uint64_t limit, std::uint64_t used) { return std::max(limit, used) - used; }
+
+  static bool add_within(std::atomic<std::uint64_t>& total, std::uint64_t bytes, std::uint64_t limit) {
+    std::uint64_t before = total;
+    while (bytes <= room_under(limit, before)) {
+      if (total.compare_exchange_weak(before, before + bytes)) return true;
     }
     return false;
   }
 
-  void commit(std::uint64_t bytes) { raise_peak(live_ += bytes); }
-  void cancel(std::uint64_t bytes) { reserved_ -= bytes; }
-
-  /// Undoes `reserve` and `commit`.
-  void release(std::uint64_t bytes) {
-    live_ -= bytes;
-    cancel(bytes);
-  }
-
- private:
-  [[nodiscard]] std::uint64_t room_beside(std::uint64_t reserved) const {
-    return std::max(limit(), reserved) - reserved;
+  [[nodiscard]] std::uint64_t gross_limit() const {
+    return std::min(limit(), no_limit - free_overhead) + free_overhead;
   }
 
   void raise_peak(std::uint64_t live) {
@@ -57,6 +82,7 @@ class MemoryAccount {
   }
 
   std::atomic<std::uint64_t> reserved_ = 0;  // live, or being asked for
+  std::atomic<std::uint64_t> gross_ = 0;     // the same, with their overhead
   std::atomic<std::uint64_t> live_ = 0;
   std::atomic<std::uint64_t> peak_ = 0;
   std::atomic<std::uint64_t> limit_ = no_limit;

@@ -6,7 +6,7 @@
 #include <memory>
 #include <span>
 
-#include "cache/index.hpp"
+#include "device/cache_index.hpp"
 
 namespace sheaf::detail {
 

@@ -1,11 +1,11 @@
-#include "storage.hpp"
+#include "device/storage.hpp"
 
 #include <algorithm>
 #include <utility>
 
-#include "fail.hpp"
-#include "overlap.hpp"
-#include "staging.hpp"
+#include "support/fail.hpp"
+#include "support/overlap.hpp"
+#include "support/staging.hpp"
 
 namespace sheaf::detail {
 namespace {

@@ -13,15 +13,16 @@
 #include <string_view>
 #include <vector>
 
-#include "allocation.hpp"
-#include "convert.hpp"
-#include "host_ops/reentry.hpp"
+#include "device/allocation.hpp"
+#include "device/open_mappings.hpp"
 #include "sheaf/plugin/abi.h"
 #include "sheaf/plugin/data_type.hpp"
+#include "support/convert.hpp"
+#include "support/reentry.hpp"
 
 namespace sheaf::detail {
 
-struct Interval;
+class FailureMarks;
 
 /// A buffer is smaller, which leaves room to add any two byte counts in 64 signed bits.
 inline constexpr std::uint64_t buffer_bytes_limit = std::uint64_t{1} << 62U;
@@ -34,13 +35,6 @@ struct Compression {
   int codec;
   DataType type;
   std::int64_t length;
-};
-
-/// The bytes of a storage that a Mapping has given to the host.
-struct MappedRange {
-  std::uint64_t offset;
-  std::span<std::byte> host;  ///< The storage's own memory, or else a mirror of it.
-  bool writable;
 };
 
 /// Thread-safe, and never moves. Callers have checked offsets and counts, which are in elements unless the function is
@@ -105,6 +99,9 @@ class Storage : public std::enable_shared_from_this<Storage> {
   void set_constant(bool constant);
   /// Makes the storage constant for ever. Call it before the storage is shared.
   void freeze();
+  /// Freezes it as a constant of the cache, which all who ask for equal contents share.
+  void set_interned();
+  [[nodiscard]] bool interned() const { return interned_; }
   /// How often `set_constant` has made a storage of the process read-only. While it stays the same, none has become so.
   [[nodiscard]] static std::uint64_t constants_made();
 
@@ -120,6 +117,7 @@ class Storage : public std::enable_shared_from_this<Storage> {
   /// True if the memory is adopted or was exported, so that the storage's mutex does not stop all who write it.
   [[nodiscard]] bool shared() const { return shared_; }
   void set_shared();
+  void set_exported() { allocation_.set_exported(); }
 
   [[nodiscard]] bool dirty() const { return dirty_; }
   void set_dirty(bool dirty) { dirty_ = dirty; }
@@ -130,6 +128,9 @@ class Storage : public std::enable_shared_from_this<Storage> {
   bool add_reference(std::string_view name);
   bool remove_reference(std::string_view name);
   [[nodiscard]] std::vector<std::string> references() const;
+
+  /// Null until the backend's queue, which alone uses them, has made them.
+  [[nodiscard]] std::shared_ptr<FailureMarks>& failure_marks() const { return failure_marks_; }
 
   [[nodiscard]] std::uint64_t tracking_id() const { return tracking_id_; }
 
@@ -154,8 +155,11 @@ class Storage : public std::enable_shared_from_this<Storage> {
   mutable NoReentryMutex mutex_;  // guards all below, and is held during each read and write
   bool frozen_ = false;
   std::atomic<bool> shared_ = allocation_.adopted();
-  std::vector<const MappedRange*> mappings_;
+  bool interned_ = false;
+  std::unique_ptr<OpenMappings> mappings_;  // null until the first
   std::set<std::string> references_;
+
+  mutable std::shared_ptr<FailureMarks> failure_marks_;  // the queue's mutex guards it
 };
 
 }  // namespace sheaf::detail

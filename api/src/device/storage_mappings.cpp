@@ -1,23 +1,13 @@
 // A storage's open mappings, and keeping their mirrors in step with the device.
-#include <algorithm>
-
-#include "fail.hpp"
-#include "overlap.hpp"
-#include "storage.hpp"
+#include "device/storage.hpp"
+#include "support/fail.hpp"
+#include "support/overlap.hpp"
 
 namespace sheaf::detail {
 namespace {
 
 std::atomic<std::int64_t> open_mappings = 0;
 std::atomic<std::uint64_t> all_mappings = 0;
-
-/// The part of a mapping that lies among the storage's `bytes` bytes from `offset`. It may be empty.
-MappedRange part_of(const MappedRange& range, std::uint64_t offset, std::uint64_t bytes) {
-  const std::uint64_t begin = std::max(range.offset, offset);
-  const std::uint64_t end = std::min(range.offset + range.host.size(), offset + bytes);
-  if (begin >= end) return {offset, {}, range.writable};
-  return {begin, range.host.subspan(begin - range.offset, end - begin), range.writable};
-}
 
 }  // namespace
 
@@ -28,19 +18,20 @@ std::uint64_t Storage::mappings_opened() { return all_mappings; }
 void Storage::add_mapping(const MappedRange& range) {
   const std::scoped_lock lock(mutex_);
   if (range.writable) check_writable();
-  for (const MappedRange* open : mappings_) {
-    const MappedRange shared = part_of(*open, range.offset, range.host.size());
-    if (shared.host.empty() || !(open->writable || range.writable)) continue;
+  if (!mappings_) mappings_ = std::make_unique<OpenMappings>(!device().host_addressable());
+  const auto refuse = [&](const MappedRange& shared) {
     fail(ErrorCode::invalid_argument,
          "element {} of the root buffer is already mapped for {}; mappings may overlap only if both are for reading",
-         shared.offset / element_size_, open->writable ? "writing" : "reading");
-  }
+         shared.offset / element_size_, shared.writable ? "writing" : "reading");
+  };
+  mappings_->for_each_part(range.bytes(), /*writable=*/true, refuse);
+  if (range.writable) mappings_->for_each_part(range.bytes(), /*writable=*/false, refuse);
   if (device().host_addressable()) {
     synchronize(static_cast<std::int64_t>(range.offset / element_size_));
   } else {
     allocation_.read(range.offset, range.host);
   }
-  mappings_.push_back(&range);
+  mappings_->add(range);
   mapped_ = true;
   ++open_mappings;
   ++all_mappings;
@@ -49,18 +40,15 @@ void Storage::add_mapping(const MappedRange& range) {
 void Storage::remove_mapping(const MappedRange& range) noexcept {
   const auto lock = lock_unless_lost(mutex_);
   if (!lock) return;
-  std::erase(mappings_, &range);
-  mapped_ = !mappings_.empty();
+  mappings_->remove(range);
+  mapped_ = !mappings_->empty();
   --open_mappings;
 }
 
 bool Storage::mirrors_meet(const Interval& host) const {
   if (!mirrored()) return false;
   const std::scoped_lock lock(mutex_);
-  return std::ranges::any_of(mappings_, [&](const MappedRange* open) {
-    const auto begin = reinterpret_cast<std::uint64_t>(open->host.data());
-    return host.meets({begin, begin + open->host.size()});
-  });
+  return mappings_->mirrors_meet(host);
 }
 
 void Storage::write_back(const MappedRange& range) {
@@ -74,17 +62,15 @@ void Storage::write_back_all() {
 }
 
 void Storage::send_mirrors(std::uint64_t offset, std::uint64_t bytes) const {
-  for (const MappedRange* open : mappings_) {
-    const MappedRange part = part_of(*open, offset, bytes);
-    if (part.writable) allocation_.write(part.offset, part.host);
-  }
+  mappings_->for_each_part({offset, offset + bytes}, /*writable=*/true,
+                           [&](const MappedRange& part) { allocation_.write(part.offset, part.host); });
 }
 
 // The source of a write may lie in one of the mirrors, so they take the new bytes from the device.
 void Storage::update_mirrors(std::uint64_t offset, std::uint64_t bytes) {
-  for (const MappedRange* open : mappings_) {
-    const MappedRange part = part_of(*open, offset, bytes);
-    allocation_.read(part.offset, part.host);
+  for (const bool writable : {false, true}) {
+    mappings_->for_each_part({offset, offset + bytes}, writable,
+                             [&](const MappedRange& part) { allocation_.read(part.offset, part.host); });
   }
 }
 

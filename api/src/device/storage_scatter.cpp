@@ -3,8 +3,8 @@
 #include <cstring>
 #include <utility>
 
-#include "staging.hpp"
-#include "storage.hpp"
+#include "device/storage.hpp"
+#include "support/staging.hpp"
 
 namespace sheaf::detail {
 namespace {

@@ -1,8 +1,6 @@
 // A storage's flags and names.
-#include <algorithm>
-
-#include "fail.hpp"
-#include "storage.hpp"
+#include "device/storage.hpp"
+#include "support/fail.hpp"
 
 namespace sheaf::detail {
 namespace {
@@ -20,7 +18,7 @@ void Storage::set_constant(bool constant) {
     fail(ErrorCode::invalid_argument,
          "a cached constant, or a wrap of read-only memory, can never be made writable; write to a dup() of it");
   }
-  if (constant && std::ranges::any_of(mappings_, &MappedRange::writable)) {
+  if (constant && mapped_ && mappings_->any_writable()) {
     fail(ErrorCode::invalid_argument, "the buffer is mapped for writing; end the mapping before making it constant");
   }
   read_only_ = constant;
@@ -31,6 +29,11 @@ void Storage::freeze() {
   const std::scoped_lock lock(mutex_);
   frozen_ = true;
   read_only_ = true;
+}
+
+void Storage::set_interned() {
+  interned_ = true;
+  freeze();
 }
 
 void Storage::set_compression(const Compression& compression) {

@@ -1,11 +1,20 @@
-// An open file.
+// An open file. Failures throw std::system_error.
 #pragma once
 
 #include <unistd.h>
 
+#include <cerrno>
+#include <cstddef>
+#include <span>
+#include <system_error>
 #include <utility>
 
-namespace word2vec {
+namespace sheaf::detail {
+
+/// For a call that has set errno if it failed.
+inline void require_success(bool succeeded) {
+  if (!succeeded) throw std::system_error(errno, std::generic_category());
+}
 
 class Descriptor {
  public:
@@ -23,8 +32,11 @@ class Descriptor {
   explicit operator bool() const noexcept { return number_ >= 0; }
   [[nodiscard]] int get() const noexcept { return number_; }
 
+  /// Waits until all the bytes are taken, even by a pipe that another program has made non-blocking.
+  void write(std::span<const std::byte> bytes) const;
+
  private:
   int number_;
 };
 
-}  // namespace word2vec
+}  // namespace sheaf::detail

@@ -3,9 +3,9 @@
 #include <string_view>
 #include <utility>
 
-#include "fail.hpp"
 #include "files/nd4j_record.hpp"
 #include "files/npy_header.hpp"
+#include "support/fail.hpp"
 
 namespace sheaf::detail {
 namespace {

@@ -3,10 +3,10 @@
 #include <cstring>
 #include <vector>
 
-#include "buffer_state.hpp"
-#include "convert.hpp"
-#include "fail.hpp"
-#include "staging.hpp"
+#include "buffer/buffer_state.hpp"
+#include "support/convert.hpp"
+#include "support/fail.hpp"
+#include "support/staging.hpp"
 
 namespace sheaf::detail {
 namespace {
@@ -70,6 +70,7 @@ DataBuffer read_elements(Source& source, const Backend& backend, DataType type, 
 
 void write_elements(const Sink& sink, std::string_view header, const DataBuffer& buffer, std::endian order) {
   if (buffer.is_compressed()) fail(ErrorCode::invalid_argument, "the buffer is compressed; decompress it first");
+  throw_unseen_failures(state_of(buffer));  // before a stream has got the header
   sink(std::as_bytes(std::span(header)));
   std::vector<std::byte> piece;
   for_each_piece(buffer, [&](std::size_t offset, std::size_t size) {

@@ -9,11 +9,9 @@
 
 #include "files/source.hpp"
 #include "sheaf/backend.hpp"
+#include "support/sink.hpp"
 
 namespace sheaf::detail {
-
-/// Takes all the bytes, or throws.
-using Sink = std::function<void(std::span<const std::byte>)>;
 
 /// Fills the bytes that it is given with the next whole elements.
 using Producer = std::function<void(std::span<std::byte>)>;

@@ -3,35 +3,23 @@
 
 #include <cerrno>
 #include <fstream>
-#include <new>
 #include <system_error>
 
-#include "access.hpp"
+#include "files/destination.hpp"
 #include "files/detect.hpp"
+#include "files/explaining.hpp"
 #include "files/formats.hpp"
 #include "files/nd4j_record.hpp"
-#include "files/output_file.hpp"
+#include "support/access.hpp"
 
 namespace sheaf {
 namespace {
 
+using detail::explaining;
 using detail::fail;
 using detail::Sink;
 using detail::Source;
-
-auto explaining(const std::string& attempt, const auto& body) {
-  try {
-    return body();
-  } catch (const ItemError&) {
-    throw;  // Earlier work failed, which has nothing to do with the file.
-  } catch (const Error& error) {
-    fail(error.code(), "{}: {}", attempt, error.what());
-  } catch (const std::system_error& error) {
-    fail(ErrorCode::io_failed, "{}: {}", attempt, error.code().message());
-  } catch (const std::bad_alloc&) {
-    fail(ErrorCode::out_of_memory, "{}: the host is out of memory", attempt);
-  }
-}
+using detail::Writer;
 
 void check_stream(const std::ios& stream) {
   if (stream.fail()) fail(ErrorCode::io_failed, "it is not open, or has failed");
@@ -56,8 +44,6 @@ auto read_from(const std::string& path, const auto& read) {
   });
 }
 
-using Writer = std::function<void(const Sink&)>;
-
 void write_to(std::ostream& stream, const Writer& write) {
   explaining("cannot write the stream", [&] {
     write([&](std::span<const std::byte> bytes) {
@@ -68,11 +54,7 @@ void write_to(std::ostream& stream, const Writer& write) {
 }
 
 void write_to(const std::string& path, const Writer& write) {
-  explaining(fmt::format("cannot write '{}'", path), [&] {
-    detail::OutputFile file(path);
-    write([&](std::span<const std::byte> bytes) { file.write(bytes); });
-    file.commit();
-  });
+  explaining(fmt::format("cannot write '{}'", path), [&] { detail::Destination(path).save(write); });
 }
 
 void expect_format(Source& source, FileFormat format) {

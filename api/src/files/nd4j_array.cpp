@@ -6,10 +6,10 @@
 #include <utility>
 #include <vector>
 
-#include "fail.hpp"
 #include "files/formats.hpp"
 #include "files/nd4j_record.hpp"
-#include "shape_words.hpp"
+#include "shapes/shape_words.hpp"
+#include "support/fail.hpp"
 
 namespace sheaf::detail {
 namespace {

@@ -3,10 +3,10 @@
 #include <utility>
 #include <vector>
 
-#include "codec.hpp"
-#include "fail.hpp"
+#include "compression/codec.hpp"
+#include "compression/gzip.hpp"
 #include "files/nd4j_record.hpp"
-#include "gzip.hpp"
+#include "support/fail.hpp"
 
 namespace sheaf::detail {
 namespace {

@@ -5,7 +5,7 @@
 #include <array>
 #include <optional>
 
-#include "fail.hpp"
+#include "support/fail.hpp"
 
 namespace sheaf::detail {
 namespace {

@@ -1,6 +1,7 @@
 #include "files/npy_header.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <charconv>
@@ -8,7 +9,7 @@
 #include <set>
 #include <utility>
 
-#include "fail.hpp"
+#include "support/fail.hpp"
 
 namespace sheaf::detail {
 namespace {

@@ -1,12 +1,12 @@
 #include "files/source.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 #include <exception>
 
-#include "fail.hpp"
+#include "support/fail.hpp"
 
 namespace sheaf::detail {
 namespace {

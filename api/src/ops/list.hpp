@@ -1,7 +1,7 @@
 // The descriptors in this folder. op.cpp gives each its place.
 #pragma once
 
-#include "op.hpp"
+#include "ops/op.hpp"
 
 namespace sheaf::detail {
 

@@ -1,13 +1,9 @@
-// ND4J's six aggregates as a caller spells them.
+// The lists that ND4J's six aggregates take, as a caller spells them.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-
-#include "aggregates/reader.hpp"
-#include "batch_builder.hpp"
-#include "op.hpp"
 
 namespace sheaf::detail {
 
@@ -31,9 +27,6 @@ struct Nd4jForm {
   Length indices;
   Length reals{};
   std::optional<GpuKernel> gpu{};
-
-  /// Appends the item in the form that its descriptor and abi.h give.
-  void (*lower)(const Op& op, const AggregateReader& item, BatchBuilder& builder);
 };
 
 /// Null unless the op is one of ND4J's.

@@ -1,4 +1,4 @@
-#include "op.hpp"
+#include "ops/op.hpp"
 
 #include "ops/list.hpp"
 

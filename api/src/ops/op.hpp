@@ -1,7 +1,7 @@
 // The descriptor of an op: all that validation and scheduling know about it.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cstdint>
@@ -9,8 +9,8 @@
 #include <string>
 #include <string_view>
 
-#include "fail.hpp"
 #include "sheaf/plugin/batch.hpp"
+#include "support/fail.hpp"
 
 namespace sheaf::detail {
 

@@ -1,12 +1,13 @@
-#include "op_table.hpp"
+#include "ops/op_table.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <utility>
 
-#include "aggregates/nd4j.hpp"
-#include "host_ops/op_state.hpp"
+#include "ops/host/op_state.hpp"
+#include "ops/nd4j_form.hpp"
 #include "sheaf/plugin/nd4j.hpp"
 
 namespace sheaf::detail {

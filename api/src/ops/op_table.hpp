@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "op.hpp"
+#include "ops/op.hpp"
 #include "sheaf/op_info.hpp"
 #include "sheaf/plugin/abi.h"
 #include "sheaf/plugin/data_type.hpp"

@@ -3,9 +3,9 @@
 #include <cmath>
 #include <numeric>
 
-#include "fail.hpp"
 #include "sheaf/plugin/random.hpp"
 #include "sheaf/word2vec.hpp"
+#include "support/fail.hpp"
 
 namespace sheaf {
 namespace {

@@ -4,8 +4,8 @@
 #include <memory>
 #include <utility>
 
-#include "device.hpp"
-#include "queue.hpp"
+#include "device/device.hpp"
+#include "plan/queue.hpp"
 
 namespace sheaf::detail {
 
@@ -22,7 +22,7 @@ struct BackendState {
   std::shared_ptr<Device> device;
   std::shared_ptr<ContentCache> constants = make_constant_cache(device);
   std::shared_ptr<ContentCache> shapes = make_shape_cache(device);
-  Queue queue{*device};
+  RunQueue queue{*device};
 };
 
 }  // namespace sheaf::detail

@@ -1,8 +1,8 @@
 #include "sheaf/executor.hpp"
 
-#include "access.hpp"
-#include "backend_state.hpp"
-#include "plan_state.hpp"
+#include "plan/backend_state.hpp"
+#include "plan/plan_state.hpp"
+#include "support/access.hpp"
 
 namespace sheaf {
 

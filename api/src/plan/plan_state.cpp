@@ -1,11 +1,11 @@
-#include "plan_state.hpp"
+#include "plan/plan_state.hpp"
 
 #include <utility>
 
-#include "allocate_on.hpp"
-#include "fail.hpp"
-#include "host_ops/reentry.hpp"
-#include "schedule.hpp"
+#include "plan/allocate_on.hpp"
+#include "schedule/schedule.hpp"
+#include "support/fail.hpp"
+#include "support/reentry.hpp"
 
 namespace sheaf::detail {
 
@@ -26,6 +26,7 @@ PlanState::PlanState(std::shared_ptr<Device> device, const BatchBuilder& batch, 
   if (host_calls_) arrays.host_function = host_calls_->for_plugin();
   arrays.buffers = buffers.data();
   arrays.buffer_count = static_cast<std::uint32_t>(buffers.size());
+  if (valid.can_fail) written_ = std::make_shared<WrittenBytes>(arrays, std::span(valid.masks.data(), size_));
 
   const Schedule schedule = ordering == Ordering::unordered
                                 ? schedule_unordered(arrays.item_count)
@@ -60,14 +61,14 @@ void PlanState::check_not_mapped() const {
 }
 
 std::shared_ptr<PlanState> plan_on(BackendState& backend, const BatchBuilder& batch, Ordering ordering) {
-  return retry_after_runs(backend.queue,
-                          [&] { return make_shared_outliving_runs<PlanState>(backend.device, batch, ordering); });
+  return with_room_made(backend, /*bytes=*/0,
+                        [&] { return make_shared_outliving_runs<PlanState>(backend.device, batch, ordering); });
 }
 
 void run_own_items(BackendState& backend, const BatchBuilder& batch) {
   std::shared_ptr<PlanState> plan = plan_on(backend, batch, Ordering::unordered);
   plan->allow_mapped_buffers();
-  std::vector<ItemFailure> failures = backend.queue.report(*backend.queue.submit(std::move(plan)));
+  std::vector<ItemFailure> failures = backend.queue.run_and_report(std::move(plan));
   if (!failures.empty()) throw ItemError(std::move(failures));
 }
 

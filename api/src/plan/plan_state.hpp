@@ -4,12 +4,14 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <vector>
 
-#include "batch_builder.hpp"
-#include "device.hpp"
+#include "batch/batch_builder.hpp"
+#include "device/device.hpp"
+#include "plan/validate.hpp"
+#include "plan/written_bytes.hpp"
 #include "sheaf/batch.hpp"
-#include "validate.hpp"
 
 namespace sheaf::detail {
 
@@ -23,6 +25,9 @@ class PlanState {
 
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] sheaf_plan* compiled() const { return compiled_; }
+  [[nodiscard]] std::span<const Output> outputs() const { return outputs_; }
+  /// Null if no op of the plan has failures. Only the queue uses it, under its mutex.
+  [[nodiscard]] const std::shared_ptr<WrittenBytes>& written() const { return written_; }
   /// Null if no item is of a program's own op.
   [[nodiscard]] HostCalls* host_calls() const { return host_calls_.get(); }
 
@@ -41,6 +46,7 @@ class PlanState {
   std::vector<std::shared_ptr<Storage>> storages_;
   std::vector<std::shared_ptr<CacheEntry>> shapes_;
   std::vector<Output> outputs_;
+  std::shared_ptr<WrittenBytes> written_;
   std::unique_ptr<HostCalls> host_calls_;
   std::size_t size_;
   sheaf_plan* compiled_ = nullptr;
@@ -51,7 +57,7 @@ class PlanState {
   mutable std::uint64_t mappings_seen_ = 0;
 };
 
-/// A plan's records may need the backend's memory, so if there is none, this waits for pending runs and tries again.
+/// A plan's records may need the backend's memory, so if there is none, this makes room and tries again.
 std::shared_ptr<PlanState> plan_on(BackendState& backend, const BatchBuilder& batch, Ordering ordering);
 
 /// Runs independent items for a method of DataBuffer or Array, which keep clear of mirrors, and waits for them. The

@@ -1,21 +1,21 @@
-#include "queue.hpp"
+#include "plan/queue.hpp"
 
-#include <algorithm>
-#include <iterator>
 #include <mutex>
 #include <new>
 #include <utility>
 
-#include "host_ops/calls.hpp"
-#include "host_ops/reentry.hpp"
-#include "plan_state.hpp"
-#include "plugin_error.hpp"
+#include "ops/host/calls.hpp"
+#include "plan/plan_state.hpp"
+#include "support/plugin_error.hpp"
+#include "support/reentry.hpp"
 
 namespace sheaf::detail {
 namespace {
 
 /// This many runs can be pending, or held by events, before a submission allocates.
 constexpr std::size_t spare_count = 32;
+/// After a burst of pending runs, this many submissions are kept for the next.
+constexpr std::size_t most_spares = 4096;
 
 std::uint64_t ticket_of(const Submission& submission) { return submission.for_plugin.ticket; }
 
@@ -31,35 +31,25 @@ std::string failed_op_name(const Submission& run, const Device& device, std::uin
   return entry != nullptr ? entry->info.name : "";
 }
 
-/// Stands for failures that the host had no memory to list.
-ItemFailure unlisted_failures(std::uint64_t ticket) {
-  return {ticket, 0, "unknown", ErrorCode::out_of_memory, 0, "the host had no memory to list all failed items"};
-}
-
-void append_failures(const Submission& run, std::vector<ItemFailure>& to) {
-  if (run.has_unlisted_failures) to.push_back(unlisted_failures(ticket_of(run)));
-  to.insert(to.end(), run.failures.begin(), run.failures.end());
-}
-
 }  // namespace
 
-Queue::Queue(Device& device) : device_(device), unlisted_({unlisted_failures(0)}), spare_(spare_count) {
+RunQueue::RunQueue(Device& device) : device_(device), spare_(spare_count) {
   for (auto& submission : spare_) submission = std::make_shared<Submission>();
 }
 
-Queue::~Queue() {
+RunQueue::~RunQueue() {
   try {
     if (!pending_.empty()) finish(last_ticket_);
   } catch (const std::exception&) {  // nobody is left to tell
   }
 }
 
-std::unique_lock<ForkAwareMutex> Queue::pause() {
+std::unique_lock<ForkAwareMutex> RunQueue::pause() {
   refuse_reentry();
   return std::unique_lock(submit_mutex_);
 }
 
-std::shared_ptr<Submission> Queue::start(std::shared_ptr<const PlanState> plan, bool awaited) {
+std::shared_ptr<Submission> RunQueue::start(std::shared_ptr<const PlanState> plan, bool awaited) {
   std::shared_ptr<Submission> submission;
   {
     const auto in_order = pause();
@@ -71,7 +61,7 @@ std::shared_ptr<Submission> Queue::start(std::shared_ptr<const PlanState> plan, 
 
     const std::scoped_lock lock(mutex_);
     submission->plan = std::move(plan);
-    submission->looked_at = awaited;
+    submission->awaited = awaited;
     last_ticket_ = ticket_of(*submission);
     pending_.splice(pending_.end(), node);
   }
@@ -80,7 +70,7 @@ std::shared_ptr<Submission> Queue::start(std::shared_ptr<const PlanState> plan, 
 }
 
 /// A list of one submission, which is ready for the next run.
-Queue::List Queue::take_spare() {
+RunQueue::List RunQueue::take_spare() {
   const std::scoped_lock lock(mutex_);
   if (spare_.empty()) spare_.emplace_back();
   for (std::size_t tried = 0; tried < spare_count && spare_.front().use_count() > 1; ++tried) {
@@ -96,52 +86,98 @@ Queue::List Queue::take_spare() {
                            .ticket = ++issued_,
                            .context = &submission,
                            .item_failed = item_failed};
+  submission.outcome.ticket = issued_;
+  submission.outcome.thread = Submitter::current();
   List node;
   node.splice(node.end(), spare_, spare_.begin());
   return node;
 }
 
 // NOLINTNEXTLINE(bugprone-exception-escape): the lock throws only after a fork, where no run is pending
-void Queue::item_failed(void* context, std::uint32_t item, std::uint32_t op, sheaf_code code, std::int64_t detail,
-                        const char* message) noexcept {
+void RunQueue::item_failed(void* context, std::uint32_t item, std::uint32_t op, sheaf_code code, std::int64_t detail,
+                           const char* message) noexcept {
   Submission& submission = *static_cast<Submission*>(context);
+  Failures& failures = submission.outcome.failures;
   try {
     std::string name = failed_op_name(submission, submission.queue->device_, item, op);
     std::string words = message != nullptr ? message : explain(op, {error_code_of(code), detail});
     const std::scoped_lock lock(submission.queue->mutex_);
-    submission.failures.push_back(
+    if (!failures.listed) failures.listed = std::make_shared<std::vector<ItemFailure>>();
+    failures.listed->push_back(
         {ticket_of(submission), item, std::move(name), error_code_of(code), detail, std::move(words)});
   } catch (const std::bad_alloc&) {
     const std::scoped_lock lock(submission.queue->mutex_);
-    submission.has_unlisted_failures = true;
+    ++failures.left_out;
   }
 }
 
-bool Queue::done(const Submission& submission) {
+bool RunQueue::done(const Submission& submission) {
   refuse_reentry();
   retire(device_.finished());
   const std::scoped_lock lock(mutex_);
   return submission.plan == nullptr;
 }
 
-std::vector<ItemFailure> Queue::report(Submission& submission) {
+std::vector<ItemFailure> RunQueue::report(Submission& submission) {
   finish(ticket_of(submission));
+  FailureList failures;
+  failures.add(ticket_of(submission), submission.outcome.failures);
+  std::vector<ItemFailure> entries = std::move(failures).entries();
   const std::scoped_lock lock(mutex_);
-  std::vector<ItemFailure> failures;
-  append_failures(submission, failures);
-  submission.looked_at = true;
-  while (!failed_.empty() && failed_.back()->looked_at) spare_.splice(spare_.end(), failed_, std::prev(failed_.end()));
-  return failures;
+  settle(submission);
+  return entries;
 }
 
-void Queue::wait(Submission& submission) {
+void RunQueue::wait(Submission& submission) {
   finish(ticket_of(submission));
-  throw_unseen(ticket_of(submission), &submission);
+  FailureList failures;
+  {
+    const std::scoped_lock lock(mutex_);
+    settle(submission);
+    take_of_this_thread(ticket_of(submission), failures);
+  }
+  failures.add(ticket_of(submission), submission.outcome.failures);
+  throw_any(failures);
 }
 
-void Queue::wait_for_all() { throw_unseen(finish_all(), nullptr); }
+void RunQueue::wait_for_all() {
+  const std::uint64_t last_run = finish_all();
+  FailureList failures;
+  const std::scoped_lock lock(mutex_);
+  take_of_this_thread(last_run, failures);
+  throw_any(failures);
+}
 
-bool Queue::drain() {
+void RunQueue::throw_failures_of(const StorageBytes& buffer, const Interval& read) {
+  refuse_reentry();
+  std::unique_lock lock(mutex_);
+  const std::uint64_t last_run = last_ticket_;
+  if (!pending_.empty()) {
+    lock.unlock();
+    finish(last_run);
+    lock.lock();
+  }
+  FailureList failures;
+  if (buffer.storage.failure_marks()) {
+    unseen_.take_of_read(*buffer.storage.failure_marks(), buffer.bytes, read, failures);
+  }
+  take_unfiled(last_run, failures);
+  lock.unlock();
+  throw_any(failures);
+}
+
+// What the pending runs will mark is not known yet, so the copy's turn comes when the last of them has finished.
+void RunQueue::note_copy(const StorageBytes& from, const StorageBytes& to) {
+  refuse_reentry();
+  retire(device_.finished());
+  const std::scoped_lock lock(mutex_);
+  if (pending_.empty() && !from.storage.failure_marks()) return;
+  MarkedCopy copy{FailureMarks::of(from.storage), from.bytes, FailureMarks::of(to.storage), to.bytes};
+  if (pending_.empty()) return UnseenFailures::pass_on(copy);
+  pending_.back()->copies.push_back(std::move(copy));
+}
+
+bool RunQueue::drain() {
   std::unique_lock lock(mutex_);
   const bool any_pending = !pending_.empty();
   lock.unlock();
@@ -150,7 +186,7 @@ bool Queue::drain() {
 }
 
 /// Returns the ticket of the last run that it waited for.
-std::uint64_t Queue::finish_all() {
+std::uint64_t RunQueue::finish_all() {
   std::unique_lock lock(mutex_);
   const std::uint64_t last_run = last_ticket_;
   lock.unlock();
@@ -158,7 +194,7 @@ std::uint64_t Queue::finish_all() {
   return last_run;
 }
 
-void Queue::finish(std::uint64_t awaited, std::uint64_t last_run) {
+void RunQueue::finish(std::uint64_t awaited, std::uint64_t last_run) {
   refuse_reentry();
   try {
     device_.wait(awaited);
@@ -170,43 +206,57 @@ void Queue::finish(std::uint64_t awaited, std::uint64_t last_run) {
 }
 
 /// Lets go of the plans of the runs up to `ticket`, which have finished.
-void Queue::retire(std::uint64_t ticket) {
+void RunQueue::retire(std::uint64_t ticket) {
   for (;;) {
     std::shared_ptr<const PlanState> plan;  // dropped after the lock, as that may free buffers and call their owners
     std::unique_lock lock(mutex_);
     if (pending_.empty() || ticket_of(*pending_.front()) > ticket) return;
-    Submission& submission = *pending_.front();
-    plan = std::move(submission.plan);
-    std::ranges::sort(submission.failures, {}, &ItemFailure::item);
-    List& to = submission.failures.empty() && !submission.has_unlisted_failures ? spare_ : failed_;
-    to.splice(to.end(), pending_, pending_.begin());
+    plan = std::move(pending_.front()->plan);
+    file_oldest(*plan);
     lock.unlock();
     if (HostCalls* calls = plan->host_calls()) calls->leftovers().release();
   }
 }
 
-/// What nobody has looked at up to `ticket`, and the failures of `own`, the run with that ticket, in any case.
-std::optional<ItemError> Queue::unseen(std::uint64_t ticket, const Submission* own) const try {
-  std::vector<ItemFailure> failures;
-  for (const auto& run : failed_) {
-    if (ticket_of(*run) > ticket) break;
-    if (!run->looked_at && run.get() != own) append_failures(*run, failures);
+/// Takes the oldest run off the pending ones.
+void RunQueue::file_oldest(const PlanState& plan) noexcept {
+  Submission& run = *pending_.front();
+  const bool failed = run.outcome.failures.count() != 0;
+  try {
+    if (failed && !run.awaited) unseen_.file(run.outcome, plan.outputs(), plan.written());
+    for (const MarkedCopy& copy : std::exchange(run.copies, {})) UnseenFailures::pass_on(copy);
+    if (failed) pending_.front() = std::make_shared<Submission>();  // a spare one would keep the failures alive
+  } catch (const std::bad_alloc&) {
+    if (failed && !run.awaited && !run.outcome.record)
+      return unfiled_.splice(unfiled_.end(), pending_, pending_.begin());
   }
-  if (own != nullptr) append_failures(*own, failures);
-  if (failures.empty()) return std::nullopt;
-  return ItemError(std::move(failures));
-} catch (const std::bad_alloc&) {
-  return unlisted_;  // any other error would say that nothing has run
+  spare_.splice(spare_.end(), pending_, pending_.begin());
+  if (spare_.size() > most_spares) spare_.pop_front();
 }
 
-void Queue::throw_unseen(std::uint64_t ticket, const Submission* own) {
-  const std::scoped_lock lock(mutex_);
-  const std::optional<ItemError> error = unseen(ticket, own);
-  while (!failed_.empty() && ticket_of(*failed_.front()) <= ticket) {
-    failed_.front()->looked_at = true;
-    spare_.splice(spare_.end(), failed_, failed_.begin());
-  }
-  if (error) throw ItemError(*error);
+/// The caller has seen the run's failures.
+void RunQueue::settle(Submission& submission) noexcept {
+  unseen_.settle(submission.outcome);
+  unfiled_.remove_if([&](const auto& run) { return run.get() == &submission; });
+}
+
+void RunQueue::take_unfiled(std::uint64_t last_ticket, FailureList& failures) noexcept {
+  unfiled_.remove_if([&](const auto& run) {
+    const bool due = run->outcome.thread.number == Submitter::current().number && ticket_of(*run) <= last_ticket;
+    if (due) failures.add(ticket_of(*run), run->outcome.failures);
+    return due;
+  });
+}
+
+void RunQueue::take_of_this_thread(std::uint64_t last_ticket, FailureList& failures) noexcept {
+  unseen_.take_of_thread(Submitter::current(), last_ticket, failures);
+  take_unfiled(last_ticket, failures);
+}
+
+void RunQueue::throw_any(FailureList& failures) const try {
+  if (!failures.empty()) throw ItemError(std::move(failures).entries());
+} catch (const std::bad_alloc&) {
+  throw ItemError(without_a_list_);  // any other error would say that nothing has run
 }
 
 }  // namespace sheaf::detail

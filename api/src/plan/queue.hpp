@@ -1,62 +1,78 @@
-// A backend's submitted runs: their order, what they keep alive, and their failures.
+// A backend's submitted runs: their order, what they keep alive, and who is told of their failures.
 #pragma once
 
 #include <cstdint>
 #include <list>
 #include <memory>
 #include <mutex>
-#include <optional>
 #include <utility>
 #include <vector>
 
-#include "device.hpp"
-#include "fork_aware_mutex.hpp"
+#include "device/device.hpp"
+#include "plan/unseen_failures.hpp"
 #include "sheaf/error.hpp"
 #include "sheaf/export.hpp"
+#include "support/fork_aware_mutex.hpp"
 
 namespace sheaf::detail {
 
 class HostCalls;
-class Queue;
+class RunQueue;
 
 /// One run. Its queue's mutex guards it.
 struct Submission {
-  Queue* queue = nullptr;
+  RunQueue* queue = nullptr;
   sheaf_submission for_plugin{};
   std::shared_ptr<const PlanState> plan;  ///< Null once the run has finished.
   const HostCalls* host_calls = nullptr;  ///< The plan's, from before the run starts.
-  std::vector<ItemFailure> failures;
-  bool has_unlisted_failures = false;  ///< The host had no memory for some.
-  bool looked_at = false;
+  RunOutcome outcome;
+  bool awaited = false;            ///< The call that submitted it takes its failures.
+  std::vector<MarkedCopy> copies;  ///< Those that came after it, and before the next run, while it was pending.
+};
+
+/// Some addresses of a storage.
+struct StorageBytes {
+  const Storage& storage;
+  Interval bytes;
 };
 
 /// Thread-safe. Submissions are recycled, so a replay allocates nothing.
-class Queue {
+class RunQueue {
  public:
-  explicit Queue(Device& device);
-  Queue(const Queue&) = delete;
-  Queue& operator=(const Queue&) = delete;
+  explicit RunQueue(Device& device);
+  RunQueue(const RunQueue&) = delete;
+  RunQueue& operator=(const RunQueue&) = delete;
   /// Waits for the pending runs.
-  ~Queue();
+  ~RunQueue();
 
   std::shared_ptr<Submission> submit(std::shared_ptr<const PlanState> plan) { return start(std::move(plan), false); }
 
-  /// Submits and waits. The run's failures are thrown here, and by no other wait.
+  /// Both submit and wait. The run's failures go to the caller, and to no other wait or read.
   void run(std::shared_ptr<const PlanState> plan) { wait(*start(std::move(plan), true)); }
+  std::vector<ItemFailure> run_and_report(std::shared_ptr<const PlanState> plan) {
+    return report(*start(std::move(plan), true));
+  }
 
   [[nodiscard]] bool done(const Submission& submission);
 
   /// Waits for the run, and returns its failures.
   std::vector<ItemFailure> report(Submission& submission);
 
-  /// Waits for the run. Throws its failures, and those of earlier runs that nobody has looked at.
+  /// Waits for the run. Throws its failures, and the unseen ones of the calling thread's earlier runs.
   void wait(Submission& submission);
 
-  /// Waits for every run and copy. Throws the failures that nobody has looked at.
+  /// Waits for every run and copy. Throws the unseen failures of the calling thread's runs.
   void wait_for_all();
 
-  /// Waits for every run and copy, and leaves failures for a later wait. False if no run was pending.
+  /// Waits for every run and copy, and leaves failures unseen. False if no run was pending.
   bool drain();
+
+  /// Waits for pending runs. Throws the unseen failures of the calling thread's runs that wrote the buffer, and of
+  /// other threads' that wrote the part of it that is read. Call it with no lock held.
+  void throw_failures_of(const StorageBytes& buffer, const Interval& read);
+
+  /// Has a read of `to` throw what a read of `from` would now. It does not wait. Call it with no lock held.
+  void note_copy(const StorageBytes& from, const StorageBytes& to);
 
   /// Holds off submissions, after one that is running inline, until the lock is released.
   [[nodiscard]] std::unique_lock<ForkAwareMutex> pause();
@@ -75,18 +91,24 @@ class Queue {
   void finish(std::uint64_t awaited, std::uint64_t last_run);
   std::uint64_t finish_all();
   void retire(std::uint64_t ticket);
-  [[nodiscard]] std::optional<ItemError> unseen(std::uint64_t ticket, const Submission* own) const;
-  void throw_unseen(std::uint64_t ticket, const Submission* own);
+  void throw_any(FailureList& failures) const;
+
+  // The caller of these four holds the mutex.
+  void file_oldest(const PlanState& plan) noexcept;
+  void settle(Submission& submission) noexcept;
+  void take_unfiled(std::uint64_t last_ticket, FailureList& failures) noexcept;
+  void take_of_this_thread(std::uint64_t last_ticket, FailureList& failures) noexcept;
 
   Device& device_;
-  const ItemError unlisted_;       // made ahead, for when the host has no memory; copying it allocates nothing
+  const ItemError without_a_list_ = error_without_a_list();  // made ahead, for when the host has no memory
   ForkAwareMutex submit_mutex_;    // keeps tickets in the order of the runs; held while a backend runs inline
   ForkAwareMutex mutex_;           // guards all below, briefly
   std::uint64_t issued_ = 0;       // the last ticket made
   std::uint64_t last_ticket_ = 0;  // the last ticket that the plugin accepted
   List pending_;                   // by ticket
-  List failed_;                    // finished with failures that may not have been looked at, by ticket
   List spare_;                     // finished; an Event may still hold one
+  UnseenFailures unseen_;
+  List unfiled_;  // failed when the host had no memory to file them; their thread's next wait or read takes them
 };
 
 }  // namespace sheaf::detail

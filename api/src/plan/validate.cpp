@@ -1,6 +1,7 @@
-#include "validate.hpp"
+#include "plan/validate.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <bit>
@@ -8,7 +9,7 @@
 #include <tuple>
 #include <utility>
 
-#include "overlap.hpp"
+#include "support/overlap.hpp"
 
 namespace sheaf::detail {
 namespace {
@@ -28,7 +29,7 @@ class Validator {
       : batch_(batch),
         arrays_(batch.arrays()),
         device_(device),
-        written_(batch.storages().list().size()),
+        output_numbers_(batch.storages().list().size()),
         found_(batch.named_ops().size()) {
     for (const auto& storage : batch.storages().list()) {
       any_unusable_ |= &storage->device() != &device || storage->compression() != nullptr;
@@ -56,8 +57,8 @@ class Validator {
     if (op_ == nullptr || number_ != item.op()) select_op(item);
     if (renumbers_) renumber(item);
     if (any_unusable_) check_usable(item);
+    check_types(item);  // first, since making the types agree is no remedy for one that the op lacks
     if (op_->check != nullptr) op_->check(*op_, item);
-    check_types(item);
     const std::uint64_t writes = writes_vary_ ? writes_of(item) : op_->writes;
     for (std::uint64_t rest = writes; rest != 0; rest &= rest - 1) check_output(item, std::countr_zero(rest));
     if (host_ != nullptr) {
@@ -83,6 +84,7 @@ class Validator {
     op_ = host_ != nullptr ? &host_->op : &entry_->op;
     types_ = host_ != nullptr ? device_.host_op_types() : entry_->types;
     writes_vary_ = op_->writes_of != nullptr || op_->optional != 0;
+    result_.can_fail |= named || op_->explain != nullptr;
     renumbers_ = named || op_->runs_as != nullptr;
   }
 
@@ -108,8 +110,9 @@ class Validator {
     }
     if (device_.host_op_types().bits == 0) {
       host->op.refuse(item.index(), ErrorCode::unsupported,
-                      "backend {} cannot run host functions, and {} is one; choose a backend that can", device_.name(),
-                      host->name);
+                      "backend {} cannot run host functions, and {} is one; load a backend with the option "
+                      "`.needs = {{.host_ops = true}}`",
+                      device_.name(), host->name);
     }
     if (!result_.host_calls) result_.host_calls = std::make_unique<HostCalls>(arrays_.item_count);
     result_.host_calls->retain(std::move(host));
@@ -117,7 +120,9 @@ class Validator {
 
   [[noreturn]] void refuse_unsupported(const Item& item) const {
     const Op& op = *find_builtin_op(item.op());
-    op.refuse(item.index(), ErrorCode::unsupported, "backend {} does not run {}, in {} or in any other type",
+    op.refuse(item.index(), ErrorCode::unsupported,
+              "backend {0} does not run {1}, in {2} or in any other type; load a backend with the option "
+              "`.needs = {{.ops = {{\"{1}\"}}}}`",
               device_.name(), op.name, name_of(item.type()));
   }
 
@@ -159,7 +164,8 @@ class Validator {
     for (std::size_t i = 0; i < item.shapes().size(); ++i) {
       const CacheEntry& shape = *batch_.shape_entries()[arrays_.items[item.index()].first_shape + i];
       if (&shape.storage()->device() == &device_) continue;
-      op_->refuse(item.index(), ErrorCode::invalid_argument, "shape {} belongs to another backend", i);
+      op_->refuse(item.index(), ErrorCode::invalid_argument, "shape {} belongs to {}", i,
+                  shape.storage()->device().told_apart_from(device_));
     }
   }
 
@@ -171,8 +177,8 @@ class Validator {
       const Device& owner = storage(buffer).device();
       if (&owner == &device_) return;
       op_->refuse(item.index(), ErrorCode::invalid_argument,
-                  "{} is a buffer of another backend (a {} one) than the {} backend that was given the batch", name,
-                  owner.name(), device_.name());
+                  "{} is a buffer of {}; use one backend for both, or copy it over with assign()", name,
+                  owner.told_apart_from(device_));
     };
     for (std::size_t i = 0; i < item.operands().size(); ++i) {
       if (item.has(i)) check_one(item.operands()[i].buffer, op_->operands[i]);
@@ -201,8 +207,11 @@ class Validator {
     if (!item.has(which) || has_bit(op_->any_type, which)) return;
     if (!has_bit(op_->indices, which)) {
       if (types_.has_valid(type)) return;
-      op_->refuse(item.index(), ErrorCode::unsupported, "{} is {}, but backend {} runs {} only in {}",
-                  op_->operands[which], name_of(type), device_.name(), op_->name, types_.names());
+      op_->refuse(
+          item.index(), ErrorCode::unsupported,
+          "{0} is {1}, but backend {2} runs {3} only in {4}; cast its buffer, or, if `sheaf backends` lists one "
+          "that has the type, load it with the option `.needs = {{.ops = {{\"{3}\"}}, .types = {{...}}}}`",
+          op_->operands[which], name_of(type), device_.name(), op_->name, types_.names());
     }
     if (type == DataType::i32 || type == DataType::i64) return;
     op_->refuse(item.index(), ErrorCode::invalid_argument, "{} is {}; it must be i32 or i64", op_->operands[which],
@@ -211,11 +220,14 @@ class Validator {
 
   void check_output(const Item& item, std::uint32_t which) {
     const sheaf_operand& output = item.operands()[which];
-    if (written_[output.buffer] == 0) {
-      written_[output.buffer] = 1;
+    std::uint32_t& number = output_numbers_[output.buffer];
+    if (number == 0) {
       result_.outputs.emplace_back(Output{&storage(output.buffer), op_, item.index(), which}).check_writable();
+      number = static_cast<std::uint32_t>(result_.outputs.size());
     }
     if (output.address == 0) return;
+    Interval& written = result_.outputs[number - 1].bytes;
+    written = hull_of(written, bounds_of(output));
     if (overlaps_itself(output)) {
       op_->refuse(item.index(), ErrorCode::invalid_argument, "the output {} {} has two elements in one place",
                   op_->operands[which], describe(output));
@@ -257,8 +269,8 @@ class Validator {
   const BatchBuilder& batch_;
   const sheaf_batch arrays_;
   const Device& device_;
-  std::vector<std::uint8_t> written_;  // by buffer
-  std::vector<Found> found_;           // by named op
+  std::vector<std::uint32_t> output_numbers_;  // by buffer, from 1; 0 if it is not written
+  std::vector<Found> found_;                   // by named op
   bool any_unusable_ = false;
   // Of the current item's op.
   std::uint32_t number_ = 0;  // in the batch

@@ -5,11 +5,12 @@
 #include <memory>
 #include <vector>
 
-#include "batch_builder.hpp"
-#include "device.hpp"
-#include "host_ops/calls.hpp"
-#include "op.hpp"
+#include "batch/batch_builder.hpp"
+#include "device/device.hpp"
+#include "ops/host/calls.hpp"
+#include "ops/op.hpp"
 #include "sheaf/plugin/flat_array.hpp"
+#include "support/overlap.hpp"
 
 namespace sheaf::detail {
 
@@ -19,6 +20,7 @@ struct Output {
   const Op* op;
   std::uint32_t item;
   std::uint32_t operand;
+  Interval bytes{};  ///< From the lowest address that the batch writes in the storage to the highest.
 
   /// Refuses the item if the storage is read-only now.
   void check_writable() const;
@@ -31,6 +33,7 @@ struct Validated {
   /// The items with the op numbers that the backend knows. Empty if those of the batch are right already.
   plugin::FlatArray<sheaf_item> renumbered;
   std::unique_ptr<HostCalls> host_calls;  ///< Null if no item is of a program's own op.
+  bool can_fail = false;                  ///< An item is of an op that has failures.
 };
 
 /// Throws an Error about the first bad item.

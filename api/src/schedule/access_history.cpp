@@ -1,4 +1,4 @@
-#include "access_history.hpp"
+#include "schedule/access_history.hpp"
 
 #include <algorithm>
 

@@ -6,7 +6,7 @@
 #include <limits>
 #include <vector>
 
-#include "cells.hpp"
+#include "schedule/cells.hpp"
 
 namespace sheaf::detail {
 

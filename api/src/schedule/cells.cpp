@@ -1,4 +1,4 @@
-#include "cells.hpp"
+#include "schedule/cells.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -6,7 +6,7 @@
 #include <limits>
 #include <queue>
 
-#include "sorted_ranges.hpp"
+#include "schedule/sorted_ranges.hpp"
 
 namespace sheaf::detail {
 

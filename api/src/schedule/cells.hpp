@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "overlap.hpp"
+#include "support/overlap.hpp"
 
 namespace sheaf::detail {
 

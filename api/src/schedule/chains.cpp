@@ -1,4 +1,4 @@
-#include "chains.hpp"
+#include "schedule/chains.hpp"
 
 #include <algorithm>
 #include <cstddef>

@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "access_history.hpp"
-#include "schedule.hpp"
+#include "schedule/access_history.hpp"
+#include "schedule/schedule.hpp"
 
 namespace sheaf::detail {
 

@@ -1,4 +1,4 @@
-#include "schedule.hpp"
+#include "schedule/schedule.hpp"
 
 #include <algorithm>
 #include <array>
@@ -6,13 +6,13 @@
 #include <optional>
 #include <utility>
 
-#include "access_history.hpp"
-#include "cells.hpp"
-#include "chains.hpp"
-#include "footprints.hpp"
-#include "schedule_ascending.hpp"
-#include "sorted_ranges.hpp"
-#include "tile_bands.hpp"
+#include "schedule/access_history.hpp"
+#include "schedule/cells.hpp"
+#include "schedule/chains.hpp"
+#include "schedule/footprints.hpp"
+#include "schedule/schedule_ascending.hpp"
+#include "schedule/sorted_ranges.hpp"
+#include "schedule/tile_bands.hpp"
 
 namespace sheaf::detail {
 namespace {

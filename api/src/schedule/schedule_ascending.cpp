@@ -1,12 +1,12 @@
-#include "schedule_ascending.hpp"
+#include "schedule/schedule_ascending.hpp"
 
 #include <algorithm>
 #include <limits>
 #include <numeric>
 #include <utility>
 
-#include "overlap.hpp"
-#include "sorted_ranges.hpp"
+#include "schedule/sorted_ranges.hpp"
+#include "support/overlap.hpp"
 
 namespace sheaf::detail {
 namespace {

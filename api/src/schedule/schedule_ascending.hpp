@@ -3,8 +3,8 @@
 
 #include <optional>
 
-#include "footprints.hpp"
-#include "schedule.hpp"
+#include "schedule/footprints.hpp"
+#include "schedule/schedule.hpp"
 
 namespace sheaf::detail {
 

@@ -1,9 +1,9 @@
-#include "tile_bands.hpp"
+#include "schedule/tile_bands.hpp"
 
 #include <algorithm>
 #include <utility>
 
-#include "sorted_ranges.hpp"
+#include "schedule/sorted_ranges.hpp"
 
 namespace sheaf::detail {
 namespace {

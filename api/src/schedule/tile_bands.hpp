@@ -6,8 +6,8 @@
 #include <optional>
 #include <vector>
 
-#include "footprints.hpp"
-#include "overlap.hpp"
+#include "schedule/footprints.hpp"
+#include "support/overlap.hpp"
 
 namespace sheaf::detail {
 

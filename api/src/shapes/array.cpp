@@ -3,10 +3,11 @@
 #include <string_view>
 #include <utility>
 
-#include "access.hpp"
-#include "buffer_state.hpp"
-#include "shape_state.hpp"
-#include "shape_words.hpp"
+#include "buffer/buffer_state.hpp"
+#include "device/shape_state.hpp"
+#include "plan/backend_state.hpp"
+#include "shapes/shape_words.hpp"
+#include "support/access.hpp"
 
 namespace sheaf {
 namespace {
@@ -34,7 +35,8 @@ Array::Array(DataBuffer buffer, ShapeInfo shape, std::int64_t offset)
          name_of(buffer_.type()), name_of(shape_.type()));
   }
   if (Access::state(buffer_)->backend != Access::state(shape_)->backend) {
-    fail(ErrorCode::invalid_argument, "the shape belongs to another backend than the buffer; get it from the same one");
+    fail(ErrorCode::invalid_argument, "the shape belongs to {}; get it from the buffer's backend",
+         Access::state(shape_)->backend->device->told_apart_from(*Access::state(buffer_)->backend->device));
   }
   detail::WordReader(shape_.words()).check_fits(buffer_.length(), offset_);
 }

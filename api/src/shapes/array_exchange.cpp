@@ -3,8 +3,9 @@
 #include <limits>
 #include <utility>
 
-#include "buffer_state.hpp"
-#include "shape_words.hpp"
+#include "buffer/buffer_state.hpp"
+#include "plan/backend_state.hpp"
+#include "shapes/shape_words.hpp"
 #include "sheaf/array.hpp"
 #include "sheaf/backend.hpp"
 
@@ -19,15 +20,26 @@ Array adopt_array(const ShapeInfo& shape, std::uint64_t address, bool writable, 
           shape, -reach.lowest};
 }
 
-std::shared_ptr<const void> lend_array(const Array& array) {
-  const std::shared_ptr<Storage>& storage = state_of(array.buffer()).storage;
-  if (storage->mapped()) {
+Loan lend_array(const Array& array, bool may_be_constant) {
+  const bool copied = storage_of(array.buffer()).interned();
+  const DataBuffer buffer = copied ? array.buffer().dup() : array.buffer();
+  const BufferState& state = state_of(buffer);
+  if (buffer.is_constant() && !may_be_constant) {
+    fail(ErrorCode::invalid_argument,
+         "cannot export a constant as a DLManagedTensor, which is always writable; export a dup() of it, or use "
+         "to_dlpack_versioned with DLPack 1.x");
+  }
+  if (state.storage->mapped()) {
     fail(ErrorCode::invalid_argument,
          "cannot export a buffer that is mapped; end every mapping of it and of its views first");
   }
-  storage->set_shared();
-  array.buffer().backend().executor().wait();
-  return storage;
+  state.storage->set_shared();
+  if (!state.storage->device().host_addressable()) state.storage->set_exported();
+  state.backend->queue.drain();
+  throw_unseen_failures(state);
+  return {.owner = state.storage,
+          .first = state.storage->address_of(state.region.start + array.offset()),
+          .copied = copied};
 }
 
 }  // namespace sheaf::detail

@@ -6,13 +6,13 @@
 #include <utility>
 #include <vector>
 
-#include "access.hpp"
-#include "buffer_state.hpp"
-#include "convert.hpp"
-#include "plan_state.hpp"
+#include "buffer/buffer_state.hpp"
+#include "plan/plan_state.hpp"
 #include "sheaf/array.hpp"
 #include "sheaf/backend.hpp"
 #include "sheaf/shape_helper.hpp"
+#include "support/access.hpp"
+#include "support/convert.hpp"
 
 namespace sheaf {
 namespace {
@@ -128,6 +128,7 @@ Array Array::packed(Layout layout) const {
                                                 .empty = shape_.is_empty()});
   const std::vector<Axis> axes = axes_of(shape_, layout);
   if (axes == axes_of(shape, layout)) return {buffer_.view({.offset = offset_, .length = shape.length()}), shape};
+  throw_unseen_failures(detail::state_of(buffer_));
   if (DataBuffer result = gathered_on_device(buffer_, offset_, axes, shape.length())) return {std::move(result), shape};
 
   const Mapping<const std::byte> from = buffer_.map<const std::byte>();

@@ -3,8 +3,8 @@
 #include <string_view>
 #include <utility>
 
-#include "fail.hpp"
-#include "shape_words.hpp"
+#include "shapes/shape_words.hpp"
+#include "support/fail.hpp"
 
 namespace sheaf::detail {
 namespace {

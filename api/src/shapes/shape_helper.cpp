@@ -2,12 +2,12 @@
 
 #include <utility>
 
-#include "backend_state.hpp"
 #include "cache/client.hpp"
-#include "shape_state.hpp"
-#include "shape_words.hpp"
+#include "device/shape_state.hpp"
+#include "device/storage.hpp"
+#include "plan/backend_state.hpp"
+#include "shapes/shape_words.hpp"
 #include "sheaf/backend.hpp"
-#include "storage.hpp"
 
 namespace sheaf {
 namespace detail {

@@ -1,10 +1,10 @@
 #include "sheaf/shape_info.hpp"
 
-#include "access.hpp"
-#include "shape_state.hpp"
-#include "shape_words.hpp"
+#include "device/shape_state.hpp"
+#include "device/storage.hpp"
+#include "shapes/shape_words.hpp"
 #include "sheaf/backend.hpp"
-#include "storage.hpp"
+#include "support/access.hpp"
 
 namespace sheaf {
 

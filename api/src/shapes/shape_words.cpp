@@ -1,4 +1,4 @@
-#include "shape_words.hpp"
+#include "shapes/shape_words.hpp"
 
 #include <fmt/ranges.h>
 
@@ -6,7 +6,7 @@
 #include <functional>
 #include <numeric>
 
-#include "fail.hpp"
+#include "support/fail.hpp"
 
 namespace sheaf::detail {
 namespace {

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <utility>
 
-#include "fail.hpp"
 #include "sheaf/operands.hpp"
+#include "support/fail.hpp"
 
 namespace sheaf::detail {
 

@@ -1,4 +1,4 @@
-#include "canonical_word.hpp"
+#include "support/canonical_word.hpp"
 
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/trim.hpp>

@@ -1,9 +1,9 @@
-#include "convert.hpp"
+#include "support/convert.hpp"
 
 #include <cstddef>
 
-#include "fail.hpp"
 #include "sheaf/plugin/host_convert.hpp"
+#include "support/fail.hpp"
 
 namespace sheaf::detail {
 

@@ -1,21 +1,27 @@
 #include "sheaf/error.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <span>
 #include <utility>
 
+#include "support/failure_list.hpp"
+
 namespace sheaf {
 namespace {
 
 std::string summary(std::span<const ItemFailure> failures) {
-  const std::size_t shown = std::min<std::size_t>(failures.size(), 5);
-  std::string text = fmt::format("{} item{} failed", failures.size(), failures.size() == 1 ? "" : "s");
-  for (const ItemFailure& failure : failures.first(shown)) {
+  const ItemFailure* stand_in = !failures.empty() && detail::is_stand_in(failures.back()) ? &failures.back() : nullptr;
+  const std::span listed = failures.first(failures.size() - (stand_in != nullptr ? 1 : 0));
+  const std::size_t count = listed.size() + (stand_in != nullptr ? stand_in->detail : 0);
+  const std::size_t shown = std::min<std::size_t>(listed.size(), 5);
+  std::string text = count == 0 ? "items failed" : fmt::format("{} item{} failed", count, count == 1 ? "" : "s");
+  for (const ItemFailure& failure : listed.first(shown)) {
     text += fmt::format("; item {} ({}): {}", failure.item, failure.op, failure.message);
   }
-  if (shown < failures.size()) text += fmt::format("; and {} more", failures.size() - shown);
+  if (shown < listed.size()) text += fmt::format("; and {} more", listed.size() - shown);
+  if (stand_in != nullptr) text += "; " + stand_in->message;
   return text;
 }
 

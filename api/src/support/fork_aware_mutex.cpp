@@ -1,10 +1,10 @@
-#include "fork_aware_mutex.hpp"
+#include "support/fork_aware_mutex.hpp"
 
 #include <pthread.h>
 
 #include <chrono>
 
-#include "fail.hpp"
+#include "support/fail.hpp"
 
 namespace sheaf::detail {
 namespace {

@@ -1,6 +1,6 @@
 // Count the first operand's bytes up from its lowest, and the second's down from its highest. The two share a byte if
 // some choice of indices closes the distance between those ends: a linear equation in bounded natural numbers.
-#include "overlap.hpp"
+#include "support/overlap.hpp"
 
 #include <array>
 #include <cstddef>

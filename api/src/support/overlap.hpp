@@ -19,8 +19,16 @@ struct Interval {
   [[nodiscard]] bool empty() const { return begin == end; }
   [[nodiscard]] std::uint64_t size() const { return end - begin; }
   [[nodiscard]] bool meets(const Interval& other) const { return begin < other.end && other.begin < end; }
+  /// True if they meet, or one ends where the other begins.
+  [[nodiscard]] bool adjoins(const Interval& other) const { return begin <= other.end && other.begin <= end; }
   bool operator==(const Interval&) const = default;
 };
+
+/// The shortest interval that holds both.
+inline Interval hull_of(const Interval& x, const Interval& y) {
+  if (x.empty() || y.empty()) return x.empty() ? y : x;
+  return {std::min(x.begin, y.begin), std::max(x.end, y.end)};
+}
 
 /// A table, because g++ compiles the switch in `size_of` to an indirect jump here.
 inline std::uint64_t element_size_of(const sheaf_operand& operand) {

@@ -1,6 +1,6 @@
-#include "host_ops/reentry.hpp"
+#include "support/reentry.hpp"
 
-#include "fail.hpp"
+#include "support/fail.hpp"
 
 namespace sheaf::detail {
 namespace {

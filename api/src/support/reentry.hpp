@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "fork_aware_mutex.hpp"
+#include "support/fork_aware_mutex.hpp"
 
 namespace sheaf::detail {
 

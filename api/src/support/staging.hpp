@@ -8,8 +8,8 @@
 #include <new>
 #include <span>
 
-#include "fail.hpp"
 #include "sheaf/plugin/data_type.hpp"
+#include "support/fail.hpp"
 
 namespace sheaf::detail {
 

@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include "kernels/module.hpp"
+#include "kernels/core/module.hpp"
 #include "kernels/ops.cuh"
 
 namespace sheaf::cuda {
@@ -88,8 +88,8 @@ constexpr std::array functions = instances(std::make_index_sequence<std::size(va
 static_assert(variants[functions.size() - 1].families == all_families);
 
 template <class... Ops>
-std::vector<Op> ops_of(List<Ops...>) {
-  std::vector<Op> ops;
+std::vector<KernelOp> ops_of(List<Ops...>) {
+  std::vector<KernelOp> ops;
   (std::copy(std::begin(Ops::ops), std::end(Ops::ops), std::back_inserter(ops)), ...);
   return ops;
 }
@@ -106,13 +106,18 @@ cudaError_t load_kernels() noexcept {
   return cudaSuccess;
 }
 
-std::vector<Op> all_ops() { return ops_of(AllOps{}); }
+std::vector<KernelOp> all_ops() { return ops_of(AllOps{}); }
 
 cudaError_t start_launch(Launch launch, Families families, unsigned grid, cudaStream_t stream) noexcept {
   std::size_t variant = 0;
   while ((families & ~variants[variant].families) != 0) ++variant;
   void* arguments[] = {&launch};
-  return cudaLaunchKernel(functions[variant], dim3(grid), dim3(block_threads), arguments,
+#if defined(__CUDACC__) && CUDART_VERSION < 12060  // whose template takes no pointer to a function
+  const auto* kernel = reinterpret_cast<const void*>(functions[variant]);
+#else
+  const KernelFunction kernel = functions[variant];
+#endif
+  return cudaLaunchKernel(kernel, dim3(grid), dim3(block_threads), arguments,
                           std::size_t{launch.shared_bytes_per_thread} * block_threads, stream);
 }
 

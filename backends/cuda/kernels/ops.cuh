@@ -4,21 +4,21 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "kernels/copy.cuh"
-#include "kernels/dot.cuh"
-#include "kernels/element_wise.cuh"
-#include "kernels/embedding_bag.cuh"
-#include "kernels/gemm.cuh"
-#include "kernels/nd4j.cuh"
-#include "kernels/norm.cuh"
-#include "kernels/scalars.cuh"
-#include "kernels/scatter_add.cuh"
-#include "kernels/solvers.cuh"
-#include "kernels/word2vec.cuh"
+#include "kernels/embeddings/embedding_bag.cuh"
+#include "kernels/embeddings/scatter_add.cuh"
+#include "kernels/gemm/gemm.cuh"
+#include "kernels/nd4j/nd4j.cuh"
+#include "kernels/solvers/solvers.cuh"
+#include "kernels/vectors/copy.cuh"
+#include "kernels/vectors/dot.cuh"
+#include "kernels/vectors/element_wise.cuh"
+#include "kernels/vectors/norm.cuh"
+#include "kernels/vectors/scalars.cuh"
+#include "kernels/word2vec/word2vec.cuh"
 
 namespace sheaf::cuda {
 
-/// Each has `Kernels`, a List of those that no other entry lists, and `ops`, an array of Op.
+/// Each has `Kernels`, a List of those that no other entry lists, and `ops`, an array of KernelOp.
 // clang-format off
 using AllOps = List<
     GemmOps,

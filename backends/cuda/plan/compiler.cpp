@@ -1,13 +1,13 @@
-#include "plan_compiler.hpp"
+#include "plan/compiler.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <optional>
 #include <string>
 #include <utility>
 
-#include "plan_rounds.hpp"
+#include "plan/rounds.hpp"
 #include "sheaf/plugin/error.hpp"
 
 namespace sheaf::cuda {
@@ -45,7 +45,7 @@ std::uint64_t Recorder::place_of(std::uint64_t address) const {
 Program compile_program(const plugin::Batch& batch, std::span<const Encoder> encoders, const Context& context) {
   Recording recording;
   recording.records.make_room(std::size_t{96} * batch.size());  // a guess, which saves growing step by step
-  Recorder recorder(recording, context.constant_space);
+  Recorder recorder(batch, recording, context.constant_space);
   LaunchPlanner planner;
   for (std::uint32_t level = 0; level < batch.level_count(); ++level) {
     record_level(batch, level, encoders, recorder);

@@ -3,9 +3,9 @@
 
 #include <span>
 
-#include "context.hpp"
-#include "kernels/recorder.hpp"
-#include "plan_launches.hpp"
+#include "kernels/core/recorder.hpp"
+#include "plan/launches.hpp"
+#include "runtime/context.hpp"
 #include "sheaf/plugin/batch.hpp"
 
 namespace sheaf::cuda {

@@ -1,4 +1,4 @@
-#include "plan_failures.hpp"
+#include "plan/failures.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::size_t least_ring_slots = 65536;
 
-void report(const FallibleItem& item, const Failure& failure, const plugin::Submission& submission) noexcept {
+void report(const FallibleItem& item, const LoggedFailure& failure, const plugin::Submission& submission) noexcept {
   std::string message;
   try {
     if (item.describe != nullptr) message = item.describe(failure);
@@ -25,8 +25,8 @@ void report(const FallibleItem& item, const Failure& failure, const plugin::Subm
 FailureRing::FailureRing(Context& context, std::size_t slots)
     : queue_(context.queue),
       capacity_(std::max(least_ring_slots, 4 * (slots + 1))),
-      memory_(context.allocate(capacity_ * sizeof(Failure), Context::From::pinned)) {
-  std::memset(memory_.data(), 0, capacity_ * sizeof(Failure));
+      memory_(context.allocate(capacity_ * sizeof(LoggedFailure), Context::From::pinned)) {
+  std::memset(memory_.data(), 0, capacity_ * sizeof(LoggedFailure));
 }
 
 FailureLog FailureRing::next_log(std::size_t slots) {
@@ -45,7 +45,7 @@ void FailureRing::report_oldest(std::span<const FallibleItem> items, const plugi
   const FailureLog log = log_before(end, items.size());
   if (std::exchange(*log.any_failed, 0) != 0) {
     for (std::size_t slot = 0; slot < items.size(); ++slot) {
-      const Failure failure = std::exchange(log.slots[slot], {});
+      const LoggedFailure failure = std::exchange(log.slots[slot], {});
       if (failure.code != ErrorCode{}) report(items[slot], failure, submission);
     }
   }
@@ -59,7 +59,7 @@ std::uint64_t FailureRing::end_of_log(std::uint64_t position, std::size_t slots)
 
 /// A log's first place holds its flag.
 FailureLog FailureRing::log_before(std::uint64_t end, std::size_t slots) const noexcept {
-  Failure* first = memory_.data<Failure>() + (end - slots - 1) % capacity_;
+  LoggedFailure* first = memory_.data<LoggedFailure>() + (end - slots - 1) % capacity_;
   return {reinterpret_cast<int*>(&first->code), {first + 1, slots}};
 }
 

@@ -6,15 +6,15 @@
 #include <cstdint>
 #include <span>
 
-#include "context.hpp"
-#include "kernels/recorder.hpp"
+#include "kernels/core/recorder.hpp"
+#include "runtime/context.hpp"
 
 namespace sheaf::cuda {
 
 /// Where one run notes its failures. All of it starts as zeros.
 struct FailureLog {
   int* any_failed;
-  std::span<Failure> slots;
+  std::span<LoggedFailure> slots;
 };
 
 /// Pinned memory, from which pending runs take their logs in turn. Kernels write to it directly, so a run in which no
@@ -42,7 +42,7 @@ class FailureRing {
   [[nodiscard]] std::uint64_t end_of_log(std::uint64_t position, std::size_t slots) const noexcept;
   [[nodiscard]] FailureLog log_before(std::uint64_t end, std::size_t slots) const noexcept;
 
-  Queue& queue_;
+  StreamQueue& queue_;
   std::size_t capacity_;
   Memory memory_;
   std::uint64_t started_ = 0;

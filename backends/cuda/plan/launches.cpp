@@ -1,4 +1,4 @@
-#include "plan_launches.hpp"
+#include "plan/launches.hpp"
 
 #include <algorithm>
 #include <array>

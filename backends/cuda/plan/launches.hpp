@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "kernels/recorder.hpp"
+#include "kernels/core/recorder.hpp"
 #include "sheaf/plugin/flat_array.hpp"
 
 namespace sheaf::cuda {

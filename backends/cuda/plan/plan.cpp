@@ -1,10 +1,10 @@
-#include "plan.hpp"
+#include "plan/plan.hpp"
 
 #include <algorithm>
 #include <span>
 #include <utility>
 
-#include "kernels/module.hpp"
+#include "kernels/core/module.hpp"
 
 namespace sheaf::cuda {
 namespace {

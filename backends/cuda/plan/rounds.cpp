@@ -1,4 +1,4 @@
-#include "plan_rounds.hpp"
+#include "plan/rounds.hpp"
 
 #include <algorithm>
 #include <bit>

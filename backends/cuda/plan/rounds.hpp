@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "kernels/recorder.hpp"
+#include "kernels/core/recorder.hpp"
 
 namespace sheaf::cuda {
 

@@ -1,12 +1,12 @@
-#include "cards.hpp"
+#include "runtime/cards.hpp"
 
 #include <cuda_runtime_api.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 
-#include "errors.hpp"
-#include "process.hpp"
+#include "runtime/errors.hpp"
+#include "runtime/process.hpp"
 
 namespace sheaf::cuda {
 namespace {

@@ -1,4 +1,4 @@
-#include "constant_space.hpp"
+#include "runtime/constant_space.hpp"
 
 #include <algorithm>
 #include <set>
@@ -32,7 +32,7 @@ struct Claims {
 
 }  // namespace
 
-ConstantSpace::ConstantSpace(const Stream& stream, Staging& staging)
+ConstantSpace::ConstantSpace(const Stream& stream, PinnedStaging& staging)
     : stream_(stream), staging_(staging), twin_(Memory::direct(stream, constant_space_bytes)) {}
 
 ConstantSpace::~ConstantSpace() {
@@ -42,7 +42,7 @@ ConstantSpace::~ConstantSpace() {
 }
 
 ConstantSpace::Slot ConstantSpace::place(Use use, std::span<const std::byte> bytes) {
-  const Device::Scope scope(stream_.device());
+  const Gpu::Scope scope(stream_.device());
   const std::optional<std::size_t> offset = reserve(use, bytes.size());
   if (!offset) return nullptr;
   Slot slot(twin_.data() + *offset, {this});

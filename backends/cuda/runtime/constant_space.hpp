@@ -9,9 +9,9 @@
 #include <optional>
 #include <span>
 
-#include "kernels/module.hpp"
-#include "memory.hpp"
-#include "staging.hpp"
+#include "kernels/core/module.hpp"
+#include "runtime/memory.hpp"
+#include "runtime/staging.hpp"
 
 namespace sheaf::cuda {
 
@@ -33,7 +33,7 @@ class ConstantSpace {
   /// Holds a slot, and points to its twin, which is aligned to 16 bytes.
   using Slot = std::unique_ptr<std::byte, Release>;
 
-  ConstantSpace(const Stream& stream, Staging& staging);
+  ConstantSpace(const Stream& stream, PinnedStaging& staging);
   ConstantSpace(const ConstantSpace&) = delete;
   ConstantSpace& operator=(const ConstantSpace&) = delete;
   ~ConstantSpace();
@@ -52,7 +52,7 @@ class ConstantSpace {
   void release(const std::byte* twin) noexcept;
 
   const Stream& stream_;
-  Staging& staging_;
+  PinnedStaging& staging_;
   Memory twin_;
   std::mutex mutex_;  // guards what follows
   bool claimed_ = false;

@@ -1,4 +1,4 @@
-#include "context.hpp"
+#include "runtime/context.hpp"
 
 #include "sheaf/plugin/error.hpp"
 

@@ -6,12 +6,12 @@
 #include <cstddef>
 #include <optional>
 
-#include "constant_space.hpp"
-#include "device.hpp"
-#include "memory.hpp"
-#include "queue.hpp"
-#include "staging.hpp"
-#include "stream.hpp"
+#include "runtime/constant_space.hpp"
+#include "runtime/device.hpp"
+#include "runtime/memory.hpp"
+#include "runtime/queue.hpp"
+#include "runtime/staging.hpp"
+#include "runtime/stream.hpp"
 
 namespace sheaf::cuda {
 
@@ -27,13 +27,13 @@ struct Context {
 
   void trim() noexcept;
 
-  Device device;
+  Gpu device;
   Stream stream;
   Pool buffer_pool;
   Pool internal_pool;
-  Staging staging{stream};
+  PinnedStaging staging{stream};
   ConstantSpace constant_space{stream, staging};
-  Queue queue{stream};
+  StreamQueue queue{stream};
 };
 
 }  // namespace sheaf::cuda

@@ -1,32 +1,42 @@
-#include "device.hpp"
+#include "runtime/device.hpp"
 
 #include <cuda.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include "errors.hpp"
-#include "kernels/module.hpp"
+#include "kernels/core/module.hpp"
+#include "runtime/errors.hpp"
 
 namespace sheaf::cuda {
 namespace {
 
 constexpr int oldest_capability = 75;
 
-/// A thread's current device is its current context. The runtime cannot put that back by itself: it reports device 0
-/// for a thread that has none, and selecting device 0 would start a context there, and take its memory.
-struct ContextCalls {
-  decltype(&cuCtxGetCurrent) get = find<decltype(get)>("cuCtxGetCurrent");
-  decltype(&cuCtxSetCurrent) set = find<decltype(set)>("cuCtxSetCurrent");
-
-  template <class Function>
-  static Function find(const char* name) {
-    void* address = nullptr;
-    const cudaError_t status = cudaGetDriverEntryPointByVersion(name, &address, 12000, cudaEnableDefault, nullptr);
-    if (status != cudaSuccess) throw error_of(status, "cudaGetDriverEntryPointByVersion");
-    if (address == nullptr) {
-      throw plugin::Error(ErrorCode::unavailable, fmt::format("the NVIDIA driver lacks {}; reinstall it", name));
-    }
-    return reinterpret_cast<Function>(address);
+/// The driver's function of this name, with the signature that it has in CUDA 12.0.
+template <class Function>
+Function driver_function(const char* name) {
+  void* address = nullptr;
+#if CUDART_VERSION >= 12060
+  const cudaError_t status = cudaGetDriverEntryPointByVersion(name, &address, 12000, cudaEnableDefault, nullptr);
+#else
+  const cudaError_t status = cudaGetDriverEntryPoint(name, &address, cudaEnableDefault, nullptr);
+#endif
+  if (status != cudaSuccess) throw error_of(status, "finding the driver's functions");
+  if (address == nullptr) {
+    throw plugin::Error(ErrorCode::unavailable, fmt::format("the NVIDIA driver lacks {}; reinstall it", name));
   }
+  return reinterpret_cast<Function>(address);
+}
+
+/// A thread's current device is its current context. The runtime cannot put that back by itself: it reports device 0
+/// for a thread that has none, and selecting device 0 would start a context there, and take its memory. The driver's
+/// functions start none.
+struct ContextCalls {
+  decltype(&cuCtxGetCurrent) get = driver_function<decltype(get)>("cuCtxGetCurrent");
+  decltype(&cuCtxSetCurrent) set = driver_function<decltype(set)>("cuCtxSetCurrent");
+  decltype(&cuCtxGetDevice) get_device = driver_function<decltype(get_device)>("cuCtxGetDevice");
+  decltype(&cuStreamGetCtx) of_stream = driver_function<decltype(of_stream)>("cuStreamGetCtx");
+  decltype(&cuThreadExchangeStreamCaptureMode) swap_capture_mode =
+      driver_function<decltype(swap_capture_mode)>("cuThreadExchangeStreamCaptureMode");
 };
 
 /// Only the first call can throw, and `primary_context` makes it.
@@ -47,10 +57,13 @@ CUcontext primary_context(const Card& card) {
   const ContextCalls& calls = context_calls();
   CUcontext previous = nullptr;
   CUcontext primary = nullptr;
+  CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;  // as in a scope, for which there is no context yet
+  calls.swap_capture_mode(&mode);
   calls.get(&previous);
   const cudaError_t status = cudaSetDevice(card.number);
   calls.get(&primary);
   calls.set(previous);
+  calls.swap_capture_mode(&mode);
   if (is_sticky(status)) throw death_by(status);
   if (status != cudaSuccess) {
     refuse_card(card, fmt::format("does not start: {}; `nvidia-smi` shows what else is using it", describe(status)));
@@ -61,17 +74,19 @@ CUcontext primary_context(const Card& card) {
 }  // namespace
 
 // NOLINTNEXTLINE(bugprone-exception-escape): see context_calls
-Device::Scope::Scope(CUctx_st* context) noexcept : context_(context) {
+Gpu::Scope::Scope(CUctx_st* context) noexcept : context_(context) {
   context_calls().get(&previous_);
   if (previous_ != context_) context_calls().set(context_);
+  (void)cudaThreadExchangeStreamCaptureMode(&capture_mode_);
 }
 
 // NOLINTNEXTLINE(bugprone-exception-escape): see context_calls
-Device::Scope::~Scope() {
+Gpu::Scope::~Scope() {
+  (void)cudaThreadExchangeStreamCaptureMode(&capture_mode_);
   if (previous_ != context_) context_calls().set(previous_);
 }
 
-Device::Device(int number) : card_(find_card(number)), context_(primary_context(card_)) {
+Gpu::Gpu(int number) : card_(find_card(number)), context_(primary_context(card_)) {
   const Scope scope(*this);
   const cudaError_t status = load_kernels();
   if (status == cudaErrorNoKernelImageForDevice || status == cudaErrorInvalidDeviceFunction) {
@@ -88,19 +103,47 @@ Device::Device(int number) : card_(find_card(number)), context_(primary_context(
   check(status, "loading the kernels");
 }
 
-CUctx_st* Device::usable_context() const {
+// cudaStreamGetDevice would need a driver for CUDA 12.8.
+std::optional<int> Gpu::card_of(cudaStream_t stream) const {
+  const Scope scope(*this);
+  const ContextCalls& calls = context_calls();
+  CUcontext owner = nullptr;
+  const CUresult found = calls.of_stream(stream, &owner);
+  if (found == CUDA_ERROR_INVALID_HANDLE) return std::nullopt;
+  check(static_cast<cudaError_t>(found), "cuStreamGetCtx");  // the driver and the runtime number their errors alike
+
+  CUdevice number = 0;
+  calls.set(owner);
+  const CUresult status = calls.get_device(&number);
+  calls.set(context_);
+  check(static_cast<cudaError_t>(status), "cuCtxGetDevice");
+  return number;
+}
+
+// cudaDeviceSynchronize spoils any graph that is being captured on the card, whatever the thread's mode. cudaFree waits
+// for the same work and leaves a capture alone, so the first serves only when not a byte can be allocated.
+void Gpu::settle() const noexcept {
+  clean_up([&] {
+    void* byte = nullptr;
+    if (cudaMalloc(&byte, 1) == cudaSuccess) return note_wait(cudaFree(byte));
+    (void)cudaDeviceSynchronize();
+    (void)cudaGetLastError();
+  });
+}
+
+CUctx_st* Gpu::usable_context() const {
   check_process();
   check_alive();
   return context_;
 }
 
-void Device::refuse(cudaError_t status, const char* call) const {
+void Gpu::refuse(cudaError_t status, const char* call) const {
   (void)cudaGetLastError();  // clears any but a sticky error
   if (is_sticky(status)) death_ = status;
   throw error_of(status, call);
 }
 
-void Device::check_alive() const {
+void Gpu::check_alive() const {
   if (dead()) throw death_by(death_);
 }
 

@@ -1,42 +1,55 @@
-// A card in use. Every CUDA call is made inside a Device::Scope, and its status goes to `check`.
+// A card in use. Every CUDA call is made inside a Gpu::Scope, and its status goes to `check`.
 #pragma once
 
 #include <cuda_runtime_api.h>
 
 #include <atomic>
+#include <optional>
 
-#include "cards.hpp"
-#include "process.hpp"
+#include "runtime/cards.hpp"
+#include "runtime/process.hpp"
 
 struct CUctx_st;  // NOLINT(readability-identifier-naming): the driver's context
 
 namespace sheaf::cuda {
 
 /// Thread-safe.
-class Device {
+class Gpu {
  public:
   /// Makes the device the calling thread's current one, and then puts back what was current, even if nothing was.
+  ///
+  /// It also relaxes the thread's capture mode. Otherwise, while any thread of the process captures a graph in the
+  /// global mode, CUDA would refuse waits and allocations here, and spoil that graph.
+  ///
   /// Scopes may nest. Open one before taking a lock: in a forked child, the lock's holder may not exist.
   class Scope {
    public:
     /// Throws if the device is dead, or if the process may not call CUDA.
-    explicit Scope(const Device& device) : Scope(device.usable_context()) {}
+    explicit Scope(const Gpu& device) : Scope(device.usable_context()) {}
     Scope(const Scope&) = delete;
     Scope& operator=(const Scope&) = delete;
     ~Scope();
 
    private:
-    friend class Device;
+    friend class Gpu;
     explicit Scope(CUctx_st* context) noexcept;
 
     CUctx_st* previous_ = nullptr;
     CUctx_st* context_;
+    cudaStreamCaptureMode capture_mode_ = cudaStreamCaptureModeRelaxed;  // swapped with the thread's
   };
 
   /// Loads the kernels. Throws `unavailable` if there is no such card, or if they cannot run on it.
-  explicit Device(int number);
+  explicit Gpu(int number);
 
   [[nodiscard]] const Card& card() const { return card_; }
+
+  /// The number of the card that a stream is on, or nothing if the driver knows no such stream.
+  [[nodiscard]] std::optional<int> card_of(cudaStream_t stream) const;
+
+  /// Blocks until all work so far on the card has finished, in the application's streams too. It needs no scope, and
+  /// leaves a failure for the next call to meet.
+  void settle() const noexcept;
 
   /// Throws unless `status` is cudaSuccess. A sticky error leaves the device dead.
   void check(cudaError_t status, const char* call) const {

@@ -1,6 +1,6 @@
-#include "errors.hpp"
+#include "runtime/errors.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace sheaf::cuda {
 namespace {
@@ -30,7 +30,6 @@ std::string describe(cudaError_t status) {
 bool is_sticky(cudaError_t status) noexcept {
   switch (status) {
     case cudaErrorAssert:
-    case cudaErrorContained:
     case cudaErrorContextIsDestroyed:
     case cudaErrorECCUncorrectable:
     case cudaErrorExternalDevice:
@@ -44,7 +43,10 @@ bool is_sticky(cudaError_t status) noexcept {
     case cudaErrorMisalignedAddress:
     case cudaErrorMpsClientTerminated:
     case cudaErrorNvlinkUncorrectable:
+#if CUDART_VERSION >= 12080
+    case cudaErrorContained:
     case cudaErrorTensorMemoryLeak:
+#endif
       return true;
     default:
       return false;

@@ -1,6 +1,6 @@
-#include "memory.hpp"
+#include "runtime/memory.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -14,8 +14,7 @@ namespace {
 /// Calls `allocate(&data, size)`. Null if there is no room. More than `capacity` is never asked of the driver, which
 /// could take all that there is before it gave up.
 template <class Allocate>
-void* try_allocating(const Device& device, std::size_t bytes, std::size_t capacity, const char* call,
-                     Allocate allocate) {
+void* try_allocating(const Gpu& device, std::size_t bytes, std::size_t capacity, const char* call, Allocate allocate) {
   if (bytes > capacity) return nullptr;
   void* data = nullptr;
   const cudaError_t status = allocate(&data, std::max<std::size_t>(bytes, 1));  // an empty block would have no address
@@ -29,8 +28,8 @@ void* try_allocating(const Device& device, std::size_t bytes, std::size_t capaci
 }
 
 template <class Allocate>
-void* allocate_on_card(const Device& device, std::size_t bytes, const char* call, Allocate allocate) {
-  const Device::Scope scope(device);
+void* allocate_on_card(const Gpu& device, std::size_t bytes, const char* call, Allocate allocate) {
+  const Gpu::Scope scope(device);
   if (void* data = try_allocating(device, bytes, device.card().memory_bytes, call, allocate)) return data;
   std::size_t free = 0;
   std::size_t total = 0;
@@ -54,7 +53,7 @@ Memory Memory::direct(const Stream& stream, std::size_t bytes) {
 }
 
 Memory Memory::pinned(const Stream& stream, std::size_t bytes) {
-  const Device::Scope scope(stream.device());
+  const Gpu::Scope scope(stream.device());
   void* data =
       try_allocating(stream.device(), bytes, host_memory_bytes(), "cudaHostAlloc", [](void** out, std::size_t size) {
         return cudaHostAlloc(out, size, cudaHostAllocMapped | cudaHostAllocPortable);
@@ -76,9 +75,9 @@ Memory::~Memory() {
 }
 
 Pool::Pool(const Stream& stream, std::uint64_t limit) : stream_(stream) {
-  const Device& device = stream.device();
+  const Gpu& device = stream.device();
   if (!device.card().has_pools) return;
-  const Device::Scope scope(device);
+  const Gpu::Scope scope(device);
   cudaMemPoolProps wanted{};
   wanted.allocType = cudaMemAllocationTypePinned;
   wanted.location.type = cudaMemLocationTypeDevice;
@@ -103,7 +102,10 @@ Pool::~Pool() {
 Memory Pool::take(std::size_t bytes) {
   if (handle_ == nullptr) return Memory::direct(stream_, bytes);
   void* data = allocate_on_card(stream_.device(), bytes, "cudaMallocFromPoolAsync", [&](void** out, std::size_t size) {
-    return cudaMallocFromPoolAsync(out, size, handle_, stream_.handle());
+    const cudaError_t status = cudaMallocFromPoolAsync(out, size, handle_, stream_.handle());
+    // The pool keeps what it took of the card before it gave up, which can be all that was free.
+    if (status == cudaErrorMemoryAllocation) trim();
+    return status;
   });
   const std::scoped_lock lock(mutex_);
   taken_ += bytes;

@@ -1,4 +1,4 @@
-// Blocks of device memory and of pinned host memory. Nothing here needs a Device::Scope of the caller.
+// Blocks of device memory and of pinned host memory. Nothing here needs a Gpu::Scope of the caller.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -9,7 +9,7 @@
 #include <mutex>
 #include <utility>
 
-#include "stream.hpp"
+#include "runtime/stream.hpp"
 
 namespace sheaf::cuda {
 
@@ -69,7 +69,8 @@ class Pool {
   Pool& operator=(const Pool&) = delete;
   ~Pool();
 
-  /// The memory is for work that is put into the stream from now on. Does not wait for the device.
+  /// The memory is for work that is put into the stream from now on. Does not wait for the device, unless the card
+  /// is full: a failure leaves the pool empty.
   [[nodiscard]] Memory take(std::size_t bytes);
 
   /// What has been freed, and neither taken again nor given back. The driver's rounding does not count.

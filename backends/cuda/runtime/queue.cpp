@@ -1,4 +1,4 @@
-#include "queue.hpp"
+#include "runtime/queue.hpp"
 
 #include <algorithm>
 
@@ -10,17 +10,17 @@ constexpr int ready_runs = 32;
 
 }  // namespace
 
-Queue::Queue(const Stream& stream) : stream_(stream) {
+StreamQueue::StreamQueue(const Stream& stream) : stream_(stream) {
   for (int i = 0; i < ready_runs; ++i) spare_.push_back({Event(stream)});
 }
 
-Queue::Run& Queue::spare_run() {
+StreamQueue::Run& StreamQueue::spare_run() {
   const std::scoped_lock lock(mutex_);
   if (spare_.empty()) spare_.push_back({Event(stream_)});
   return spare_.front();
 }
 
-void Queue::enqueue(const plugin::Submission& submission, Epilogue* epilogue) noexcept {
+void StreamQueue::enqueue(const plugin::Submission& submission, Epilogue* epilogue) noexcept {
   const std::scoped_lock lock(mutex_);
   Run& run = spare_.front();
   run.ticket = submission.ticket();
@@ -32,7 +32,7 @@ void Queue::enqueue(const plugin::Submission& submission, Epilogue* epilogue) no
 
 // After a failed wait the host drops its submissions and plans. So the caller has seen under the lock that the device
 // is alive, and a wait that fails takes the lock before it returns.
-void Queue::retire_oldest() noexcept {
+void StreamQueue::retire_oldest() noexcept {
   const Run& run = pending_.front();
   if (run.epilogue != nullptr) run.epilogue->after(*run.submission);
   finished_ = run.ticket;
@@ -40,18 +40,18 @@ void Queue::retire_oldest() noexcept {
 }
 
 // Another thread may retire the run meanwhile and use its event again, which only makes the wait longer.
-const Event* Queue::end_of(std::uint64_t ticket) {
+const Event* StreamQueue::end_of(std::uint64_t ticket) {
   const std::scoped_lock lock(mutex_);
   const auto run = std::ranges::find_if(pending_, [&](const Run& each) { return each.ticket >= ticket; });
   return ticket > finished_ && run != pending_.end() ? &run->end : nullptr;
 }
 
-void Queue::wait(std::uint64_t ticket) {
+void StreamQueue::wait(std::uint64_t ticket) {
   if (ticket <= finished_) return;
   check_process();
   const std::uint64_t last_run = std::min<std::uint64_t>(ticket, submitted_);
   try {
-    const Device::Scope scope(stream_.device());
+    const Gpu::Scope scope(stream_.device());
     if (ticket > last_run) {
       stream_.synchronize();
     } else if (const Event* end = end_of(ticket)) {
@@ -67,10 +67,10 @@ void Queue::wait(std::uint64_t ticket) {
 }
 
 // Runs that can never finish count too, so that a program that polls goes on to a wait, which tells it why.
-std::uint64_t Queue::finished() noexcept {
+std::uint64_t StreamQueue::finished() noexcept {
   const std::uint64_t last_run = submitted_;
   if (finished_ >= last_run || !process_may_call_cuda()) return last_run;
-  const Device& device = stream_.device();
+  const Gpu& device = stream_.device();
   const std::scoped_lock lock(mutex_);
   device.clean_up([&] {
     while (!device.dead() && !pending_.empty() && pending_.front().end.passed()) retire_oldest();

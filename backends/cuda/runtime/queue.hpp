@@ -8,8 +8,8 @@
 #include <mutex>
 #include <optional>
 
+#include "runtime/stream.hpp"
 #include "sheaf/plugin/aggregate_executor.hpp"
-#include "stream.hpp"
 
 namespace sheaf::cuda {
 
@@ -17,20 +17,20 @@ namespace sheaf::cuda {
 class Epilogue : public plugin::Interface {
  public:
   /// Called in the order of the runs, once the device has finished this one and before any wait for it returns; never
-  /// if the device has died. The caller holds a Device::Scope and the queue's lock. Later runs may be under way.
+  /// if the device has died. The caller holds a Gpu::Scope and the queue's lock. Later runs may be under way.
   virtual void after(const plugin::Submission& submission) noexcept = 0;
 };
 
 /// Thread-safe. Each run is followed in the stream by an event. They are recycled, so a replay allocates nothing.
-class Queue final : public plugin::Queue {
+class StreamQueue final : public plugin::Queue {
  public:
-  explicit Queue(const Stream& stream);
+  explicit StreamQueue(const Stream& stream);
 
-  /// Calls `launch(cudaStream_t)` in a Device::Scope, to put a run into the stream. If that throws, this waits for what
+  /// Calls `launch(cudaStream_t)` in a Gpu::Scope, to put a run into the stream. If that throws, this waits for what
   /// it did put there. `epilogue` may be null.
   template <class Launch>
   void submit(const plugin::Submission& submission, Epilogue* epilogue, Launch launch) {
-    const Device::Scope scope(stream_.device());
+    const Gpu::Scope scope(stream_.device());
     Run& run = spare_run();
     try {
       launch(stream_.handle());

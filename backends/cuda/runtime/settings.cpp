@@ -1,6 +1,6 @@
-#include "settings.hpp"
+#include "runtime/settings.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <boost/algorithm/string/predicate.hpp>

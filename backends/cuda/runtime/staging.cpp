@@ -1,4 +1,4 @@
-#include "staging.hpp"
+#include "runtime/staging.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -35,21 +35,21 @@ bool copy_straight(const Stream& stream, void* to, const void* from, std::span<c
 
 }  // namespace
 
-Staging::Staging(const Stream& stream)
+PinnedStaging::PinnedStaging(const Stream& stream)
     : stream_(stream),
       pinned_(Memory::pinned(stream, (upload_slot_count + download_slot_count) * slot_bytes)),
       upload_slots_(slots(0, upload_slot_count)),
       download_slots_(slots(upload_slot_count, download_slot_count)) {}
 
-std::vector<Staging::Slot> Staging::slots(std::size_t first, std::size_t count) const {
+std::vector<PinnedStaging::Slot> PinnedStaging::slots(std::size_t first, std::size_t count) const {
   std::vector<Slot> made;
   made.reserve(count);
   for (std::size_t i = first; i < first + count; ++i) made.push_back({pinned_.data() + i * slot_bytes, Event(stream_)});
   return made;
 }
 
-void Staging::upload(void* to, std::span<const std::byte> from) {
-  const Device::Scope scope(stream_.device());
+void PinnedStaging::upload(void* to, std::span<const std::byte> from) {
+  const Gpu::Scope scope(stream_.device());
   if (copy_straight(stream_, to, from.data(), from)) return;
   const std::scoped_lock lock(upload_mutex_);
   for (std::size_t done = 0; done < from.size();) {
@@ -63,7 +63,7 @@ void Staging::upload(void* to, std::span<const std::byte> from) {
   }
 }
 
-void Staging::take_next_upload_slot() {
+void PinnedStaging::take_next_upload_slot() {
   upload_slots_[current_].done.record();
   const std::size_t next = (current_ + 1) % upload_slot_count;
   upload_slots_[next].done.synchronize();
@@ -71,8 +71,8 @@ void Staging::take_next_upload_slot() {
   used_ = 0;
 }
 
-void Staging::download(std::span<std::byte> to, const void* from) {
-  const Device::Scope scope(stream_.device());
+void PinnedStaging::download(std::span<std::byte> to, const void* from) {
+  const Gpu::Scope scope(stream_.device());
   if (copy_straight(stream_, to.data(), from, to)) return;
   const std::scoped_lock lock(download_mutex_);
   const auto slot_at = [&](std::size_t at) -> Slot& { return download_slots_[at / slot_bytes % download_slot_count]; };

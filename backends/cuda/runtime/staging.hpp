@@ -6,16 +6,16 @@
 #include <span>
 #include <vector>
 
-#include "memory.hpp"
-#include "stream.hpp"
+#include "runtime/memory.hpp"
+#include "runtime/stream.hpp"
 
 namespace sheaf::cuda {
 
-/// Thread-safe, and needs no Device::Scope of the caller. All pinned memory is taken at the start, so that no copy can
+/// Thread-safe, and needs no Gpu::Scope of the caller. All pinned memory is taken at the start, so that no copy can
 /// run out of it half way.
-class Staging {
+class PinnedStaging {
  public:
-  explicit Staging(const Stream& stream);
+  explicit PinnedStaging(const Stream& stream);
 
   /// Queues the copy, and is done with `from` when it returns. Blocks only while 4 MiB are waiting to be sent.
   void upload(void* to, std::span<const std::byte> from);

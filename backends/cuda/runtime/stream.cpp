@@ -1,33 +1,32 @@
-#include "stream.hpp"
+#include "runtime/stream.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include "errors.hpp"
+#include "sheaf/plugin/error.hpp"
 
 namespace sheaf::cuda {
 namespace {
 
-void check_borrowed(const Device& device, cudaStream_t stream) {
-  int number = 0;
-  const cudaError_t status = cudaStreamGetDevice(stream, &number);
-  if (is_sticky(status)) throw death_by(status);
-  if (status != cudaSuccess) {
+void check_borrowed(const Gpu& device, cudaStream_t stream) {
+  const std::optional<int> number = device.card_of(stream);
+  if (!number) {
     throw plugin::Error(ErrorCode::invalid_argument,
-                        fmt::format("the option stream is not a stream that can be used: {}", describe(status)));
+                        "the option stream is no stream that the driver knows; use the value of a cudaStream_t that "
+                        "has not been destroyed");
   }
-  if (number != device.card().number) {
+  if (*number != device.card().number) {
     throw plugin::Error(ErrorCode::invalid_argument,
                         fmt::format("the option stream is a stream of device {}, and the backend is on device {}; "
                                     "choose the stream's device",
-                                    number, device.card().number));
+                                    *number, device.card().number));
   }
 }
 
 }  // namespace
 
-Stream::Stream(const Device& device, std::optional<cudaStream_t> borrowed)
+Stream::Stream(const Gpu& device, std::optional<cudaStream_t> borrowed)
     : device_(device), handle_(borrowed.value_or(nullptr)), owned_(!borrowed) {
-  const Device::Scope scope(device);
+  const Gpu::Scope scope(device);
   if (owned_) {
     device.check(cudaStreamCreateWithFlags(&handle_, cudaStreamNonBlocking), "cudaStreamCreateWithFlags");
   } else {
@@ -53,7 +52,7 @@ void Stream::settle() const noexcept {
 }
 
 Event::Event(const Stream& stream) : stream_(stream) {
-  const Device::Scope scope(stream.device());
+  const Gpu::Scope scope(stream.device());
   stream.device().check(cudaEventCreateWithFlags(&handle_, cudaEventDisableTiming), "cudaEventCreateWithFlags");
 }
 

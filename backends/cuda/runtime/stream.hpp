@@ -1,4 +1,4 @@
-// The stream that holds all of a backend's work, and places in it. Callers of methods hold a Device::Scope.
+// The stream that holds all of a backend's work, and places in it. Callers of methods hold a Gpu::Scope.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -7,7 +7,7 @@
 #include <optional>
 #include <utility>
 
-#include "device.hpp"
+#include "runtime/device.hpp"
 
 namespace sheaf::cuda {
 
@@ -15,12 +15,12 @@ namespace sheaf::cuda {
 class Stream {
  public:
   /// Uses the application's stream, which stays its owner's, or else makes one.
-  Stream(const Device& device, std::optional<cudaStream_t> borrowed);
+  Stream(const Gpu& device, std::optional<cudaStream_t> borrowed);
   Stream(const Stream&) = delete;
   Stream& operator=(const Stream&) = delete;
   ~Stream();
 
-  [[nodiscard]] const Device& device() const { return device_; }
+  [[nodiscard]] const Gpu& device() const { return device_; }
   [[nodiscard]] cudaStream_t handle() const { return handle_; }
 
   /// Both only queue the work. The memory is the device's, or pinned, and the ranges do not overlap.
@@ -34,7 +34,7 @@ class Stream {
   void settle() const noexcept;
 
  private:
-  const Device& device_;
+  const Gpu& device_;
   cudaStream_t handle_;
   bool owned_;
 };

@@ -1,5 +1,5 @@
 // Lu is given the product of known factors and a known permutation.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -17,7 +17,10 @@
 namespace word2vec {
 namespace {
 
-[[noreturn]] void refuse_long_word(const InputFile& input, std::string_view word) {
+/// These bytes stand in no text, whatever its encoding.
+constexpr std::string_view gzip_header = "\x1F\x8B\x08";
+
+[[noreturn]] void refuse_long_word(const reading::Reader& input, std::string_view word) {
   input.fail(fmt::format("the word {} is longer than {} bytes; words are split only on ASCII white space", shown(word),
                          max_word_bytes));
 }
@@ -25,14 +28,18 @@ namespace {
 /// Hands out a text in blocks that end with white space. Any thread may use it.
 class TextBlocks {
  public:
-  TextBlocks(InputFile& input, std::size_t block_bytes) : input_(input), block_bytes_(block_bytes) {}
+  TextBlocks(reading::Reader& input, std::size_t block_bytes) : input_(input), block_bytes_(block_bytes) {}
 
   /// Puts the next block in `text`, and returns its index. Nothing at the end, or once the reading has stopped.
   std::optional<std::int64_t> next(std::string& text) {
     const std::lock_guard lock(mutex_);
     if (stopped_) return std::nullopt;
-    stopped_ = true;  // and stays so if `cut` throws
-    stopped_ = !cut(text);
+    stopped_ = true;  // and stays so if anything throws
+    const bool more = cut(text);
+    if (text.find(gzip_header) != std::string::npos) {
+      input_.fail("gzip data follows the plain text; to join such files, use zcat -f and not cat");
+    }
+    stopped_ = !more;
     bytes_ += text.size();
     status_.show(fmt::format("reading: {} MB", bytes_ / 1'000'000));
     return count_++;
@@ -59,7 +66,7 @@ class TextBlocks {
     }
   }
 
-  InputFile& input_;
+  reading::Reader& input_;
   std::size_t block_bytes_;
   std::mutex mutex_;
   StatusLine status_;
@@ -70,7 +77,7 @@ class TextBlocks {
 
 /// Removes words from `text` up to a line end, or until there are enough, and returns whether the line has ended. The
 /// text must end with white space, which stops the inner loop.
-bool take_words(std::string_view& text, std::vector<std::string_view>& words, const InputFile& input) {
+bool take_words(std::string_view& text, std::vector<std::string_view>& words, const reading::Reader& input) {
   constexpr std::size_t enough = 1024;
   words.clear();
   const char* at = text.begin();
@@ -89,7 +96,7 @@ bool take_words(std::string_view& text, std::vector<std::string_view>& words, co
   return line_ended;
 }
 
-void tokenise(std::string_view text, const InputFile& input, Tally& tally, std::vector<std::int32_t>& tokens) {
+void tokenise(std::string_view text, const reading::Reader& input, Tally& tally, std::vector<std::int32_t>& tokens) {
   tokens.clear();
   for (std::vector<std::string_view> words; !text.empty();) {
     const bool line_ended = take_words(text, words, input);
@@ -104,7 +111,7 @@ void tokenise(std::string_view text, const InputFile& input, Tally& tally, std::
 }
 
 /// Counts blocks until the tally is full or the text ends.
-std::vector<CountedBlock> fill_tally(Tally& tally, TextBlocks& source, const InputFile& input,
+std::vector<CountedBlock> fill_tally(Tally& tally, TextBlocks& source, const reading::Reader& input,
                                      const ReadOptions& options, ScratchFile& token_file) {
   std::vector<CountedBlock> blocks;
   std::string text;
@@ -120,7 +127,8 @@ std::vector<CountedBlock> fill_tally(Tally& tally, TextBlocks& source, const Inp
 
 }  // namespace
 
-CountedText count_text(InputFile& input, const ReadOptions& options, ScratchFile& token_file, ScratchFile& tally_file) {
+CountedText count_text(reading::Reader& input, const ReadOptions& options, ScratchFile& token_file,
+                       ScratchFile& tally_file) {
   TextBlocks source(input, options.block_bytes);
   CountedText text;
   std::mutex text_mutex;

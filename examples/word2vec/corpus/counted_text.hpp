@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "reading/reader.hpp"
 #include "word2vec/corpus/tally.hpp"
-#include "word2vec/files/input_file.hpp"
 #include "word2vec/files/scratch_file.hpp"
 
 namespace word2vec {
@@ -36,6 +36,7 @@ struct CountedText {
 };
 
 /// Reads to the end of `input`, which counts as a line end. The result borrows `tally_file`.
-CountedText count_text(InputFile& input, const ReadOptions& options, ScratchFile& token_file, ScratchFile& tally_file);
+CountedText count_text(reading::Reader& input, const ReadOptions& options, ScratchFile& token_file,
+                       ScratchFile& tally_file);
 
 }  // namespace word2vec

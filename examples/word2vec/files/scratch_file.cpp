@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <linux/magic.h>
 #include <sys/vfs.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <cstdlib>
@@ -24,10 +25,12 @@ std::string temporary_folder() {
 
 ScratchFile::ScratchFile() : folder_(temporary_folder()) {
   std::string path = folder_ + "/sheaf-word2vec-XXXXXX";
-  file_ = Descriptor(mkstemp(path.data()));
-  if (!file_) fail(errno);
+  file_ = mkstemp(path.data());
+  if (file_ < 0) fail(errno);
   unlink(path.c_str());
 }
+
+ScratchFile::~ScratchFile() { close(file_); }
 
 std::int64_t ScratchFile::append(std::span<const std::byte> bytes) {
   const std::int64_t offset = size_.fetch_add(std::ssize(bytes));
@@ -37,7 +40,7 @@ std::int64_t ScratchFile::append(std::span<const std::byte> bytes) {
 
 void ScratchFile::write(std::int64_t offset, std::span<const std::byte> bytes) const {
   while (!bytes.empty()) {
-    const ssize_t done = pwrite(file_.get(), bytes.data(), bytes.size(), offset);
+    const ssize_t done = pwrite(file_, bytes.data(), bytes.size(), offset);
     if (done < 0) fail(errno);
     bytes = bytes.subspan(done);
     offset += done;
@@ -46,7 +49,7 @@ void ScratchFile::write(std::int64_t offset, std::span<const std::byte> bytes) c
 
 void ScratchFile::read(std::int64_t offset, std::span<std::byte> bytes) const {
   while (!bytes.empty()) {
-    const ssize_t done = pread(file_.get(), bytes.data(), bytes.size(), offset);
+    const ssize_t done = pread(file_, bytes.data(), bytes.size(), offset);
     if (done <= 0) fail(done == 0 ? EIO : errno);
     bytes = bytes.subspan(done);
     offset += done;

@@ -7,8 +7,6 @@
 #include <span>
 #include <string>
 
-#include "word2vec/files/descriptor.hpp"
-
 namespace word2vec {
 
 /// A file without a name in the folder for temporary files, so that nothing is left however the program ends. Threads
@@ -16,6 +14,9 @@ namespace word2vec {
 class ScratchFile {
  public:
   ScratchFile();
+  ScratchFile(const ScratchFile&) = delete;
+  ScratchFile& operator=(const ScratchFile&) = delete;
+  ~ScratchFile();
 
   /// Returns the offset of the bytes.
   std::int64_t append(std::span<const std::byte> bytes);
@@ -26,7 +27,7 @@ class ScratchFile {
   [[noreturn]] void fail(int error) const;
 
   std::string folder_;
-  Descriptor file_;
+  int file_ = -1;
   std::atomic<std::int64_t> size_ = 0;
 };
 

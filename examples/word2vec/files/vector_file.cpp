@@ -8,8 +8,9 @@
 #include <cmath>
 #include <cstring>
 #include <optional>
+#include <utility>
 
-#include "word2vec/files/input_file.hpp"
+#include "reading/reader.hpp"
 #include "word2vec/parallel.hpp"
 #include "word2vec/words/text.hpp"
 
@@ -39,7 +40,7 @@ std::optional<float> parse_value(std::string_view word) {
 }
 
 /// Fills `row` from the numbers of a line. Returns what is wrong with them, or "".
-std::string parse_row(std::string_view line, std::span<float> row) {
+std::string parse_numbers(std::string_view line, std::span<float> row) {
   for (std::size_t i = 0; i < row.size(); ++i) {
     const std::string_view word = take_word(line);
     if (word.empty()) return fmt::format("has {} numbers, not {}", i, row.size());
@@ -50,101 +51,204 @@ std::string parse_row(std::string_view line, std::span<float> row) {
   return take_word(line).empty() ? "" : fmt::format("has more than {} numbers", row.size());
 }
 
+struct TextRow {
+  std::string_view word;
+  std::string fault;  ///< What is wrong with the numbers, or "".
+};
+
+/// The word ends at the first space. Only if the rest of the line is then no vector does any white space divide it, as
+/// in a file that is indented or has tabs between its columns.
+TextRow parse_row(std::string_view line, std::span<float> row) {
+  const std::size_t space = std::min(line.find(' '), line.size());
+  TextRow by_space{line.substr(0, space), parse_numbers(line.substr(space), row)};
+  if (by_space.fault.empty()) return by_space;
+  const bool has_space = space < line.size();
+  const std::string_view word = take_word(line);
+  TextRow by_columns{word, parse_numbers(line, row)};
+  return by_columns.fault.empty() || !has_space ? by_columns : by_space;
+}
+
+/// How many numbers end a line, after its word, which may itself look like one.
+std::int64_t count_numbers(std::string_view line) {
+  if (!line.empty() && !is_space(line.front())) take_word(line);
+  std::int64_t numbers = 0;
+  for (const std::string& word : split_words(line)) numbers = parse_number<double>(word) ? numbers + 1 : 0;
+  return numbers;
+}
+
+/// Models that are often taken for their vectors, by their first bytes.
+constexpr std::pair<std::string_view, std::string_view> model_formats[] = {
+    {"\xBA\x16\x4F\x2F",
+     "this is a fastText model; give the .vec file that comes with it, or make one in gensim with "
+     "gensim.models.fasttext.load_facebook_vectors(MODEL).save_word2vec_format(FILE)"},
+    {"\x80",
+     "this is probably a Python pickle, as gensim's save() writes; load it there, and write its vectors with "
+     "save_word2vec_format(FILE)"},
+    {"\x93NUMPY", "this is a NumPy array, which has no words; write the vectors with gensim's save_word2vec_format"},
+};
+
 class VectorReader {
  public:
   explicit VectorReader(const std::string& path) : file_(path) {
+    refuse_models();
     read_header();
-    binary_ = !looks_like_text();
+    binary_ = count_ && !looks_like_text();
   }
 
   WordVectors read(std::int64_t limit) {
     WordVectors vectors{.words = {}, .dim = std::ssize(row_), .values = {}};
-    for (std::int64_t i = 0; i < std::min(count_, limit); ++i) {
-      if (!skip_space()) file_.fail(fmt::format("it ends after {} of its {} words", i, count_));
-      const std::string word = binary_ ? read_binary_row(i) : read_text_row(i);
+    for (; rows_read_ < std::min(count_.value_or(limit), limit); ++rows_read_) {
+      const std::optional<std::string> word = binary_ ? read_binary_row() : read_text_row();
+      if (!word) break;
       if (!std::ranges::all_of(row_, [](float value) { return std::isfinite(value); })) {
-        refuse_row(i, word, "has a value that is not finite");
+        refuse_row(*word, "has a value that is not finite");
       }
       const std::int32_t known = vectors.words.size();
-      if (vectors.words.insert(word) == known) vectors.values.insert(vectors.values.end(), row_.begin(), row_.end());
+      if (vectors.words.insert(*word) == known) vectors.values.insert(vectors.values.end(), row_.begin(), row_.end());
     }
-    if (limit >= count_ && skip_space()) file_.fail(fmt::format("it goes on after its {} words", count_));
+    check_end(limit);
     return vectors;
   }
 
  private:
   static constexpr std::size_t max_number_bytes = 64;
 
-  void read_header() {
-    skip_space();
-    const std::string line(file_.peek_until(is_line_end, max_word_bytes));
-    const std::vector<std::string> words = split_words(line);
-    count_ = words.size() == 2 ? parse_number<std::int32_t>(words[0]).value_or(0) : 0;
-    const int dim = words.size() == 2 ? parse_number<int>(words[1]).value_or(0) : 0;
-    if (count_ < 1 || dim < 1 || dim > max_dim) {
-      file_.require_text();
-      file_.fail(fmt::format("word2vec's formats begin with the numbers of words and of dimensions (1 to {}), not {}",
-                             max_dim, shown(line)));
+  void refuse_models() {
+    for (const auto& [magic, advice] : model_formats) {
+      if (file_.peek(magic.size()) == magic) file_.fail(advice);
     }
-    file_.skip(line.size());
-    row_.resize(dim);
+  }
+
+  /// Two whole numbers are a header. Any other line is the first of GloVe's rows, and stays unread.
+  void read_header() {
+    skip_blank_lines();
+    const std::string_view start = file_.peek(max_line_bytes(max_dim));
+    const std::string line(start.substr(0, start.find_first_of("\r\n")));
+    const std::string_view end = start.substr(line.size());
+    if (end.starts_with('\n') || end.starts_with("\r\n")) ends_line_ = [](char byte) { return byte == '\n'; };
+
+    std::string_view rest = line;
+    const std::optional<std::int64_t> count = parse_number<std::int64_t>(take_word(rest));
+    std::optional<std::int64_t> dim = parse_number<std::int64_t>(take_word(rest));
+    if (count && dim && take_word(rest).empty()) {
+      count_ = count;
+      file_.read_line(max_line_bytes(max_dim));
+    } else {
+      file_.require_text();
+      dim = count_numbers(line);
+    }
+    const std::int64_t least_dim = count_ ? 1 : 2;  // one number after each word is a list of counts
+    if (count_.value_or(1) >= 1 && *dim >= least_dim && *dim <= max_dim) return row_.resize(*dim);
+    file_.fail(
+        fmt::format("vector files begin with the numbers of words and of dimensions (1 to {}), or with a word and its "
+                    "vector, not {}",
+                    max_dim, shown(line)));
   }
 
   /// A text file whose first row is damaged must not pass for binary, where any bytes are numbers.
   bool looks_like_text() {
-    skip_space();
-    std::string_view start = file_.peek(max_line_bytes());
-    take_word(start);
-    if (parse_row(start.substr(0, start.find_first_of("\r\n")), row_).empty()) return true;
+    std::string_view start = file_.peek(max_line_bytes(row_.size()));
+    start.remove_prefix(std::min(start.find_first_not_of("\r\n"), start.size()));
+    if (parse_row({start.begin(), std::ranges::find_if(start, ends_line_)}, row_).fault.empty()) return true;
+    start.remove_prefix(std::min(start.find(' '), start.size()));
     const std::string_view sample = start.substr(0, start.find('\n', 4096));
-    const auto is_control = [](char byte) { return static_cast<unsigned char>(byte) < ' ' && !is_space(byte); };
-    return is_utf8(sample) && std::ranges::none_of(sample, is_control);
+    return is_utf8(sample) && std::ranges::none_of(sample, reading::is_control);
   }
 
-  std::string read_text_row(std::int64_t index) {
-    std::string_view line = file_.read_line(max_line_bytes()).value();
-    const std::string_view word = take_word(line);
-    if (const std::string fault = parse_row(line, row_); !fault.empty()) refuse_row(index, word, fault);
+  /// Nothing at the end of the file.
+  std::optional<std::string> read_text_row() {
+    if (!skip_blank_lines()) return std::nullopt;
+    const auto [word, fault] = parse_row(file_.read_line(max_line_bytes(row_.size()), ends_line_).value(), row_);
+    if (!fault.empty()) refuse_row(word, fault);
     return std::string(word);
   }
 
-  std::string read_binary_row(std::int64_t index) {
-    std::string word(file_.peek_until([](char byte) { return byte == ' '; }, max_word_bytes));
-    const std::size_t row_start = word.size() + 1;
+  std::optional<std::string> read_binary_row() {
+    std::optional<std::string> word = peek_binary_word();
+    if (!word) return std::nullopt;
+    const std::size_t row_start = word->size() + 1;
     const std::size_t row_bytes = row_.size() * sizeof(float);
     const std::string_view bytes = file_.peek(row_start + row_bytes);
-    if (bytes.size() < row_start + row_bytes) refuse_row(index, word, "is cut short");
+    if (bytes.size() < row_start + row_bytes) refuse_row(*word, "is cut short");
     std::memcpy(row_.data(), &bytes[row_start], row_bytes);
     file_.skip(bytes.size());
+    if (rows_read_ == 0) rows_end_in_space_ = file_.peek(2) == " \n";
+    if (rows_end_in_space_ && file_.peek(1) == " ") file_.skip(1);
     return word;
   }
 
-  /// False at the end of the file.
-  bool skip_space() {
-    std::string_view next = file_.peek(1);
-    for (; !next.empty() && is_space(next[0]); next = file_.peek(1)) file_.skip(1);
-    return !next.empty();
+  /// Any bytes make a vector, so only the next word shows that the reader has lost its place. The original program ends
+  /// each row with a newline, but gensim does not.
+  std::optional<std::string> peek_binary_word() {
+    bool starts_line = rows_read_ == 0;
+    for (; file_.peek(1) == "\n" || file_.peek(2) == "\r\n"; file_.skip(1)) starts_line = true;
+    if (file_.peek(1).empty()) return std::nullopt;
+    std::string word(file_.peek_until([](char byte) { return byte == ' '; }, max_word_bytes));
+    if (starts_line || !follows_a_split_word(word)) return word;
+    file_.fail(
+        fmt::format("no word follows the {} f32 values of word {}, but {}; either that word holds a space, or "
+                    "the file is damaged",
+                    row_.size(), rows_read_, shown(word)));
   }
 
-  [[nodiscard]] std::size_t max_line_bytes() const { return max_word_bytes + row_.size() * max_number_bytes; }
-
-  [[noreturn]] void refuse_row(std::int64_t index, std::string_view word, std::string_view fault) const {
-    file_.fail(fmt::format("the vector of word {}, {}, {}", index + 1, shown(word), fault));
+  /// After a word that holds a space, the last vector begins with the rest of that word, and as many bytes of the real
+  /// vector come before the next word. A word that is merely in another encoding shows neither.
+  [[nodiscard]] bool follows_a_split_word(std::string_view word) const {
+    if (word.find('\0') != std::string_view::npos) return true;
+    const std::string_view vector(reinterpret_cast<const char*>(row_.data()), row_.size() * sizeof(float));
+    const std::string_view rest = vector.substr(0, vector.find(' '));
+    const auto is_text = [](std::string_view bytes) {
+      return is_utf8(bytes) && std::ranges::none_of(bytes, reading::is_control);
+    };
+    return is_text(rest) && !is_text(word.substr(0, rest.size() + 1)) && !is_text(word);
   }
 
-  InputFile file_;
-  std::int64_t count_ = 0;
+  void check_end(std::int64_t limit) {
+    if (!count_) return;
+    if (rows_read_ == *count_) {
+      if (skip_blank_lines()) file_.fail(fmt::format("it goes on after its {} words", *count_));
+    } else if (rows_read_ < limit) {
+      file_.fail(fmt::format("it ends after {} of its {} words", rows_read_, *count_));
+    } else if (binary_) {
+      peek_binary_word();  // which vouches for the last vector
+    }
+  }
+
+  /// False at the end of the file. Keeps the white space that begins a line, since it may be a word.
+  bool skip_blank_lines() {
+    const auto ends_blanks = [](char byte) { return !is_space(byte) || is_line_end(byte); };
+    for (;;) {
+      const std::size_t blanks = file_.peek_until(ends_blanks, max_word_bytes).size();
+      const std::string_view ahead = file_.peek(blanks + 2).substr(blanks);
+      if (ahead.empty()) return false;
+      if (!ends_line_(ahead.front()) && ahead != "\r\n" && ahead != "\r") return true;
+      file_.skip(blanks + 1);
+    }
+  }
+
+  static std::size_t max_line_bytes(std::size_t dim) { return max_word_bytes + dim * max_number_bytes; }
+
+  [[noreturn]] void refuse_row(std::string_view word, std::string_view fault) const {
+    file_.fail(fmt::format("the vector of word {}, {}, {}", rows_read_ + 1, shown(word), fault));
+  }
+
+  reading::Reader file_;
+  bool (*ends_line_)(char) = is_line_end;  // A CR ends lines only if it ends the first, since a word may hold one.
+  std::optional<std::int64_t> count_;      // which GloVe's format lacks
+  std::int64_t rows_read_ = 0;
   std::vector<float> row_;
   bool binary_ = false;
+  bool rows_end_in_space_ = false;  // before their newline, in a binary file
 };
 
 }  // namespace
 
-void write_vectors(const OutputFile& file, const WordTable& words, const Rows& rows, bool binary, int threads) {
+void write_vectors(const sheaf::OutputFile& file, const WordTable& words, const Rows& rows, bool binary, int threads) {
   constexpr std::int64_t values_per_part = 1 << 17;
   const std::int64_t rows_per_part = values_per_part / rows.dim + 1;
   std::vector<std::string> parts(threads);
-  file.save([&](const OutputFile::Sink& write) {
+  file.save([&](const sheaf::OutputFile::Sink& sink) {
+    const auto write = [&](std::string_view bytes) { sink(std::as_bytes(std::span(bytes))); };
     write(fmt::format("{} {}\n", words.size(), rows.dim));
     for (std::int64_t first = 0; first < words.size(); first += rows_per_part * threads) {
       for_each_index(threads, threads, [&](std::int64_t part) {

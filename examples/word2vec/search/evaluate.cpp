@@ -1,16 +1,17 @@
 #include "word2vec/search/evaluate.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
-#include "word2vec/files/input_file.hpp"
+#include "reading/reader.hpp"
 #include "word2vec/words/text.hpp"
 
 namespace word2vec {
 
 std::vector<Section> read_questions(const std::string& path) {
-  InputFile file(path);
+  reading::Reader file(path);
   file.require_text();
   std::vector<Section> sections(1);
   for (std::int64_t number = 1; const auto line = file.read_line(max_word_bytes); ++number) {
@@ -42,6 +43,7 @@ Score score(const WordSpace& space, const Section& section) {
     });
     if (std::ranges::count(words, WordTable::absent) > 0) continue;
     queries.push_back(analogy(words[0], words[1], words[2]));
+    queries.back().ignores_case = true;
     expected.push_back(words[3]);
   }
 

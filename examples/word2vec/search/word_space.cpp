@@ -100,7 +100,9 @@ std::vector<Neighbour> WordSpace::best(const Query& query, std::span<const float
   float threshold = -2;
   for (std::int32_t word = 0; word < std::ssize(cosines); ++word) {
     if (cosines[word] <= threshold) continue;
-    const auto is_word = [&](std::int32_t other) { return same_but_for_case(word, other); };
+    const auto is_word = [&](std::int32_t other) {
+      return query.ignores_case ? same_but_for_case(word, other) : word == other;
+    };
     if (std::ranges::any_of(query.plus, is_word) || std::ranges::any_of(query.minus, is_word)) continue;
     heap.push_back({word, cosines[word]});
     std::ranges::push_heap(heap, nearer);

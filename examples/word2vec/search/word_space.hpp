@@ -16,6 +16,7 @@ namespace word2vec {
 struct Query {
   std::vector<std::int32_t> plus;
   std::vector<std::int32_t> minus;
+  bool ignores_case = false;  ///< Words that differ from these only in letter case are no answers either.
 };
 
 /// "a is to b as c is to what?"
@@ -40,7 +41,7 @@ class WordSpace {
 
   [[nodiscard]] bool same_but_for_case(std::int32_t a, std::int32_t b) const { return spelling_[a] == spelling_[b]; }
 
-  /// For each query the `count` nearest words, the nearest first. The query's own words are left out, in any case.
+  /// For each query the `count` nearest words, the nearest first. The query's own words are left out.
   [[nodiscard]] std::vector<std::vector<Neighbour>> nearest(std::span<const Query> queries, std::int64_t count) const;
 
  private:

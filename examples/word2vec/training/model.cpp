@@ -13,8 +13,9 @@ namespace {
 
 constexpr std::int64_t floats_per_line = 16;
 
-/// The result of a deterministic run depends on this, and not on the threads that share the streams.
-constexpr int deterministic_streams = 8;
+/// The result of a deterministic run depends on this, and not on the threads that share the streams. In skip-gram
+/// each stream moves the top of a tree so far between two merges that more than 4 cost accuracy.
+int deterministic_streams(const Settings& settings) { return settings.hierarchical && !settings.cbow ? 4 : 8; }
 
 /// Trained values stay below 10 or so. Beyond this the sigmoid is flat, and they only grow.
 constexpr float largest_sane_value = 1e3F;
@@ -62,7 +63,7 @@ Op Model::item(const Passage& passage) const {
         .rate = passage.rate,
         .final_rate = passage.final_rate,
         .seed = passage.seed,
-        .streams = settings_.deterministic ? deterministic_streams : 1};
+        .streams = settings_.deterministic ? deterministic_streams(settings_) : 1};
   if (settings_.sample > 0) op.keep = keep_.vector(words_);
   if (noise_) op.noise = noise_.vector(words_);
   if (paths_) op.paths = paths_.matrix(words_, paths_.length() / words_);
@@ -72,7 +73,8 @@ Op Model::item(const Passage& passage) const {
 void Model::add_to(sheaf::Batch& batch, const Passage& passage) const {
   if (settings_.cbow) return batch.add(item<sheaf::Cbow>(passage));
   auto skip_gram = item<sheaf::SkipGram>(passage);
-  skip_gram.per_pair = settings_.per_pair;
+  // Along a tree, stepping a window's pairs together costs a point or two of accuracy.
+  skip_gram.per_pair = settings_.per_pair || settings_.hierarchical;
   batch.add(skip_gram);
 }
 

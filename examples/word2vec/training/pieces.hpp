@@ -9,29 +9,39 @@
 
 namespace word2vec {
 
-/// The first place from `wanted` on where a sentence starts, if one does soon. Otherwise `wanted`, so that a very long
-/// line is cut too. Never beyond the end of `tokens`.
-std::int64_t cut_near(std::span<const std::int32_t> tokens, std::int64_t wanted);
+/// How far a cut may move to keep a sentence whole.
+inline constexpr std::int64_t cut_reach = 1024;
 
-/// A corpus as pieces of about one size. An epoch visits each once, and each far from the one before. So a corpus that
+/// The first place after `wanted` where a sentence starts, if one does within `reach`. Otherwise `wanted`, so that a
+/// long line is cut too. Never beyond the end of `tokens`.
+std::int64_t cut_near(std::span<const std::int32_t> tokens, std::int64_t wanted, std::int64_t reach = cut_reach);
+
+/// A corpus as pieces of about one size. An epoch takes each once, and each far from the one before. So a corpus that
 /// is sorted by topic trains like a mixed one, and threads do not meet on the words of one passage.
 class Pieces {
  public:
-  /// Borrows the corpus.
-  Pieces(const Corpus& corpus, std::uint64_t seed);
+  /// Borrows the corpus. A visit is to one piece. With `passage_tokens`, it is to several, which are cut into passages
+  /// of about that size and mixed.
+  Pieces(const Corpus& corpus, std::uint64_t seed, std::int64_t passage_tokens = 0);
 
-  [[nodiscard]] std::int64_t per_epoch() const noexcept { return count_; }
+  /// The number of visits.
+  [[nodiscard]] std::int64_t per_epoch() const noexcept { return visits_; }
 
   /// Appends the tokens of a visit, with a sentence_end as the last. Visits count from 0, through all epochs.
   void append_visit(std::int64_t visit, std::vector<std::int32_t>& tokens);
 
  private:
+  void append_pieces(std::int64_t visit, std::vector<std::int32_t>& tokens);
+
   const Corpus& corpus_;
   std::uint64_t seed_;
+  std::int64_t passage_tokens_;
   std::int64_t piece_tokens_;
   std::int64_t count_;
+  std::int64_t visits_;
   std::int64_t stride_;
   std::vector<std::int32_t> buffer_;
+  std::vector<std::int32_t> unmixed_;
 };
 
 }  // namespace word2vec

@@ -9,7 +9,7 @@
 
 namespace word2vec {
 
-enum class Draw : std::uint8_t { order, training };
+enum class Draw : std::uint8_t { order, training, cuts };
 
 /// Unrelated numbers for any two different calls.
 inline std::uint64_t seed_for(Draw draw, std::uint64_t seed, std::uint64_t part, std::uint64_t subpart = 0) {

@@ -19,7 +19,7 @@ constexpr double round_seconds = 0.15;
 // A deterministic round is one item, so its size must not follow the clock.
 constexpr std::int64_t deterministic_round_tokens = 1 << 19;
 
-/// Otherwise a piece becomes items of about this size, which race.
+/// Otherwise a visit becomes items of about this size, which race.
 constexpr std::int64_t item_tokens = 768;
 
 /// The rate falls in a line to this share of the first.
@@ -28,6 +28,10 @@ constexpr double last_rate_share = 1e-4;
 /// Every update reaches the most frequent words soon, so they show early that training has diverged.
 constexpr std::int64_t watched_words = 16;
 
+/// CBOW learns better vectors when it stays with no topic for long, so it takes the text in short passages. They are
+/// many windows long, since the pairs across a cut within a sentence are lost.
+std::int64_t passage_tokens(const Settings& settings) { return settings.cbow ? 16 * std::max(settings.window, 5) : 0; }
+
 /// Turns the visits to a corpus's pieces into batches.
 class Rounds {
  public:
@@ -35,7 +39,7 @@ class Rounds {
       : model_(model),
         settings_(settings),
         backend_(model.vectors().backend()),
-        pieces_(corpus, settings.seed),
+        pieces_(corpus, settings.seed, passage_tokens(settings)),
         visits_(pieces_.per_epoch() * settings.epochs) {}
 
   [[nodiscard]] bool finished() const noexcept { return visit_ == visits_; }

@@ -1,7 +1,5 @@
 #include "word2vec/words/text.hpp"
 
-#include <fmt/format.h>
-
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/locale/utf.hpp>
 #include <locale>
@@ -24,11 +22,6 @@ bool is_utf8(std::string_view word) {
     if (!utf::is_valid_codepoint(utf::utf_traits<char>::decode(at, word.end()))) return false;
   }
   return true;
-}
-
-std::string shown(std::string_view word) {
-  constexpr std::size_t most = 60;
-  return fmt::format("{:?}{}", word.substr(0, most), word.size() > most ? "..." : "");
 }
 
 }  // namespace word2vec

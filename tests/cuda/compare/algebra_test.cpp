@@ -112,7 +112,7 @@ Floats far_corners(const Backend& on) {
   return small.to_vector<float>();
 }
 
-TEST_CASE("offsets past 2^31") {
+TEST_CASE("offsets past 2^31" * doctest::test_suite("large")) {
   const std::string memory = backend().property("memory_bytes");
   if (sized(0, 1) == 0 || (!memory.empty() && std::stoll(memory) < 12'000'000'000)) {
     MESSAGE("skipped: it needs SHEAF_TEST_SIZE=large, and a card with 12 GB");

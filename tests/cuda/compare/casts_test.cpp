@@ -1,5 +1,5 @@
 // Conversions between every two types give the CPU's bits.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

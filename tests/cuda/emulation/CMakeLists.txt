@@ -1,10 +1,12 @@
-find_package(Boost REQUIRED COMPONENTS context)
+find_package(Boost CONFIG REQUIRED COMPONENTS context)
 
 # One runtime serves a test and the plugin that it loads, so the library is shared.
 add_library(sheaf_cuda_emulation SHARED
   api/allocation.cpp
+  api/capture.cpp
   api/copies.cpp
   api/devices.cpp
+  api/driver.cpp
   api/errors.cpp
   api/launches.cpp
   api/ordering.cpp

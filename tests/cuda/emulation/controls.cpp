@@ -37,6 +37,7 @@ Machine default_machine() {
   machine.eager = setting("SHEAF_EMULATED_EAGER", 0) != 0;
   machine.capability = setting("SHEAF_EMULATED_CAPABILITY", machine.capability);
   machine.multiprocessors = setting("SHEAF_EMULATED_MULTIPROCESSORS", machine.multiprocessors);
+  machine.resident_blocks = setting("SHEAF_EMULATED_RESIDENT_BLOCKS", machine.resident_blocks);
   return machine;
 }
 

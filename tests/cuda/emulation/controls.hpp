@@ -19,9 +19,10 @@ struct Machine {
   std::int64_t memory_bytes = std::int64_t{8} << 30;  ///< of each device, and of pinned memory
   bool eager = false;                                 ///< work runs when it is issued, rather than when it is awaited
   std::uint64_t seed = 0;                             ///< decides the order of blocks, warps and lanes
+  int resident_blocks = 1;  ///< up to 64; above 1, the warps of that many blocks take short turns
 };
 
-/// The defaults, as changed by SHEAF_EMULATED_SEED, _EAGER, _CAPABILITY and _MULTIPROCESSORS.
+/// The defaults, as changed by SHEAF_EMULATED_SEED, _EAGER, _CAPABILITY, _MULTIPROCESSORS and _RESIDENT_BLOCKS.
 [[nodiscard]] Machine default_machine();
 
 /// Switches to `machine`, repairs a broken device and cancels injected failures. Memory, streams and counters stay.

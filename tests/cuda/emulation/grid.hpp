@@ -15,6 +15,7 @@ struct Grid {
   dim3 blocks;
   dim3 threads;
   std::size_t shared_bytes;
+  int resident_blocks;
 };
 
 /// Not thread-safe: callers hold the runtime's lock.

@@ -61,6 +61,8 @@ cudaError_t launch(const Kernel& kernel, dim3 grid, dim3 block, std::span<const 
 std::uint64_t meet_warp(WarpOp op, unsigned mask, std::uint64_t value, int source);
 /// Waits for the block, and returns how many of its threads voted.
 int meet_block(bool vote, const char* file, int line);
+/// Where blocks are interleaved, others may run now.
+void before_store();
 [[nodiscard]] AsyncCopies& async_copies();
 [[noreturn]] void kernel_fault(const char* message);
 void fence();

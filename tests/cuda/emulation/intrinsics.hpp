@@ -136,14 +136,6 @@ inline unsigned atomicInc(unsigned* place, unsigned limit) {
   return sheaf::emulation::update(place, [=](unsigned old) { return old >= limit ? 0 : old + 1; });
 }
 
-inline constexpr int __NV_ATOMIC_RELAXED = 0;
-inline constexpr int __NV_THREAD_SCOPE_SYSTEM = 4;
-
-template <class T>
-void __nv_atomic_store_n(T* place, std::type_identity_t<T> value, int /*order*/, int /*scope*/) {
-  __atomic_store_n(place, value, __ATOMIC_RELAXED);
-}
-
 template <class T>
 T __ldg(const T* place) {
   return *place;
@@ -158,10 +150,12 @@ T __ldcs(const T* place) {
 }
 template <class T>
 void __stcg(T* place, std::type_identity_t<T> value) {
+  sheaf::emulation::before_store();
   *place = value;
 }
 template <class T>
 void __stcs(T* place, std::type_identity_t<T> value) {
+  sheaf::emulation::before_store();
   *place = value;
 }
 

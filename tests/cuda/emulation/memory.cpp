@@ -17,18 +17,21 @@ Allocation* Memory::allocate(Kind kind, int device, std::size_t size, Pool* pool
   if (injected_failure() || size > Arena::capacity) return nullptr;
   const std::uint64_t growth =
       pool ? std::max(round_up(pool->used + size, pool_granule), pool->reserved) - pool->reserved : size;
-  if (taken(kind, device) + growth > static_cast<std::uint64_t>(machine_.memory_bytes)) return nullptr;
+  if (taken(kind, device) + growth > static_cast<std::uint64_t>(machine_.memory_bytes)) {
+    // A pool grows piece by piece, and keeps the pieces when it fails.
+    if (pool) grow(*pool, free_bytes(device) / pool_granule * pool_granule);
+    return nullptr;
+  }
   Allocation* allocation = arena_.allocate(kind, device, size);
   if (!allocation) return nullptr;
 
-  taken(kind, device) += growth;
   if (pool) {
     allocation->pool = pool;
-    pool->reserved += growth;
-    counters_.pool_bytes += static_cast<std::int64_t>(growth);
+    grow(*pool, growth);
     pool->used += size;
     ++counters_.pooled_allocations;
   } else {
+    taken(kind, device) += growth;
     ++(kind == Kind::pinned ? counters_.pinned_allocations : counters_.direct_allocations);
   }
   count(*allocation, 1);
@@ -90,6 +93,12 @@ Pool& Memory::default_pool(int device) {
   cudaMemPool_t& handle = default_pools_[device];
   if (!handle) handle = create_pool(device);
   return pools_[handle];
+}
+
+void Memory::grow(Pool& pool, std::uint64_t bytes) {
+  device_bytes_[pool.device] += bytes;
+  counters_.pool_bytes += static_cast<std::int64_t>(bytes);
+  pool.reserved += bytes;
 }
 
 void Memory::trim(Pool& pool, std::uint64_t bytes_to_keep) {

@@ -59,6 +59,7 @@ class Memory {
 
   [[nodiscard]] bool injected_failure();
   [[nodiscard]] std::uint64_t& taken(Allocation::Kind kind, int device);
+  void grow(Pool& pool, std::uint64_t bytes);
   void count(const Allocation& allocation, std::int64_t change);
   [[nodiscard]] std::byte* constants_of(LoadedModule& loaded, int device);
 

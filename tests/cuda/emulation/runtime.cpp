@@ -24,6 +24,7 @@ void note_fork() {
 thread_local bool Runtime::has_context = false;
 thread_local int Runtime::current_device = 0;
 thread_local cudaError_t Runtime::last_error = cudaSuccess;
+thread_local cudaStreamCaptureMode Runtime::capture_mode = cudaStreamCaptureModeGlobal;
 
 Runtime& runtime() {
   static Runtime& state = *new Runtime;
@@ -55,6 +56,11 @@ cudaError_t Runtime::synchronise(Position position) {
 cudaError_t Runtime::synchronise_device(int device) {
   streams.finish_device(device);
   return synchronise({});
+}
+
+cudaError_t Runtime::spoil_capture() {
+  if (capture) capture->spoiled = true;
+  return cudaErrorStreamCaptureUnsupported;
 }
 
 int Runtime::shared_memory_limit() const {

@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <utility>
 
 #include "controls.hpp"
@@ -23,6 +24,12 @@ struct Event {
   Position position;
 };
 
+struct Capture {
+  cudaStream_t stream;
+  int device;
+  bool spoiled = false;
+};
+
 struct Runtime {
   Runtime();
 
@@ -32,6 +39,11 @@ struct Runtime {
   [[nodiscard]] cudaError_t synchronise(Position position);
   [[nodiscard]] cudaError_t synchronise_device(int device);
 
+  /// NVIDIA does not list the calls that are unsafe during a capture, so all that need a device count as such.
+  [[nodiscard]] bool capture_forbids_calls() const { return capture && capture_mode != cudaStreamCaptureModeRelaxed; }
+  /// Refuses a call that conflicts with the capture, which then fails too.
+  [[nodiscard]] cudaError_t spoil_capture();
+
   [[nodiscard]] Stream* find_stream(cudaStream_t handle) { return streams.find(handle, current_device); }
   [[nodiscard]] bool has_device(int device) const { return device >= 0 && device < machine.devices; }
   /// The most dynamic shared memory that a kernel can ask for.
@@ -40,6 +52,7 @@ struct Runtime {
   static thread_local bool has_context;
   static thread_local int current_device;
   static thread_local cudaError_t last_error;
+  static thread_local cudaStreamCaptureMode capture_mode;
 
   std::mutex mutex;
   Machine machine = default_machine();
@@ -48,6 +61,7 @@ struct Runtime {
   Streams streams{machine, counters, memory};
   std::map<cudaEvent_t, Event> events;
   std::map<std::pair<int, const void*>, int> shared_memory_asked;  ///< by device and kernel
+  std::optional<Capture> capture;
   int launches_until_crash = 0;
   bool started = false;
   bool forked = false;
@@ -75,6 +89,7 @@ template <class Body>
 cudaError_t device_call(Body body) {
   return driver_call([&](Runtime& state) -> cudaError_t {
     if (!std::exchange(Runtime::has_context, true)) ++state.counters.implicit_contexts;
+    if (state.capture_forbids_calls()) return state.spoil_capture();
     return state.streams.error() != cudaSuccess ? state.streams.error() : body(state);
   });
 }

@@ -16,10 +16,16 @@ class Dice {
     return static_cast<std::uint32_t>(state_ >> 32);
   }
 
-  /// One of the bits that are set.
+  /// One of the bits that are set. It favours those above a gap.
   int pick(unsigned bits) {
     const auto start = static_cast<int>(roll() >> 27);
     return (start + std::countr_zero(std::rotr(bits, start))) % 32;
+  }
+
+  /// The same, with equal chances, which takes longer.
+  int pick_evenly(unsigned bits) {
+    for (unsigned skipped = roll() % std::popcount(bits); skipped > 0; --skipped) bits &= bits - 1;
+    return std::countr_zero(bits);
   }
 
  private:

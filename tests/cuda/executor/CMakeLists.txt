@@ -5,10 +5,11 @@ sheaf_add_cuda_test(executor
   launches_test.cpp
   packing_test.cpp
   plans_test.cpp
+  races_test.cpp
   solvers_test.cpp
   ../compare/systems.cpp
   ../../abi/open_table.cpp
-  ${plugin}/plan_launches.cpp)
+  ${plugin}/plan/launches.cpp)
 target_include_directories(sheaf_cuda_executor_test PRIVATE ../compare ../host ${plugin})
 target_link_libraries(sheaf_cuda_executor_test PRIVATE ${CMAKE_DL_LIBS})
 sheaf_add_threads_test(cuda.executor.threads sheaf_cuda_executor_test ${emulated})

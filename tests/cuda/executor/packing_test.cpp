@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "model/random.hpp"
-#include "plan_launches.hpp"
+#include "plan/launches.hpp"
 
 namespace sheaf::cuda {
 namespace {

@@ -8,6 +8,13 @@
 namespace sheaf::test {
 namespace {
 
+std::int64_t free_on_card() {
+  std::size_t free = 0;
+  std::size_t total = 0;
+  REQUIRE(cudaMemGetInfo(&free, &total) == cudaSuccess);
+  return static_cast<std::int64_t>(free);
+}
+
 TEST_CASE_FIXTURE(Emulated, "each mode has its own kind of memory, which kernels and copies reach") {
   for (const AllocationMode mode : all_modes) {
     DataBuffer buffer;
@@ -36,19 +43,13 @@ TEST_CASE_FIXTURE(Emulated, "pooled buffers come and go without a wait") {
 }
 
 TEST_CASE_FIXTURE(Emulated, "the pool keeps to its limit, and what leaves it goes back to the card") {
-  const auto free_on_card = [&] {
-    gpu.executor().wait();
-    std::size_t free = 0;
-    std::size_t total = 0;
-    REQUIRE(cudaMemGetInfo(&free, &total) == cudaSuccess);
-    return static_cast<std::int64_t>(free);
-  };
   const auto churn = [&](int count) {
     std::vector<DataBuffer> buffers(count);
     for (DataBuffer& buffer : buffers) buffer = gpu.allocate(DataType::u8, 4 * mib);
   };
   const std::int64_t at_first = free_on_card();
   const auto check_kept = [&](std::int64_t bytes) {
+    gpu.executor().wait();
     CHECK(gpu.pooled_bytes() == bytes);
     CHECK(at_first - free_on_card() == bytes);
   };
@@ -99,6 +100,16 @@ TEST_CASE_FIXTURE(Emulated, "a full card is an error that the backend survives")
   gpu.executor().submit(batch_of(Fill{gpu.allocate(DataType::f32, 10 * mib).element(0), 1}));
   CHECK_NOTHROW((void)gpu.allocate(DataType::u8, 40 * mib));
   CHECK(kept.to_vector<float>() == Floats{1, 2});
+}
+
+TEST_CASE_FIXTURE(Emulated, "an allocation that fails leaves the card's free memory to the application") {
+  reopen({.memory_bytes = 64 * mib});
+  const DataBuffer held = gpu.allocate(DataType::u8, 40 * mib);
+  const std::int64_t at_first = free_on_card();
+  REQUIRE(at_first > 20 * mib);
+  check_error(ErrorCode::out_of_memory, {std::to_string(at_first)},
+              [&] { (void)gpu.allocate(DataType::u8, 40 * mib); });
+  CHECK(free_on_card() == at_first);
 }
 
 TEST_CASE_FIXTURE(Emulated, "more than the card or the host has is not asked of the driver") {

@@ -37,7 +37,8 @@ class DataBuffer : public Interface {
     write(offset, staged);
   }
 
-  /// Called just before the destructor, if the memory must not be kept for reuse.
+  /// Called just before the destructor, if the memory must not be kept for reuse. That is so for a device's exported
+  /// memory, which work that another library has queued may still use.
   virtual void bypass_pool() noexcept {}
 };
 

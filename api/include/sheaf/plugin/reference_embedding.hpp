@@ -8,6 +8,8 @@
 #include <cmath>
 #include <cstdint>
 #include <optional>
+#include <unordered_map>
+#include <vector>
 
 #include "sheaf/plugin/bags.hpp"
 
@@ -45,23 +47,46 @@ inline float pooled_element(const Bags& bags, std::int64_t bag, std::int64_t col
   return std::nullopt;
 }
 
-/// `alpha == 0` never reads the values.
-[[nodiscard]] inline std::optional<Failure> scatter_add(const Bags& bags, float alpha) {
-  if (const auto failure = first_failure(bags)) return failure;
-  if (alpha == 0 || bags.width() == 0) return std::nullopt;
+/// Calls `visit(row, factor, bag)` for each of ScatterAdd's updates, `table[row] += factor * values[bag]`, in order.
+template <class Visit>
+void for_each_update(const Bags& bags, float alpha, Visit visit) {
   for (std::int64_t bag = 0; bag < bags.count(); ++bag) {
     const Positions range = bags.positions(bag);
     const std::int64_t divisor = bags.mode == BagMode::mean ? bags.members(range) : 1;
     for (std::int64_t at = range.begin; at < range.end; ++at) {
       const std::int64_t row = bags.index(at);
-      if (!bags.is_member(row)) continue;
-      const float factor = alpha / static_cast<float>(divisor) * bags.weight(at);
-      for (std::int64_t col = 0; col < bags.width(); ++col) {
-        const float sum = factor * float_at(bags.pooled, bag, col) + float_at(bags.table, row, col);
-        set_float_at(bags.table, row, col, sum);
-      }
+      if (bags.is_member(row)) visit(row, alpha / static_cast<float>(divisor) * bags.weight(at), bag);
     }
   }
+}
+
+/// Stores each sum at once, which is right for a table of f32.
+inline void scatter_in_place(const Bags& bags, float alpha) {
+  for_each_update(bags, alpha, [&](std::int64_t row, float factor, std::int64_t bag) {
+    for (std::int64_t col = 0; col < bags.width(); ++col)
+      set_float_at(bags.table, row, col, factor * float_at(bags.pooled, bag, col) + float_at(bags.table, row, col));
+  });
+}
+
+/// Updates a copy in f32 of each row that an index names, so that a table of f16 or bf16 is rounded once.
+inline void scatter_through_copies(const Bags& bags, float alpha) {
+  std::unordered_map<std::int64_t, std::vector<float>> copies;
+  for_each_update(bags, alpha, [&](std::int64_t row, float factor, std::int64_t bag) {
+    const auto [entry, is_new] = copies.try_emplace(row, bags.width());
+    std::vector<float>& sums = entry->second;
+    for (std::int64_t col = 0; col < bags.width(); ++col)
+      sums[col] = factor * float_at(bags.pooled, bag, col) + (is_new ? float_at(bags.table, row, col) : sums[col]);
+  });
+  for (const auto& [row, sums] : copies) {
+    for (std::int64_t col = 0; col < bags.width(); ++col) set_float_at(bags.table, row, col, sums[col]);
+  }
+}
+
+/// A row's updates add in f32, in order, and round once. `alpha == 0` never reads the values.
+[[nodiscard]] inline std::optional<Failure> scatter_add(const Bags& bags, float alpha) {
+  if (const auto failure = first_failure(bags)) return failure;
+  if (alpha == 0 || bags.width() == 0) return std::nullopt;
+  bags.table.type == SHEAF_F32 ? scatter_in_place(bags, alpha) : scatter_through_copies(bags, alpha);
   return std::nullopt;
 }
 

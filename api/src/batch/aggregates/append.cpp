@@ -1,9 +1,9 @@
-#include "aggregates/append.hpp"
+#include "batch/aggregates/append.hpp"
 
 #include <boost/container/small_vector.hpp>
 
-#include "aggregates/nd4j.hpp"
-#include "aggregates/reader.hpp"
+#include "batch/aggregates/nd4j.hpp"
+#include "batch/aggregates/reader.hpp"
 #include "sheaf/plugin/nd4j.hpp"
 
 namespace sheaf::detail {
@@ -21,7 +21,7 @@ void append_nd4j(const Op& op, const Nd4jForm& form, const AggregateView& item, 
   for (const auto& array : item.int_arrays) {
     check_count("entries in an integer array", array.size(), 0, plugin::nd4j::max_array_length);
   }
-  form.lower(op, AggregateReader(item), builder);
+  lower_nd4j(op, AggregateReader(item), builder);
 }
 
 /// Appends the lists as they are, with absent operands to make `operand_count`.

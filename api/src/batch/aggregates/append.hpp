@@ -1,7 +1,7 @@
 // Turns an Aggregate into an item.
 #pragma once
 
-#include "batch_builder.hpp"
+#include "batch/batch_builder.hpp"
 #include "sheaf/aggregate.hpp"
 
 namespace sheaf::detail {

@@ -1,11 +1,11 @@
-#include "aggregates/nd4j.hpp"
+#include "batch/aggregates/nd4j.hpp"
 
 #include <algorithm>
 #include <array>
 #include <span>
 
-#include "access.hpp"
 #include "sheaf/plugin/nd4j.hpp"
+#include "support/access.hpp"
 
 namespace sheaf::detail {
 namespace {
@@ -156,33 +156,11 @@ void lower_cbow(const Op& op, const AggregateReader& item, BatchBuilder& builder
   sample.append(op, item.array(0, "context", length, sample.use_syn0(length > 0)), first_trained, builder);
 }
 
-using Gpu = Nd4jForm::GpuKernel;
-
-/// In the order of their numbers.
-constexpr std::array nd4j_forms{
-    Nd4jForm{.max_arguments = 4, .indices = {4, 5}, .reals = {1, 1}, .gpu = Gpu{.spare_bytes = 512}, .lower = lower_hs},
-    Nd4jForm{.max_arguments = 3, .indices = {1, 1}, .gpu = Gpu{.spare_bytes = 512}, .lower = lower_dot},
-    Nd4jForm{
-        .max_arguments = 2, .indices = {1, 2}, .reals = {1, 2}, .gpu = Gpu{.spare_bytes = 256}, .lower = lower_axpy},
-    Nd4jForm{.max_arguments = 6,
-             .max_arrays = 2,
-             .indices = {9, 10},
-             .reals = {2, 2},
-             .gpu = Gpu{.length_index = 1, .rows = 1, .spare_bytes = 512},
-             .lower = lower_skipgram},
-    Nd4jForm{.max_arguments = 6,
-             .max_arrays = 3,
-             .indices = {12, 12},
-             .reals = {2, 2},
-             .gpu = Gpu{.rows = 2, .spare_bytes = 512},
-             .lower = lower_cbow},
-    Nd4jForm{.max_arguments = 3, .indices = {9, 9}, .reals = {2, 2}, .lower = lower_gemm},
-};
-
 }  // namespace
 
-const Nd4jForm* nd4j_form_of(std::uint32_t number) {
-  return number < nd4j_forms.size() ? &nd4j_forms[number] : nullptr;
+void lower_nd4j(const Op& op, const AggregateReader& item, BatchBuilder& builder) {
+  constexpr std::array by_number{lower_hs, lower_dot, lower_axpy, lower_skipgram, lower_cbow, lower_gemm};
+  by_number.at(op.number)(op, item, builder);
 }
 
 }  // namespace sheaf::detail

@@ -1,7 +1,7 @@
-#include "aggregates/reader.hpp"
+#include "batch/aggregates/reader.hpp"
 
-#include "access.hpp"
-#include "op.hpp"
+#include "ops/op.hpp"
+#include "support/access.hpp"
 
 namespace sheaf::detail {
 

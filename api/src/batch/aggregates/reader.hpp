@@ -1,7 +1,7 @@
 // Checked access to the lists of an Aggregate.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstddef>
 #include <cstdint>

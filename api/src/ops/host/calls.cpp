@@ -1,11 +1,11 @@
-#include "host_ops/calls.hpp"
+#include "ops/host/calls.hpp"
 
 #include <algorithm>
 #include <cstdio>
 #include <span>
 
-#include "host_ops/item_state.hpp"
-#include "host_ops/thrown.hpp"
+#include "ops/host/item_state.hpp"
+#include "ops/host/thrown.hpp"
 
 namespace sheaf::detail {
 namespace {

@@ -7,10 +7,10 @@
 #include <utility>
 #include <vector>
 
-#include "host_ops/op_state.hpp"
-#include "host_ops/reentry.hpp"
+#include "ops/host/op_state.hpp"
 #include "sheaf/plugin/abi.h"
 #include "sheaf/plugin/flat_array.hpp"
+#include "support/reentry.hpp"
 
 namespace sheaf::detail {
 

@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "access.hpp"
-#include "host_ops/op_state.hpp"
+#include "ops/host/op_state.hpp"
+#include "support/access.hpp"
 
 namespace sheaf {
 namespace detail {

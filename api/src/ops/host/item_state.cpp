@@ -1,6 +1,7 @@
-#include "host_ops/item_state.hpp"
+#include "ops/host/item_state.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

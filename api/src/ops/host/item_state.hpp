@@ -6,7 +6,7 @@
 #include <span>
 #include <string_view>
 
-#include "host_ops/op_state.hpp"
+#include "ops/host/op_state.hpp"
 
 namespace sheaf::detail {
 

@@ -1,9 +1,9 @@
-#include "host_ops/op_state.hpp"
+#include "ops/host/op_state.hpp"
 
 #include <algorithm>
 
-#include "host_ops/item_state.hpp"
-#include "host_ops/thrown.hpp"
+#include "ops/host/item_state.hpp"
+#include "ops/host/thrown.hpp"
 
 namespace sheaf::detail {
 

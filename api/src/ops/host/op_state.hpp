@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "op.hpp"
-#include "op_table.hpp"
+#include "ops/op.hpp"
+#include "ops/op_table.hpp"
 #include "sheaf/host_op.hpp"
 
 namespace sheaf::detail {

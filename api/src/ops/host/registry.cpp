@@ -4,8 +4,8 @@
 #include <mutex>
 #include <utility>
 
-#include "fork_aware_mutex.hpp"
-#include "host_ops/op_state.hpp"
+#include "ops/host/op_state.hpp"
+#include "support/fork_aware_mutex.hpp"
 
 namespace sheaf::detail {
 namespace {

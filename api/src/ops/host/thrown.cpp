@@ -1,4 +1,4 @@
-#include "host_ops/thrown.hpp"
+#include "ops/host/thrown.hpp"
 
 #include <cxxabi.h>
 
@@ -11,8 +11,8 @@
 #include <string_view>
 #include <typeinfo>
 
-#include "plugin_error.hpp"
 #include "sheaf/error.hpp"
+#include "support/plugin_error.hpp"
 
 namespace sheaf::detail {
 namespace {

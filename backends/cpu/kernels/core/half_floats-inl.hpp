@@ -11,7 +11,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "kernels/simd-inl.hpp"
+#include "kernels/core/simd-inl.hpp"
 #include "sheaf/plugin/data_type.hpp"
 
 HWY_BEFORE_NAMESPACE();

@@ -10,10 +10,10 @@
 #include "kernels/encoders.hpp"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/embedding_bag.cpp"
+#define HWY_TARGET_INCLUDE "kernels/embeddings/embedding_bag.cpp"
 #include <hwy/foreach_target.h>  // compiles this file again for each instruction set
 
-#include "kernels/bags-inl.hpp"
+#include "kernels/embeddings/bags-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace sheaf::cpu::HWY_NAMESPACE {

@@ -9,9 +9,9 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "kernels/gemm_problem.hpp"
-#include "kernels/gemm_tiles-inl.hpp"
-#include "kernels/strided_copy-inl.hpp"
+#include "kernels/core/strided_copy-inl.hpp"
+#include "kernels/gemm/problem.hpp"
+#include "kernels/gemm/tiles-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace sheaf::cpu::HWY_NAMESPACE {

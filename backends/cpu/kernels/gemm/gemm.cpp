@@ -6,15 +6,15 @@
 #include <span>
 
 #include "kernels/encoders.hpp"
-#include "kernels/gemm_problem.hpp"
+#include "kernels/gemm/problem.hpp"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/gemm.cpp"
+#define HWY_TARGET_INCLUDE "kernels/gemm/gemm.cpp"
 #include <hwy/foreach_target.h>  // compiles this file again for each instruction set
 
-#include "kernels/gemm_split-inl.hpp"
-#include "kernels/gemm_tiles-inl.hpp"
-#include "kernels/subtract_product-inl.hpp"
+#include "kernels/gemm/split-inl.hpp"
+#include "kernels/gemm/subtract_product-inl.hpp"
+#include "kernels/gemm/tiles-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace sheaf::cpu::HWY_NAMESPACE {

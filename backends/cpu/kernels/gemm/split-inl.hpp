@@ -13,9 +13,9 @@
 #include <cstdint>
 #include <iterator>
 
-#include "kernels/gemm_blocked-inl.hpp"
-#include "kernels/gemm_problem.hpp"
-#include "kernels/gemm_thin-inl.hpp"
+#include "kernels/gemm/blocked-inl.hpp"
+#include "kernels/gemm/problem.hpp"
+#include "kernels/gemm/thin-inl.hpp"
 #include "threads.hpp"
 
 HWY_BEFORE_NAMESPACE();

@@ -6,7 +6,7 @@
 #define SHEAF_CPU_SUBTRACT_PRODUCT
 #endif
 
-#include "kernels/simd-inl.hpp"
+#include "kernels/core/simd-inl.hpp"
 #include "threads.hpp"
 
 HWY_BEFORE_NAMESPACE();

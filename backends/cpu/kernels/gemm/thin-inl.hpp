@@ -9,8 +9,8 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "kernels/gemm_problem.hpp"
-#include "kernels/simd-inl.hpp"
+#include "kernels/core/simd-inl.hpp"
+#include "kernels/gemm/problem.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace sheaf::cpu::HWY_NAMESPACE {

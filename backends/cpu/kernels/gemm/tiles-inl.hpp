@@ -15,8 +15,8 @@
 #include <cstdint>
 #include <utility>
 
-#include "kernels/gemm_problem.hpp"
-#include "kernels/register_tile-inl.hpp"
+#include "kernels/core/register_tile-inl.hpp"
+#include "kernels/gemm/problem.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace sheaf::cpu::HWY_NAMESPACE {

@@ -8,10 +8,10 @@
 #include "sheaf/plugin/nd4j.hpp"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/nd4j.cpp"
+#define HWY_TARGET_INCLUDE "kernels/nd4j/nd4j.cpp"
 #include <hwy/foreach_target.h>  // compiles this file again for each instruction set
 
-#include "kernels/dot-inl.hpp"
+#include "kernels/vectors/dot-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace sheaf::cpu::HWY_NAMESPACE {

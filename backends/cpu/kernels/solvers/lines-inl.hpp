@@ -10,8 +10,8 @@
 
 #include <cstdint>
 
-#include "kernels/register_tile-inl.hpp"
-#include "kernels/simd-inl.hpp"
+#include "kernels/core/register_tile-inl.hpp"
+#include "kernels/core/simd-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace sheaf::cpu::HWY_NAMESPACE {

@@ -14,9 +14,9 @@
 #include <cstdint>
 #include <limits>
 
+#include "kernels/core/strided_copy-inl.hpp"
 #include "kernels/solvers/lines-inl.hpp"
 #include "kernels/solvers/read_ahead.hpp"
-#include "kernels/strided_copy-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace sheaf::cpu::HWY_NAMESPACE {

@@ -13,10 +13,10 @@
 #include <bit>
 #include <cstdint>
 
+#include "kernels/core/strided_copy-inl.hpp"
 #include "kernels/solvers/lines-inl.hpp"
 #include "kernels/solvers/read_ahead.hpp"
 #include "kernels/solvers/substitution-inl.hpp"
-#include "kernels/strided_copy-inl.hpp"
 #include "sheaf/plugin/solvers.hpp"
 
 HWY_BEFORE_NAMESPACE();

@@ -7,7 +7,7 @@
 #include "sheaf/plugin/reference_solvers.hpp"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/solvers.cpp"
+#define HWY_TARGET_INCLUDE "kernels/solvers/solvers.cpp"
 #include <hwy/foreach_target.h>  // compiles this file again for each instruction set
 
 #include "kernels/solvers/factorisations-inl.hpp"

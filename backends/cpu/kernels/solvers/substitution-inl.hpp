@@ -9,9 +9,9 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "kernels/core/strided_copy-inl.hpp"
+#include "kernels/gemm/subtract_product-inl.hpp"
 #include "kernels/solvers/lines-inl.hpp"
-#include "kernels/strided_copy-inl.hpp"
-#include "kernels/subtract_product-inl.hpp"
 #include "threads.hpp"
 
 HWY_BEFORE_NAMESPACE();

@@ -2,16 +2,16 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "kernels/core/matrix_pairs.hpp"
 #include "kernels/encoders.hpp"
-#include "kernels/matrix_pairs.hpp"
 #include "settings.hpp"
 #include "sheaf/plugin/host_convert.hpp"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/converting_copy.cpp"
+#define HWY_TARGET_INCLUDE "kernels/vectors/converting_copy.cpp"
 #include <hwy/foreach_target.h>  // compiles this file again for each instruction set
 
-#include "kernels/half_floats-inl.hpp"
+#include "kernels/core/half_floats-inl.hpp"
 
 // Only the packed loops use the instruction set. The rest is ordinary code, which shares one copy of the plain loops.
 namespace sheaf::cpu::HWY_NAMESPACE {

@@ -10,10 +10,10 @@
 #include "sheaf/plugin/reference.hpp"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/dot.cpp"
+#define HWY_TARGET_INCLUDE "kernels/vectors/dot.cpp"
 #include <hwy/foreach_target.h>  // compiles this file again for each instruction set
 
-#include "kernels/dot-inl.hpp"
+#include "kernels/vectors/dot-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace sheaf::cpu::HWY_NAMESPACE {

@@ -3,15 +3,15 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "kernels/core/matrix_pairs.hpp"
 #include "kernels/encoders.hpp"
-#include "kernels/matrix_pairs.hpp"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/element_wise.cpp"
+#define HWY_TARGET_INCLUDE "kernels/vectors/element_wise.cpp"
 #include <hwy/foreach_target.h>  // compiles this file again for each instruction set
 
-#include "kernels/simd-inl.hpp"
-#include "kernels/strided_copy-inl.hpp"
+#include "kernels/core/simd-inl.hpp"
+#include "kernels/core/strided_copy-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace sheaf::cpu::HWY_NAMESPACE {

@@ -13,7 +13,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "kernels/simd-inl.hpp"
+#include "kernels/core/simd-inl.hpp"
 #include "kernels/word2vec/step.hpp"
 
 HWY_BEFORE_NAMESPACE();

@@ -3,7 +3,7 @@
 #include "kernels/word2vec/item.hpp"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/word2vec.cpp"
+#define HWY_TARGET_INCLUDE "kernels/word2vec/word2vec.cpp"
 #include <hwy/foreach_target.h>  // compiles this file again for each instruction set
 
 #include "kernels/word2vec/steps-inl.hpp"

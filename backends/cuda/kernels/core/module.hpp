@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <vector>
 
-#include "kernels/program.hpp"
+#include "kernels/core/program.hpp"
 
 namespace sheaf::cuda {
 
@@ -18,9 +18,9 @@ inline constexpr std::size_t constant_space_bytes = 65536;
 /// Loads every kernel on the current device, so that no launch has to. Fails if the module has no code for the card.
 [[nodiscard]] cudaError_t load_kernels() noexcept;
 
-struct Op;
+struct KernelOp;
 
-[[nodiscard]] std::vector<Op> all_ops();
+[[nodiscard]] std::vector<KernelOp> all_ops();
 
 /// Launches the smallest variant of the kernel that has these families.
 [[nodiscard]] cudaError_t start_launch(Launch launch, Families families, unsigned grid, cudaStream_t stream) noexcept;

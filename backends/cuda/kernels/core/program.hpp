@@ -84,7 +84,7 @@ struct FailureSlot {
   std::uint32_t index;
 };
 
-struct Failure {
+struct LoggedFailure {
   ErrorCode code;  ///< Zero in a slot whose item has not failed.
   std::int64_t detail = 0;
   std::int64_t notes[3] = {};  ///< For the op's own message.
@@ -130,8 +130,8 @@ struct Launch {
   const std::byte* records;
   std::byte* stored;
   std::byte* scratch;
-  Failure* failures;  ///< In pinned host memory: one for each slot.
-  int* any_failed;    ///< There too.
+  LoggedFailure* failures;  ///< In pinned host memory: one for each slot.
+  int* any_failed;          ///< There too.
   std::uint32_t blocks;
   std::uint32_t shared_bytes_per_thread;
 };

@@ -13,7 +13,8 @@
 #include <string>
 #include <type_traits>
 
-#include "kernels/program.hpp"
+#include "kernels/core/program.hpp"
+#include "kernels/core/table_races.hpp"
 #include "sheaf/plugin/aggregate_executor.hpp"
 #include "sheaf/plugin/batch.hpp"
 #include "sheaf/plugin/flat_array.hpp"
@@ -88,7 +89,7 @@ struct Piece {
 };
 
 /// Words a failure. Without one, the host does.
-using Describe = std::string (*)(const Failure& failure);
+using Describe = std::string (*)(const LoggedFailure& failure);
 
 struct FallibleItem {
   std::uint32_t item;
@@ -106,7 +107,8 @@ struct Recording {
 
 class Recorder {
  public:
-  Recorder(Recording& recording, const ConstantSpace& constants) : recording_(recording), constants_(constants) {}
+  Recorder(const plugin::Batch& batch, Recording& recording, const ConstantSpace& constants)
+      : recording_(recording), constants_(constants), races_(batch) {}
 
   /// Adds a step to the current item. A Kernel is a trivially copyable struct with
   ///
@@ -161,7 +163,7 @@ class Recorder {
     return {offset, static_cast<std::uint32_t>(values.size())};
   }
 
-  /// For `Step::arrives_last`.
+  /// They start at zero, and a run must leave them so, as `Step::arrives_last` does.
   [[nodiscard]] Counters counters(std::size_t count) {
     const std::uint32_t offset = offset_of(recording_.stored.size());
     std::fill_n(extend_stored<unsigned>(count), count, 0U);
@@ -196,6 +198,8 @@ class Recorder {
     *recording_.fallible_items.extend(1) = {item.index(), item.op(), describe};
     return {static_cast<std::uint32_t>(recording_.fallible_items.size() - 1)};
   }
+
+  [[nodiscard]] TableRaces& races() { return races_; }
 
   // For the plan's compiler.
 
@@ -242,6 +246,7 @@ class Recorder {
 
   Recording& recording_;
   const ConstantSpace& constants_;
+  TableRaces races_;
   plugin::FlatArray<Piece> pieces_;
   std::uint32_t last_record_ = 0;
   bool starts_chain_ = true;
@@ -254,14 +259,14 @@ class Recorder {
 using Encoder = void (*)(const plugin::Item& item, Recorder& recorder);
 
 /// An op that the backend runs.
-struct Op {
+struct KernelOp {
   sheaf_op listed;
   Encoder encode;
 };
 
 /// An op in f32 and f64.
 template <Encoder InF32, Encoder InF64>
-constexpr Op real_op(std::uint32_t number) {
+constexpr KernelOp real_op(std::uint32_t number) {
   return {plugin::supported_op(number, {DataType::f32, DataType::f64}),
           [](const plugin::Item& item, Recorder& recorder) {
             (item.type() == DataType::f32 ? InF32 : InF64)(item, recorder);

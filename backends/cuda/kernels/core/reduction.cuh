@@ -1,8 +1,8 @@
 // Combining one value from each thread of a step, across its parts, in an order that follows from its Work alone.
 #pragma once
 
-#include "kernels/recorder.hpp"
-#include "kernels/step.cuh"
+#include "kernels/core/recorder.hpp"
+#include "kernels/core/step.cuh"
 
 namespace sheaf::cuda {
 

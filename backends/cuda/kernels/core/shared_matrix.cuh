@@ -10,10 +10,10 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "kernels/recorder.hpp"
-#include "kernels/step.cuh"
+#include "kernels/core/recorder.hpp"
+#include "kernels/core/step.cuh"
 #include "sheaf/plugin/host_device.hpp"
-#include "sheaf/plugin/host_operands.hpp"
+#include "sheaf/plugin/strided_matrix.hpp"
 
 namespace sheaf::cuda {
 
@@ -60,7 +60,7 @@ struct View {
 };
 
 template <class Index = std::int64_t, class T>
-View<T, Index> view_of(const plugin::HostMatrix<T>& matrix) {
+View<T, Index> view_of(const plugin::StridedMatrix<T>& matrix) {
   return {matrix.data, static_cast<Index>(matrix.row_stride), static_cast<Index>(matrix.col_stride)};
 }
 

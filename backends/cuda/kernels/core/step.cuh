@@ -5,9 +5,9 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "kernels/module.hpp"
-#include "kernels/program.hpp"
-#include "kernels/team.cuh"
+#include "kernels/core/module.hpp"
+#include "kernels/core/program.hpp"
+#include "kernels/core/team.cuh"
 
 namespace sheaf::cuda {
 
@@ -49,6 +49,10 @@ class Step {
     return reinterpret_cast<T*>(launch_.scratch + scratch.offset);
   }
 
+  [[nodiscard]] __device__ unsigned* data(Counters counters) const {
+    return reinterpret_cast<unsigned*>(launch_.stored + counters.offset * record_unit);
+  }
+
   /// Constant space is read by offset, since only that goes through the constant cache.
   template <class T>
   [[nodiscard]] __device__ static T value(Uniform<T> uniform, std::int64_t index = 0) {
@@ -71,7 +75,7 @@ class Step {
     team().sync();
     bool last = false;
     if (team().rank() == 0) {
-      unsigned* counter = reinterpret_cast<unsigned*>(launch_.stored + counters.offset * record_unit) + which;
+      unsigned* counter = data(counters) + which;
       const auto others = static_cast<unsigned>(count - 1);
       last = atomicInc(counter, others) == others;
       __threadfence();
@@ -81,10 +85,14 @@ class Step {
   }
 
   /// Reports that the item met bad data. One thread calls it. The item's other parts and steps still run.
-  __device__ void fail(FailureSlot slot, const Failure& failure) const {
+  __device__ void fail(FailureSlot slot, const LoggedFailure& failure) const {
     launch_.failures[slot.index] = failure;
     // A store, since not every bus carries an atomic exchange to host memory.
-    __nv_atomic_store_n(launch_.any_failed, 1, __NV_ATOMIC_RELAXED, __NV_THREAD_SCOPE_SYSTEM);
+#ifdef __CUDACC__
+    *static_cast<volatile int*>(launch_.any_failed) = 1;  // which PTX takes as relaxed, for the whole system
+#else
+    __atomic_store_n(launch_.any_failed, 1, __ATOMIC_RELAXED);
+#endif
   }
 
  private:

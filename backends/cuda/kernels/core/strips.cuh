@@ -6,9 +6,9 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "kernels/recorder.hpp"
-#include "kernels/step.cuh"
-#include "sheaf/plugin/host_operands.hpp"
+#include "kernels/core/recorder.hpp"
+#include "kernels/core/step.cuh"
+#include "sheaf/plugin/strided_matrix.hpp"
 
 namespace sheaf::cuda {
 
@@ -92,7 +92,7 @@ struct Grid {
 
   /// The matrices have been straightened.
   template <class T>
-  static Grid of(const plugin::HostMatrix<const T>& x, const plugin::HostMatrix<T>& y) {
+  static Grid of(const plugin::StridedMatrix<const T>& x, const plugin::StridedMatrix<T>& y) {
     // Where x runs down the columns, a strip that does so too uses all of the memory that it loads.
     const bool crosses = x.row_stride != 0 && std::abs(x.row_stride) < std::abs(x.col_stride);
     const bool down = y.rows > 1 && (crosses || y.cols < chunk);

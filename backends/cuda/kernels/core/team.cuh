@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "kernels/program.hpp"
+#include "kernels/core/program.hpp"
 
 namespace sheaf::cuda {
 

@@ -7,8 +7,8 @@
 #include <cstdint>
 #include <new>
 
-#include "kernels/recorder.hpp"
-#include "kernels/step.cuh"
+#include "kernels/core/recorder.hpp"
+#include "kernels/core/step.cuh"
 #include "sheaf/plugin/bags.hpp"
 
 namespace sheaf::cuda::bags {
@@ -116,11 +116,6 @@ struct QuadMatrix {
     return quad;
   }
 
-  /// What an element holds after `value` is stored in it.
-  [[nodiscard]] __device__ float rounded(float value) const {
-    return type == SHEAF_F32 ? value : from_half(to_half(value));
-  }
-
   __device__ void store(std::int64_t row, std::int64_t col, const Quad& quad) const {
     const float* values = quad.values;
     if (aligned && type == SHEAF_F32) {
@@ -220,7 +215,7 @@ struct Check {
     return first;
   }
 
-  [[nodiscard]] __device__ Failure failure_of(std::uint64_t fault) const {
+  [[nodiscard]] __device__ LoggedFailure failure_of(std::uint64_t fault) const {
     const auto offsets = static_cast<std::uint64_t>(bags.offsets.rows);
     if (fault < offsets) return {ErrorCode::invalid_argument, static_cast<std::int64_t>(fault)};
     return {ErrorCode::out_of_range, bags.index(static_cast<std::int64_t>(fault - offsets))};

@@ -8,7 +8,7 @@
 #include <cmath>
 #include <cstdint>
 
-#include "kernels/bags.cuh"
+#include "kernels/embeddings/bags.cuh"
 #include "sheaf/plugin/aggregate_executor.hpp"
 
 namespace sheaf::cuda {
@@ -169,7 +169,7 @@ struct EmbeddingBagOps {
                  bags::work_for_jobs(jobs, trips));
   }
 
-  static constexpr Op ops[] = {
+  static constexpr KernelOp ops[] = {
       {plugin::supported_op(SHEAF_OP_EMBEDDING_BAG, {DataType::f32, DataType::f16, DataType::bf16}), encode}};
 };
 

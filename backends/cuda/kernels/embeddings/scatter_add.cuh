@@ -1,11 +1,11 @@
 // ScatterAdd. The updates are listed and sorted by row, stably. A thread then applies all those of one quad of one row
-// in order, so repeated rows need no atomics.
+// in order, in f32, and stores the quad once. So repeated rows need no atomics, and are rounded once.
 #pragma once
 
 #include <cstdint>
 
-#include "kernels/bags.cuh"
-#include "kernels/sort_updates.cuh"
+#include "kernels/embeddings/bags.cuh"
+#include "kernels/embeddings/sort_updates.cuh"
 #include "sheaf/plugin/aggregate_executor.hpp"
 
 namespace sheaf::cuda {
@@ -104,9 +104,9 @@ struct ApplyUpdates {
     table.store(row, col, quad);
   }
 
-  __device__ void add(Quad& to, float factor, const Quad& from) const {
+  __device__ static void add(Quad& to, float factor, const Quad& from) {
 #pragma unroll
-    for (int i = 0; i < quad_cols; ++i) to.values[i] = table.rounded(fmaf(factor, from.values[i], to.values[i]));
+    for (int i = 0; i < quad_cols; ++i) to.values[i] = fmaf(factor, from.values[i], to.values[i]);
   }
 };
 
@@ -145,7 +145,7 @@ struct ScatterAddOps {
         bags::work_for_jobs(count * table.quads(), 4));
   }
 
-  static constexpr Op ops[] = {
+  static constexpr KernelOp ops[] = {
       {plugin::supported_op(SHEAF_OP_SCATTER_ADD, {DataType::f32, DataType::f16, DataType::bf16}), encode}};
 };
 

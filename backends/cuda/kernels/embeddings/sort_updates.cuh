@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "kernels/bags.cuh"
+#include "kernels/embeddings/bags.cuh"
 
 namespace sheaf::cuda::bags {
 

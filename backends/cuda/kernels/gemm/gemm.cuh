@@ -5,23 +5,23 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "kernels/gemm_steps.cuh"
-#include "kernels/gemm_tiling.cuh"
-#include "kernels/recorder.hpp"
+#include "kernels/core/recorder.hpp"
+#include "kernels/gemm/steps.cuh"
+#include "kernels/gemm/tiling.cuh"
 #include "sheaf/plugin/aggregate_executor.hpp"
-#include "sheaf/plugin/host_operands.hpp"
+#include "sheaf/plugin/strided_matrix.hpp"
 
 namespace sheaf::cuda {
 namespace gemm {
 
 /// True if an int holds the offset of every element.
 template <class T>
-bool is_near(const plugin::HostMatrix<T>& matrix) {
+bool is_near(const plugin::StridedMatrix<T>& matrix) {
   return matrix.rows * std::abs(matrix.row_stride) + matrix.cols * std::abs(matrix.col_stride) <= INT32_MAX;
 }
 
 template <class T, class Index>
-bool is_same(const plugin::HostMatrix<T>& c, const View<T, Index>& other, std::int64_t rows, std::int64_t cols) {
+bool is_same(const plugin::StridedMatrix<T>& c, const View<T, Index>& other, std::int64_t rows, std::int64_t cols) {
   return other.data == c.data && other.row_stride == c.row_stride && other.col_stride == c.col_stride &&
          rows == c.rows && cols == c.cols;
 }
@@ -78,9 +78,9 @@ struct GemmOps {
 
   template <class T>
   static void encode(const plugin::Item& item, Recorder& recorder) {
-    gemm::Product<T> product{plugin::host_matrix<const T>(item.operands()[0]),
-                             plugin::host_matrix<const T>(item.operands()[1]),
-                             plugin::host_matrix<T>(item.operands()[2])};
+    gemm::Product<T> product{plugin::strided_matrix<const T>(item.operands()[0]),
+                             plugin::strided_matrix<const T>(item.operands()[1]),
+                             plugin::strided_matrix<T>(item.operands()[2])};
     auto& [a, b, c] = product;
     if (c.empty()) return;
     if (item.reals()[0].address == 0 && static_cast<T>(item.reals()[0].value) == 0) a.cols = b.rows = 0;
@@ -96,7 +96,7 @@ struct GemmOps {
     gemm::record_large(product, alpha, beta, recorder);
   }
 
-  static constexpr Op ops[] = {real_op<encode<float>, encode<double>>(SHEAF_OP_GEMM)};
+  static constexpr KernelOp ops[] = {real_op<encode<float>, encode<double>>(SHEAF_OP_GEMM)};
 };
 
 }  // namespace sheaf::cuda

@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <utility>
 
-#include "kernels/gemm_tile.cuh"
-#include "kernels/gemm_tiling.cuh"
-#include "kernels/step.cuh"
+#include "kernels/core/step.cuh"
+#include "kernels/gemm/tile.cuh"
+#include "kernels/gemm/tiling.cuh"
 
 namespace sheaf::cuda::gemm {
 

@@ -9,9 +9,9 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "kernels/recorder.hpp"
-#include "kernels/shared_matrix.cuh"
-#include "kernels/step.cuh"
+#include "kernels/core/recorder.hpp"
+#include "kernels/core/shared_matrix.cuh"
+#include "kernels/core/step.cuh"
 
 namespace sheaf::cuda::gemm {
 

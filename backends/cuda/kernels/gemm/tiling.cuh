@@ -5,10 +5,10 @@
 #include <cmath>
 #include <cstdint>
 
-#include "kernels/gemm_tile.cuh"
-#include "kernels/recorder.hpp"
-#include "kernels/shared_matrix.cuh"
-#include "sheaf/plugin/host_operands.hpp"
+#include "kernels/core/recorder.hpp"
+#include "kernels/core/shared_matrix.cuh"
+#include "kernels/gemm/tile.cuh"
+#include "sheaf/plugin/strided_matrix.hpp"
 
 namespace sheaf::cuda::gemm {
 
@@ -45,16 +45,16 @@ struct Job {
   [[nodiscard]] __device__ int rows() const { return min(whole.m - row(), std::int64_t{tile().rows()}); }
   [[nodiscard]] __device__ int cols() const { return min(whole.n - col(), std::int64_t{tile().cols()}); }
   [[nodiscard]] __device__ std::int64_t depth() const { return min(whole.k - first(), whole.slice_depth); }
-  [[nodiscard]] __device__ auto a() const { return whole.a.from(row(), first()); }
-  [[nodiscard]] __device__ auto b() const { return whole.b.from(first(), col()); }
-  [[nodiscard]] __device__ auto c() const { return whole.c.from(row(), col()); }
+  [[nodiscard]] __device__ View<const T, std::int64_t> a() const { return whole.a.from(row(), first()); }
+  [[nodiscard]] __device__ View<const T, std::int64_t> b() const { return whole.b.from(first(), col()); }
+  [[nodiscard]] __device__ View<T, std::int64_t> c() const { return whole.c.from(row(), col()); }
 };
 
 template <class T>
 struct Product {
-  plugin::HostMatrix<const T> a;
-  plugin::HostMatrix<const T> b;
-  plugin::HostMatrix<T> c;
+  plugin::StridedMatrix<const T> a;
+  plugin::StridedMatrix<const T> b;
+  plugin::StridedMatrix<T> c;
 
   /// If c lies by columns, turns to its transpose and returns true. That is the product of those of b and a, bit for
   /// bit.

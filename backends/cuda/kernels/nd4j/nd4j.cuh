@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "kernels/recorder.hpp"
-#include "kernels/step.cuh"
+#include "kernels/core/recorder.hpp"
+#include "kernels/core/step.cuh"
 #include "sheaf/plugin/aggregate_executor.hpp"
 #include "sheaf/plugin/nd4j.hpp"
 
@@ -146,7 +146,7 @@ struct Nd4jOps {
                  work);
   }
 
-  static constexpr Op ops[] = {
+  static constexpr KernelOp ops[] = {
       real_op<encode_step<float>, encode_step<double>>(SHEAF_OP_AGGREGATE_HS),
       real_op<encode_sample<float>, encode_sample<double>>(SHEAF_OP_AGGREGATE_SKIPGRAM),
       real_op<encode_sample<float>, encode_sample<double>>(SHEAF_OP_AGGREGATE_CBOW),

@@ -8,13 +8,13 @@
 #include <type_traits>
 #include <utility>
 
-#include "kernels/reduction.cuh"
+#include "kernels/core/reduction.cuh"
+#include "kernels/core/strips.cuh"
 #include "kernels/solvers/checks.cuh"
 #include "kernels/solvers/solve.cuh"
 #include "kernels/solvers/swaps.cuh"
 #include "kernels/solvers/tiles.cuh"
 #include "kernels/solvers/update.cuh"
-#include "kernels/strips.cuh"
 
 namespace sheaf::cuda::solvers {
 

@@ -2,7 +2,7 @@
 // such tiles on its diagonal, with updates between them that can spread over the card.
 #pragma once
 
-#include "kernels/recorder.hpp"
+#include "kernels/core/recorder.hpp"
 #include "kernels/solvers/cholesky.cuh"
 #include "kernels/solvers/lu.cuh"
 #include "kernels/solvers/solve.cuh"
@@ -15,11 +15,11 @@ struct Ops {
 
   using Kernels = InBothTypes<CholeskyTile, LuTile, SolveTile, Update, Swaps, LuColumn, Check, CholeskyEnd>;
 
-  static constexpr Op ops[] = {real_op<encode_cholesky<float>, encode_cholesky<double>>(SHEAF_OP_CHOLESKY),
-                               real_op<encode_lu<float>, encode_lu<double>>(SHEAF_OP_LU),
-                               real_op<encode_solve<float>, encode_solve<double>>(SHEAF_OP_CHOLESKY_SOLVE),
-                               real_op<encode_solve<float>, encode_solve<double>>(SHEAF_OP_LU_SOLVE),
-                               real_op<encode_solve<float>, encode_solve<double>>(SHEAF_OP_TRIANGULAR_SOLVE)};
+  static constexpr KernelOp ops[] = {real_op<encode_cholesky<float>, encode_cholesky<double>>(SHEAF_OP_CHOLESKY),
+                                     real_op<encode_lu<float>, encode_lu<double>>(SHEAF_OP_LU),
+                                     real_op<encode_solve<float>, encode_solve<double>>(SHEAF_OP_CHOLESKY_SOLVE),
+                                     real_op<encode_solve<float>, encode_solve<double>>(SHEAF_OP_LU_SOLVE),
+                                     real_op<encode_solve<float>, encode_solve<double>>(SHEAF_OP_TRIANGULAR_SOLVE)};
 };
 
 }  // namespace sheaf::cuda::solvers

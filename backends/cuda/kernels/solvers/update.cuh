@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "kernels/gemm_tiling.cuh"
+#include "kernels/gemm/tiling.cuh"
 #include "kernels/solvers/checks.cuh"
 #include "kernels/solvers/tiles.cuh"
 
@@ -55,7 +55,8 @@ struct Update {
 template <class T>
 void record_update(const sheaf_operand& a, const sheaf_operand& b, const sheaf_operand& c, Extent extent, Guard guard,
                    Recorder& recorder) {
-  gemm::Product<T> product{plugin::host_matrix<const T>(a), plugin::host_matrix<const T>(b), plugin::host_matrix<T>(c)};
+  gemm::Product<T> product{plugin::strided_matrix<const T>(a), plugin::strided_matrix<const T>(b),
+                           plugin::strided_matrix<T>(c)};
   if (product.c.empty()) return;
   if (product.turn_to_rows() && extent != Extent::whole) {
     extent = extent == Extent::lower ? Extent::upper : Extent::lower;

@@ -5,10 +5,10 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "kernels/element_wise.cuh"
-#include "kernels/recorder.hpp"
-#include "kernels/step.cuh"
-#include "kernels/strips.cuh"
+#include "kernels/core/recorder.hpp"
+#include "kernels/core/step.cuh"
+#include "kernels/core/strips.cuh"
+#include "kernels/vectors/element_wise.cuh"
 #include "sheaf/plugin/element_cast.hpp"
 #include "sheaf/plugin/straighten.hpp"
 
@@ -162,22 +162,22 @@ struct CopyOps {
   using Kernels = List<Cast>;
 
   template <class Byte>
-  static plugin::HostMatrix<Byte> in_bytes(const sheaf_operand& operand) {
+  static plugin::StridedMatrix<Byte> in_bytes(const sheaf_operand& operand) {
     const auto size = static_cast<std::int64_t>(size_of(static_cast<DataType>(operand.type)));
     return {device_pointer<Byte>(operand.address), operand.rows, operand.cols, operand.row_stride * size,
             operand.col_stride * size};
   }
 
   template <class T, class Byte>
-  static plugin::HostMatrix<T> in_units(const plugin::HostMatrix<Byte>& matrix, std::int64_t bytes) {
+  static plugin::StridedMatrix<T> in_units(const plugin::StridedMatrix<Byte>& matrix, std::int64_t bytes) {
     return {reinterpret_cast<T*>(matrix.data), matrix.rows, matrix.cols, matrix.row_stride / bytes,
             matrix.col_stride / bytes};
   }
 
   /// Records a copy without conversion as one of Words, if its elements are such, or its rows are packed runs of them.
   template <class Word>
-  static bool copy_words(plugin::HostMatrix<const std::byte> from, plugin::HostMatrix<std::byte> to, std::int64_t size,
-                         Recorder& recorder) {
+  static bool copy_words(plugin::StridedMatrix<const std::byte> from, plugin::StridedMatrix<std::byte> to,
+                         std::int64_t size, Recorder& recorder) {
     constexpr std::int64_t word = sizeof(Word);
     if (size != word) {
       if (from.col_stride != size || to.col_stride != size || to.cols * size % word != 0) return false;
@@ -221,7 +221,7 @@ struct CopyOps {
     op.max_integers = 1;
     return op;
   }();
-  static constexpr Op ops[] = {{listed, encode}};
+  static constexpr KernelOp ops[] = {{listed, encode}};
 };
 
 }  // namespace sheaf::cuda

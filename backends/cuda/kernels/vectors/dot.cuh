@@ -3,10 +3,10 @@
 
 #include <cstdint>
 
-#include "kernels/recorder.hpp"
-#include "kernels/reduction.cuh"
-#include "kernels/step.cuh"
-#include "kernels/strips.cuh"
+#include "kernels/core/recorder.hpp"
+#include "kernels/core/reduction.cuh"
+#include "kernels/core/step.cuh"
+#include "kernels/core/strips.cuh"
 #include "sheaf/plugin/aggregate_executor.hpp"
 
 namespace sheaf::cuda {
@@ -68,7 +68,7 @@ struct DotOps {
                  work);
   }
 
-  static constexpr Op ops[] = {real_op<encode<float>, encode<double>>(SHEAF_OP_DOT)};
+  static constexpr KernelOp ops[] = {real_op<encode<float>, encode<double>>(SHEAF_OP_DOT)};
 };
 
 }  // namespace sheaf::cuda

@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "kernels/recorder.hpp"
-#include "kernels/step.cuh"
-#include "kernels/strips.cuh"
+#include "kernels/core/recorder.hpp"
+#include "kernels/core/step.cuh"
+#include "kernels/core/strips.cuh"
 #include "sheaf/plugin/aggregate_executor.hpp"
 #include "sheaf/plugin/straighten.hpp"
 
@@ -56,7 +56,7 @@ using StridedElementWise = ElementWise<T, Grid<strip_length<T>>>;
 
 /// An action that does not read x takes y in its place.
 template <class T>
-void record_element_wise(Action action, plugin::HostMatrix<const T> x, plugin::HostMatrix<T> y, Real<T> alpha,
+void record_element_wise(Action action, plugin::StridedMatrix<const T> x, plugin::StridedMatrix<T> y, Real<T> alpha,
                          Recorder& recorder) {
   if (y.empty()) return;
   plugin::straighten(x, y);
@@ -78,13 +78,14 @@ struct ElementWiseOps {
 
   template <class T, Action What>
   static void encode(const plugin::Item& item, Recorder& recorder) {
-    record_element_wise(What, plugin::host_matrix<const T>(item.operands().front()),
-                        plugin::host_matrix<T>(item.operands().back()), recorder.real<T>(item.reals()[0]), recorder);
+    record_element_wise(What, plugin::strided_matrix<const T>(item.operands().front()),
+                        plugin::strided_matrix<T>(item.operands().back()), recorder.real<T>(item.reals()[0]), recorder);
   }
 
-  static constexpr Op ops[] = {real_op<encode<float, Action::axpy>, encode<double, Action::axpy>>(SHEAF_OP_AXPY),
-                               real_op<encode<float, Action::scale>, encode<double, Action::scale>>(SHEAF_OP_SCALE),
-                               real_op<encode<float, Action::fill>, encode<double, Action::fill>>(SHEAF_OP_FILL)};
+  static constexpr KernelOp ops[] = {
+      real_op<encode<float, Action::axpy>, encode<double, Action::axpy>>(SHEAF_OP_AXPY),
+      real_op<encode<float, Action::scale>, encode<double, Action::scale>>(SHEAF_OP_SCALE),
+      real_op<encode<float, Action::fill>, encode<double, Action::fill>>(SHEAF_OP_FILL)};
 };
 
 }  // namespace sheaf::cuda

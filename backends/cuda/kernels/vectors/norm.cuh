@@ -4,10 +4,10 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "kernels/recorder.hpp"
-#include "kernels/reduction.cuh"
-#include "kernels/step.cuh"
-#include "kernels/strips.cuh"
+#include "kernels/core/recorder.hpp"
+#include "kernels/core/reduction.cuh"
+#include "kernels/core/step.cuh"
+#include "kernels/core/strips.cuh"
 #include "sheaf/plugin/aggregate_executor.hpp"
 #include "sheaf/plugin/arithmetic.hpp"
 #include "sheaf/plugin/straighten.hpp"
@@ -64,8 +64,8 @@ struct NormOps {
 
   template <class T>
   static void encode(const plugin::Item& item, Recorder& recorder) {
-    auto x = plugin::host_matrix<const T>(item.operands()[0]);
-    auto leader = plugin::host_matrix<T>(item.operands()[0]);
+    auto x = plugin::strided_matrix<const T>(item.operands()[0]);
+    auto leader = plugin::strided_matrix<T>(item.operands()[0]);
     Norm<T> norm{};
     if (!x.empty()) {
       plugin::straighten(x, leader);
@@ -78,7 +78,7 @@ struct NormOps {
     recorder.add(norm, work);
   }
 
-  static constexpr Op ops[] = {real_op<encode<float>, encode<double>>(SHEAF_OP_NORM2)};
+  static constexpr KernelOp ops[] = {real_op<encode<float>, encode<double>>(SHEAF_OP_NORM2)};
 };
 
 }  // namespace sheaf::cuda

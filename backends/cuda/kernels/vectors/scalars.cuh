@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <span>
 
-#include "kernels/recorder.hpp"
-#include "kernels/step.cuh"
+#include "kernels/core/recorder.hpp"
+#include "kernels/core/step.cuh"
 #include "sheaf/plugin/aggregate_executor.hpp"
 #include "sheaf/plugin/arithmetic.hpp"
 
@@ -61,10 +61,10 @@ struct ScalarOps {
                  {.threads = parts > 1 ? block_threads : 1, .parts = parts, .follows_by_part = true});
   }
 
-  static constexpr Op ops[] = {real_op<encode<float>, encode<double>>(SHEAF_OP_DIVIDE),
-                               real_op<encode<float>, encode<double>>(SHEAF_OP_MULTIPLY),
-                               real_op<encode<float>, encode<double>>(SHEAF_OP_NEGATE),
-                               real_op<encode<float>, encode<double>>(SHEAF_OP_SQUARE_ROOT)};
+  static constexpr KernelOp ops[] = {real_op<encode<float>, encode<double>>(SHEAF_OP_DIVIDE),
+                                     real_op<encode<float>, encode<double>>(SHEAF_OP_MULTIPLY),
+                                     real_op<encode<float>, encode<double>>(SHEAF_OP_NEGATE),
+                                     real_op<encode<float>, encode<double>>(SHEAF_OP_SQUARE_ROOT)};
 };
 
 }  // namespace sheaf::cuda

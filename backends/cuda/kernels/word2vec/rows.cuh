@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "kernels/step.cuh"
+#include "kernels/core/step.cuh"
 #include "sheaf/plugin/word2vec.hpp"
 
 namespace sheaf::cuda::word2vec {
@@ -65,6 +65,15 @@ class Panel {
     }
   }
 
+  /// Adds `weight * change`, and loses nothing that other warps add meanwhile.
+  __device__ void add_atomically(float weight, const Slice& change, float* row) const {
+#pragma unroll
+    for (int i = 0; i < Slice::length; ++i) {
+      if (row != nullptr && i * warp_threads < rest_)
+        atomicAdd(global(row) + column_ + i * warp_threads, weight * change.at[i]);
+    }
+  }
+
  private:
   std::int64_t column_;
   int rest_;
@@ -75,6 +84,40 @@ __device__ void for_each_panel(std::int64_t width, Visit visit) {
 #pragma unroll 1
   for (std::int64_t first = 0; first < width; first += Panel::width) visit(Panel(first, width));
 }
+
+/// Counts the racing warps that are in a step with each row, in a hash table that all of them share.
+///
+/// Those warps all take their pushes from about the same values, so n of them move a row as one step at n times the
+/// rate would. A thousand at the root of a tree overshoot ever further. So beyond `most_at_once`, each adds only such a
+/// share of its change that together they count as that many. Rows that share a counter merely look a little busier.
+class RowHolders {
+ public:
+  static constexpr std::uint32_t counter_count = 1U << 15U;
+  static constexpr float most_at_once = 16;
+
+  /// `counters` is null if the item does not race.
+  __device__ explicit RowHolders(unsigned* counters) : counters_(counters) {}
+
+  [[nodiscard]] __device__ bool racing() const { return counters_ != nullptr; }
+
+  /// Returns the share of its change that the caller may add.
+  [[nodiscard]] __device__ float hold(const float* row) const {
+    if (!racing()) return 1;
+    return fminf(1, __fdividef(most_at_once, static_cast<float>(atomicAdd(counter_of(row), 1U) + 1)));
+  }
+
+  __device__ void release(const float* row) const {
+    if (racing() && row != nullptr) atomicSub(counter_of(row), 1U);
+  }
+
+ private:
+  [[nodiscard]] __device__ unsigned* counter_of(const float* row) const {
+    const auto key = static_cast<std::uint32_t>(reinterpret_cast<std::uintptr_t>(row) / sizeof(float));
+    return global(counters_) + Job::hash_of(key) % counter_count;
+  }
+
+  unsigned* counters_;
+};
 
 /// The sizes of one stream's scratch.
 struct CopyLayout {

@@ -1,9 +1,12 @@
 // The arithmetic of word2vec, for one warp. The targets stay in registers while all the inputs of a step pass them.
+//
+// A warp that has its tables to itself adds the pushes to each row in registers, and stores it. One that races adds
+// them to zeros instead, and adds that change to the row atomically.
 #pragma once
 
 #include <cstdint>
 
-#include "kernels/word2vec_rows.cuh"
+#include "kernels/word2vec/rows.cuh"
 
 namespace sheaf::cuda::word2vec {
 
@@ -15,6 +18,7 @@ struct Listed {
   float* row;  ///< Null past the end of a list.
   float count;
   float positives;  ///< How many of those times it is a positive target.
+  float share;      ///< Of its change, which a racing warp adds.
 };
 
 /// In shared memory.
@@ -22,6 +26,7 @@ struct Lists {
   Listed inputs[warp_threads];
   Listed targets[step_targets];
   float pushes[step_inputs * step_targets];  ///< By input, and then by target.
+  bool racing;
 };
 
 /// The inputs that are loaded together. Their products with the targets fill a warp.
@@ -66,9 +71,19 @@ struct Slices {
     for (int i = 0; i < Count; ++i) of[i] = panel.load(listed[i].row);
   }
 
-  __device__ void store(const Panel& panel, const Listed* listed) const {
+  /// What the pushes for these rows are added to.
+  [[nodiscard]] __device__ Slices start(bool racing) const { return racing ? Slices{} : *this; }
+
+  /// Writes what `start` has become.
+  __device__ void finish(const Panel& panel, const Listed* listed, bool racing) const {
 #pragma unroll
-    for (int i = 0; i < Count; ++i) panel.store(of[i], listed[i].row);
+    for (int i = 0; i < Count; ++i) {
+      if (racing) {
+        panel.add_atomically(listed[i].share, of[i], listed[i].row);
+      } else {
+        panel.store(of[i], listed[i].row);
+      }
+    }
   }
 };
 
@@ -111,18 +126,20 @@ __device__ inline void step_each_input(Lists& lists, int count, std::int64_t wid
 
   for_each_panel(width, [&](const Panel& panel) {
     if (width > Panel::width) targets.load(panel, lists.targets);
-    Targets trained = targets;
+    const bool racing = lists.racing;
+    Targets trained = targets.start(racing);
 #pragma unroll 1
     for (int first = 0; first < count; first += inputs_at_once) {
       Inputs inputs;
       inputs.load(panel, lists.inputs + first);
+      Inputs pushed = inputs.start(racing);
 #pragma unroll
       for (int i = 0; i < inputs_at_once; ++i) {
-        exchange_pushes(lists.pushes + (first + i) * step_targets, inputs.of[i], targets, inputs.of[i], trained);
+        exchange_pushes(lists.pushes + (first + i) * step_targets, inputs.of[i], targets, pushed.of[i], trained);
       }
-      inputs.store(panel, lists.inputs + first);
+      pushed.finish(panel, lists.inputs + first, racing);
     }
-    trained.store(panel, lists.targets);
+    trained.finish(panel, lists.targets, racing);
   });
 }
 
@@ -156,14 +173,16 @@ __device__ void step_mean_of_inputs(Lists& lists, int count, std::int64_t width,
   for_each_panel(width, [&](const Panel& panel) {
     if (width > Panel::width) load(panel);
     Slice error{};
-    exchange_pushes(lists.pushes, mean, targets, error, targets);
-    targets.store(panel, lists.targets);
+    const bool racing = lists.racing;
+    Targets trained = targets.start(racing);
+    exchange_pushes(lists.pushes, mean, targets, error, trained);
+    trained.finish(panel, lists.targets, racing);
     for_each_few([&](const Listed* listed) {
-      Inputs inputs;
-      inputs.load(panel, listed);
+      Inputs pushed{};
+      if (!racing) pushed.load(panel, listed);
 #pragma unroll
-      for (int i = 0; i < inputs_at_once; ++i) inputs.of[i].add(listed[i].count, error);
-      inputs.store(panel, listed);
+      for (int i = 0; i < inputs_at_once; ++i) pushed.of[i].add(listed[i].count, error);
+      pushed.finish(panel, listed, racing);
     });
   });
 }

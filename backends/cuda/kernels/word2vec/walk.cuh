@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "kernels/word2vec_steps.cuh"
+#include "kernels/word2vec/steps.cuh"
 
 namespace sheaf::cuda::word2vec {
 
@@ -28,12 +28,35 @@ class Walk {
   }
 
   /// `copies` is used only with several streams.
-  __device__ Walk(const Job& job, const RowCopies& copies, Shared& shared)
+  __device__ Walk(const Job& job, const RowCopies& copies, RowHolders holders, Shared& shared)
       : job_(job),
         course_(job),
         copies_(copies),
+        holders_(holders),
         shared_(shared),
         words_(reinterpret_cast<std::int32_t*>(&shared + 1) + job.window) {}
+
+  /// Trains the blocks of `round_tokens` that start `stride` apart, from `begin` up to `end`.
+  __device__ void train(std::int64_t begin, std::int64_t end, int stride) {
+    Lists& lists = shared_.lists;
+    lists.inputs[lane()] = {};
+    if (lane() < step_targets) lists.targets[lane()] = {};
+    if (lane() == 0) lists.racing = holders_.racing();
+    for (; begin < end; begin += stride) train_block(begin, min(end, begin + round_tokens));
+    holders_.release(lists.inputs[lane()].row);
+    if (lane() < step_targets) holders_.release(lists.targets[lane()].row);
+  }
+
+ private:
+  struct Window {
+    const std::int32_t* centre;
+    int left;  ///< Of the inputs.
+    int inputs;
+    TokenDraws draws;
+    float rate;
+
+    [[nodiscard]] __device__ std::int32_t input(int k) const { return centre[k - left + (k < left ? 0 : 1)]; }
+  };
 
   /// Trains the tokens from `begin` up to `end`, which are at most `round_tokens`. Their windows may reach outside.
   __device__ void train_block(std::int64_t begin, std::int64_t end) {
@@ -61,17 +84,6 @@ class Walk {
       train_window({words_ + centre, left, left + right, draws, course_.rate_at(i)});
     }
   }
-
- private:
-  struct Window {
-    const std::int32_t* centre;
-    int left;  ///< Of the inputs.
-    int inputs;
-    TokenDraws draws;
-    float rate;
-
-    [[nodiscard]] __device__ std::int32_t input(int k) const { return centre[k - left + (k < left ? 0 : 1)]; }
-  };
 
   /// Looks at `length` tokens, going one way from `first`. For each of the first `most` that are kept, one lane calls
   /// `take(place, word, offset)`. Returns how many.
@@ -157,7 +169,8 @@ class Walk {
     return path_ends != 0 ? job_.slots : first + step_targets;
   }
 
-  /// Lists the lanes' rows, each once, and fills the rest of the list with null ones. Returns how many differ.
+  /// Lists the lanes' rows, each once, and fills the rest of the list with null ones. Returns how many differ. The
+  /// warp holds a row for as long as it is listed.
   [[nodiscard]] __device__ int list(std::uint32_t key, bool positive, Listed* to, int capacity) const {
     const unsigned same = __match_any_sync(all_lanes, key);
     const unsigned positives = __ballot_sync(all_lanes, static_cast<int>(positive));
@@ -165,9 +178,12 @@ class Walk {
     const unsigned leaders = __ballot_sync(all_lanes, static_cast<int>(leads));
     float* row = leads ? job_.row_of(key) : nullptr;
     if (job_.streams > 1) row = copies_.copy_of(job_, leads ? key : Job::no_key);
+    if (lane() < capacity) holders_.release(to[lane()].row);
     __syncwarp();
-    if (leads)
-      to[rank_among(leaders)] = {row, static_cast<float>(__popc(same)), static_cast<float>(__popc(same & positives))};
+    if (leads) {
+      to[rank_among(leaders)] = {row, static_cast<float>(__popc(same)), static_cast<float>(__popc(same & positives)),
+                                 holders_.hold(row)};
+    }
     if (lane() >= __popc(leaders) && lane() < capacity) to[lane()] = {};
     __syncwarp();
     return __popc(leaders);
@@ -176,6 +192,7 @@ class Walk {
   const Job& job_;
   Course course_;
   RowCopies copies_;
+  RowHolders holders_;
   Shared& shared_;
   std::int32_t* words_;  // the first of the block
 };

@@ -1,13 +1,16 @@
 // Skip-gram and CBOW. A warp runs one stream. With several, each round is two steps: the streams train copies of the
 // rows that they meet, and then each row is merged for the first stream that has a copy of it.
+//
+// A merge would overwrite what other items have learned. So if an item races with others, its streams race too, and
+// train the tables themselves.
 #pragma once
 
 #include <algorithm>
 #include <cstdint>
 #include <span>
 
-#include "kernels/recorder.hpp"
-#include "kernels/word2vec_walk.cuh"
+#include "kernels/core/recorder.hpp"
+#include "kernels/word2vec/walk.cuh"
 #include "sheaf/plugin/aggregate_executor.hpp"
 
 namespace sheaf::cuda {
@@ -17,6 +20,8 @@ namespace word2vec {
 struct Training {
   Job job;
   FailureSlot failure;
+  bool racing;
+  Counters holders;  ///< If it is.
   // For several streams.
   CopyLayout layout;
   Scratch<std::uint32_t> copies;
@@ -38,7 +43,7 @@ struct Training {
   }
 };
 
-/// Comes before the rounds of several streams.
+/// Comes before several streams.
 struct CheckTokens {
   static constexpr Family family = Family::training;
 
@@ -51,7 +56,7 @@ struct CheckTokens {
   }
 };
 
-/// A whole item of one stream, or else one round, with a part for each stream.
+/// One round of streams that train copies, or else a whole item. It has a part for each stream.
 struct Train {
   static constexpr Family family = Family::training;
 
@@ -62,18 +67,17 @@ struct Train {
     const Training& training = *step.data(stored);
     const Job& job = training.job;
     const RowCopies copies = training.copies_of(step, step.part());
-    std::int64_t begin = first_token + step.part() * round_tokens;
+    const bool checked = job.streams > 1 || step.parts() > 1;
+    if (!(checked ? *step.data(training.tokens_good) : training.check_tokens(step))) return;
+    const std::int64_t begin = first_token + step.part() * round_tokens;
     std::int64_t end = job.token_count;
     if (job.streams > 1) {
-      if (!*step.data(training.tokens_good)) return;
       copies.clear();
       end = min(end, begin + round_tokens);
-    } else if (!training.check_tokens(step)) {
-      return;
     }
     if (job.width == 0) return;
-    Walk walk(job, copies, *step.shared<Walk::Shared>());
-    for (; begin < end; begin += round_tokens) walk.train_block(begin, min(end, begin + round_tokens));
+    const RowHolders holders(training.racing ? step.data(training.holders) : nullptr);
+    Walk(job, copies, holders, *step.shared<Walk::Shared>()).train(begin, end, step.parts() * round_tokens);
   }
 };
 
@@ -98,28 +102,47 @@ struct Merge {
   }
 };
 
+/// In the result, `job.streams` counts only streams that train copies.
+inline Training training_of(const plugin::Item& item, Job job, Recorder& recorder) {
+  Training training{};
+  training.failure = recorder.failure_slot(item);
+  const int streams = job.busy_streams();
+  if (job.streams > 1) training.tokens_good = recorder.scratch<bool>(1);
+  if (TableRaces& races = recorder.races(); races.involve(item)) {
+    if (!races.holders) races.holders = recorder.counters(RowHolders::counter_count);
+    training.racing = true;
+    training.holders = *races.holders;
+    job.streams = 1;
+  } else if (job.streams > 1) {
+    training.layout = CopyLayout::of(job);
+    training.copies = recorder.scratch<std::uint32_t>(streams * training.layout.words());
+  }
+  training.job = job;
+  return training;
+}
+
 inline void encode(const plugin::Item& item, Recorder& recorder) {
   const Job job = Job::of(item);
   if (job.token_count == 0) return;
-  Training training{.job = job, .failure = recorder.failure_slot(item), .layout = {}, .copies = {}, .tokens_good = {}};
-  const int streams = job.busy_streams();
-  if (job.streams > 1) {
-    training.layout = CopyLayout::of(job);
-    training.copies = recorder.scratch<std::uint32_t>(streams * training.layout.words());
-    training.tokens_good = recorder.scratch<bool>(1);
-  }
+  const Training training = training_of(item, job, recorder);
   const auto stored = recorder.store<Training>(std::span<const Training>(&training, 1));
 
+  const int streams = job.busy_streams();
   const std::int64_t steps = divide_up(job.slots, step_targets) * (job.method == Method::by_pair ? job.window + 1 : 1);
   const double token_time =
       cost::of_trip * static_cast<double>(1 + steps * (1 + 4 * divide_up(job.width, Panel::width)));
   const auto tokens = static_cast<double>(job.token_count);
   const int shared_bytes = Walk::shared_bytes(job);
-  if (job.streams == 1)
-    return recorder.add(Train{stored, 0}, {.shared_bytes = shared_bytes, .time = tokens * token_time});
+  const bool in_rounds = training.job.streams > 1;
+  if (in_rounds || streams > 1) {
+    recorder.add(CheckTokens{stored}, {.threads = block_threads, .time = cost::of_trip * (1 + tokens / block_threads)});
+  }
+  if (!in_rounds) {
+    return recorder.add(Train{stored, 0},
+                        {.parts = streams, .shared_bytes = shared_bytes, .time = tokens * token_time / streams});
+  }
 
   const double round_time = round_tokens * token_time;
-  recorder.add(CheckTokens{stored}, {.threads = block_threads, .time = cost::of_trip * (1 + tokens / block_threads)});
   for (std::int64_t first = 0; first < job.token_count; first += job.streams * round_tokens) {
     recorder.add(Train{stored, first}, {.parts = streams, .shared_bytes = shared_bytes, .time = round_time});
     recorder.add(Merge{stored},
@@ -132,8 +155,8 @@ inline void encode(const plugin::Item& item, Recorder& recorder) {
 struct Word2vecOps {
   using Kernels = List<word2vec::CheckTokens, word2vec::Train, word2vec::Merge>;
 
-  static constexpr Op ops[] = {{plugin::supported_op(SHEAF_OP_SKIP_GRAM, {DataType::f32}), word2vec::encode},
-                               {plugin::supported_op(SHEAF_OP_CBOW, {DataType::f32}), word2vec::encode}};
+  static constexpr KernelOp ops[] = {{plugin::supported_op(SHEAF_OP_SKIP_GRAM, {DataType::f32}), word2vec::encode},
+                                     {plugin::supported_op(SHEAF_OP_CBOW, {DataType::f32}), word2vec::encode}};
 };
 
 }  // namespace sheaf::cuda

@@ -1,9 +1,6 @@
-#include <cuda.h>
-
 #include <climits>
 #include <cstdio>
 #include <optional>
-#include <string_view>
 
 #include "fault.hpp"
 #include "runtime.hpp"
@@ -56,29 +53,7 @@ std::optional<std::size_t> attribute_of(const cudaDeviceProp& properties, cudaDe
   // clang-format on
 }
 
-// A device's primary context is the only one, and its handle is the device's number plus 1.
-CUresult get_context(CUcontext* context) {
-  *context = reinterpret_cast<CUcontext>(std::intptr_t{current_context()} + 1);
-  return CUDA_SUCCESS;
-}
-
-CUresult set_context(CUcontext context) {
-  Runtime::has_context = context != nullptr;
-  Runtime::current_device = context ? static_cast<int>(reinterpret_cast<std::intptr_t>(context) - 1) : 0;
-  return CUDA_SUCCESS;
-}
-
 }  // namespace
-
-cudaError_t cudaGetDriverEntryPointByVersion(const char* symbol, void** function, unsigned /*version*/,
-                                             unsigned long long /*flags*/, cudaDriverEntryPointQueryResult* status) {
-  return driver_call([&, name = std::string_view(symbol)](Runtime&) {
-    if (name != "cuCtxGetCurrent" && name != "cuCtxSetCurrent") fault("%s is not emulated", symbol);
-    *function = name == "cuCtxGetCurrent" ? reinterpret_cast<void*>(get_context) : reinterpret_cast<void*>(set_context);
-    if (status) *status = cudaDriverEntryPointSuccess;
-    return cudaSuccess;
-  });
-}
 
 cudaError_t cudaDriverGetVersion(int* version) {
   const std::lock_guard lock(runtime().mutex);
@@ -109,6 +84,7 @@ cudaError_t cudaGetDevice(int* device) {
 cudaError_t cudaSetDevice(int device) {
   return driver_call([&](Runtime& state) {
     if (!state.has_device(device)) return cudaErrorInvalidDevice;
+    if (state.capture_forbids_calls()) return state.spoil_capture();  // since it may start a context
     Runtime::has_context = true;
     Runtime::current_device = device;
     return cudaSuccess;
@@ -134,5 +110,9 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int dev
 }
 
 cudaError_t cudaDeviceSynchronize() {
-  return device_call([](Runtime& state) { return state.synchronise_device(Runtime::current_device); });
+  return device_call([](Runtime& state) {
+    // In any mode: the device's streams include the one that is being captured, for which nobody can wait.
+    if (state.capture && state.capture->device == Runtime::current_device) return state.spoil_capture();
+    return state.synchronise_device(Runtime::current_device);
+  });
 }

@@ -35,6 +35,7 @@ ErrorText text_of(cudaError_t error) {
     ERROR_TEXT(cudaErrorLaunchFailure, "launch failure");
     ERROR_TEXT(cudaErrorNotPermitted, "operation not permitted");
     ERROR_TEXT(cudaErrorNotSupported, "operation not supported");
+    ERROR_TEXT(cudaErrorStreamCaptureUnsupported, "operation not permitted during a capture");
     default:
       return {"cudaErrorUnknown", "an error that the emulation has no text for"};
   }

@@ -73,7 +73,8 @@ cudaError_t sheaf::emulation::launch(const Kernel& kernel, dim3 grid, dim3 block
     if (state.launches_until_crash > 0 && --state.launches_until_crash == 0) {
       state.streams.issue(*queue, command::Crash{});
     } else {
-      state.streams.issue(*queue, command::Launch{{kernel, grid, block, shared_bytes}, pack(state, parameters)});
+      const Grid launched{kernel, grid, block, shared_bytes, state.machine.resident_blocks};
+      state.streams.issue(*queue, command::Launch{launched, pack(state, parameters)});
     }
     return cudaSuccess;
   });

@@ -39,15 +39,6 @@ cudaError_t cudaStreamDestroy(cudaStream_t handle) {
   });
 }
 
-cudaError_t cudaStreamGetDevice(cudaStream_t handle, int* device) {
-  return device_call([&](Runtime& state) {
-    const Stream* stream = state.find_stream(handle);
-    if (!stream) return cudaErrorInvalidResourceHandle;
-    *device = stream->device;
-    return cudaSuccess;
-  });
-}
-
 cudaError_t cudaStreamSynchronize(cudaStream_t handle) {
   return stream_call(handle,
                      [](Runtime& state, Stream& stream) { return state.synchronise(state.streams.mark(stream)); });

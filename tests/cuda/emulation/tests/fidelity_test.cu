@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <cstdio>
 #include <deque>
+#include <numeric>
 #include <thread>
 
 #include "tools.hpp"
@@ -73,6 +74,38 @@ TEST_CASE("the seed decides the order of blocks and threads") {
     CHECK(order_with_seed(1, shape) == order_with_seed(1, shape));
     CHECK(order_with_seed(1, shape) != order_with_seed(2, shape));
     CHECK_FALSE(std::ranges::is_sorted(order_with_seed(1, shape)));
+  }
+}
+
+/// Each block notes when it starts and ends, and in between passes its number through both kinds of shared memory.
+__global__ void pass_numbers(int* starts, int* ends, int* passed, int* clock) {
+  __shared__ int fixed[64];
+  int* dynamic = static_cast<int*>(dynamic_shared_memory());
+  const auto block = static_cast<int>(blockIdx.x);
+  if (rank() == 0) starts[block] = atomicAdd(clock, 1);
+  fixed[rank()] = dynamic[rank()] = block;
+  __syncthreads();
+  passed[block * 64 + rank()] = fixed[63 - rank()] + dynamic[63 - rank()];
+  if (rank() == 0) ends[block] = atomicAdd(clock, 1);
+}
+
+TEST_CASE("the resident blocks run side by side, each with its own shared memory") {
+  constexpr int blocks = 40;
+  for (const int resident : {1, 3}) {
+    const On machine({.resident_blocks = resident});
+    const Ints starts(blocks);
+    const Ints ends(blocks);
+    const Ints passed(blocks * 64);
+    const Ints clock(1);
+    ok(cudaMemset(clock, 0, clock.bytes()));
+    ok(start(pass_numbers, {blocks, 64, 64 * sizeof(int)}, starts, ends, passed, clock));
+    CHECK(passed.read() == table(blocks * 64, [](int i) { return i / 64 * 2; }));
+
+    std::vector<int> running(2 * blocks);
+    for (const int time : starts.read()) running[time] = 1;
+    for (const int time : ends.read()) running[time] = -1;
+    std::partial_sum(running.begin(), running.end(), running.begin());
+    CHECK(std::ranges::max(running) == resident);
   }
 }
 

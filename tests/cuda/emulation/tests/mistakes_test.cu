@@ -115,6 +115,21 @@ TEST_CASE("+= in place of atomicAdd" * doctest::skip(!thread_sanitizer())) {
   check_caught("data race", [](bool wrong) { count_with({.blocks = 2}, wrong); });
 }
 
+__global__ void count_with_stores(int* total, bool wrong) {
+  if (wrong) return __stcg(total, __ldcg(total) + 1);
+  atomicAdd(total, 1);
+}
+
+TEST_CASE("a lost update between blocks that are interleaved") {
+  check_caught(race_or_wrong_result(), [](bool wrong) {
+    reset({.resident_blocks = 4});
+    const Ints total(1);
+    ok(cudaMemset(total, 0, total.bytes()));
+    ok(start(count_with_stores, {.blocks = 1000}, total, wrong));
+    expect(total.read()[0] == 1000);
+  });
+}
+
 __global__ void sum_in_last_block(int* parts, unsigned* arrived, bool wrong) {
   parts[blockIdx.x] = 1;
   if (!wrong) __threadfence();

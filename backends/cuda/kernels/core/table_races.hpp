@@ -1,0 +1,51 @@
+// Finds the word2vec items that train a table at the same time.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <unordered_map>
+
+#include "kernels/core/program.hpp"
+#include "sheaf/plugin/batch.hpp"
+#include "sheaf/plugin/word2vec.hpp"
+
+namespace sheaf::cuda {
+
+/// A plugin is not told a batch's ordering. But an unordered batch is one level of single items, and in no other such
+/// batch do two items write the same element. A table is known by the address of its first row.
+class TableRaces {
+ public:
+  explicit TableRaces(const plugin::Batch& batch) : batch_(batch) {}
+
+  /// Whether another item may write one of this item's tables while it runs.
+  [[nodiscard]] bool involve(const plugin::Item& item) {
+    if (batch_.level_count() != 1 || batch_.chains_of(0).size() != batch_.size()) return false;
+    if (writers_.empty()) count_writers();
+    const auto is_shared = [&](int table) {
+      return address_of(item, table) != 0 && writers_[address_of(item, table)] > 1;
+    };
+    return is_shared(Operand::input) || is_shared(Operand::output);
+  }
+
+  /// For RowHolders. The first item that races makes them for the whole batch.
+  std::optional<Counters> holders;
+
+ private:
+  using Operand = plugin::word2vec::Operand;
+
+  static std::uint64_t address_of(const plugin::Item& item, int table) { return item.operands()[table].address; }
+
+  void count_writers() {
+    for (std::uint32_t index = 0; index < batch_.size(); ++index) {
+      const plugin::Item item = batch_.item(index);
+      if (item.op() != SHEAF_OP_SKIP_GRAM && item.op() != SHEAF_OP_CBOW) continue;
+      ++writers_[address_of(item, Operand::input)];
+      ++writers_[address_of(item, Operand::output)];
+    }
+  }
+
+  plugin::Batch batch_;
+  std::unordered_map<std::uint64_t, std::uint32_t> writers_;
+};
+
+}  // namespace sheaf::cuda
