@@ -39,5 +39,5 @@ check_cuda_is_passed_over() {
   grep -q '^sheaf: chose cpu' <<<"$log" || fail "without a device, the choice is not the CPU: $log"
 }
 
-# The release build has optimised the kernels for every architecture, so one quick PTX is enough elsewhere.
+# The release build has optimised the kernels already, so one quick PTX is enough elsewhere.
 use_quick_nvcc() { export CUDAARCHS=90-virtual CUDAFLAGS='-Xcicc -O0'; }
