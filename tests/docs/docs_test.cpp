@@ -1,6 +1,7 @@
 // What can be checked of the manual's prose: its links, and its table of ops.
 #include <doctest/doctest.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <boost/algorithm/string.hpp>
 #include <filesystem>
@@ -60,6 +61,7 @@ void check_links(const fs::path& page) {
 
 TEST_CASE("each link leads to a page and a heading") {
   check_links(SHEAF_SOURCE_DIR "/README.md");
+  check_links(SHEAF_SOURCE_DIR "/CHANGELOG.md");
   for (const fs::path& page : fs::directory_iterator(SHEAF_SOURCE_DIR "/docs")) {
     if (page.extension() == ".md") check_links(page);
   }
