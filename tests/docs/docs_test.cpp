@@ -62,7 +62,7 @@ void check_links(const fs::path& page) {
 TEST_CASE("each link leads to a page and a heading") {
   check_links(SHEAF_SOURCE_DIR "/README.md");
   check_links(SHEAF_SOURCE_DIR "/CHANGELOG.md");
-  for (const fs::path& page : fs::directory_iterator(SHEAF_SOURCE_DIR "/docs")) {
+  for (const fs::path& page : fs::recursive_directory_iterator(SHEAF_SOURCE_DIR "/docs")) {
     if (page.extension() == ".md") check_links(page);
   }
 }
@@ -80,7 +80,7 @@ TEST_CASE("ops.md lists the backend's ops and types") {
   const Backend backend = load_backend();
   const std::size_t column = backend.name() == "cpu" ? 3 : 4;
   std::map<std::string, std::string> listed;
-  for (const std::string& line : lines_of(SHEAF_SOURCE_DIR "/docs/ops.md")) {
+  for (const std::string& line : lines_of(SHEAF_SOURCE_DIR "/docs/reference/ops.md")) {
     if (!line.starts_with("| `")) continue;
     Texts cells;
     boost::split(cells, line, boost::is_any_of("|"));

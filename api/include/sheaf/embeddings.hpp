@@ -1,4 +1,4 @@
-// Reading and updating rows of a table by number. docs/embeddings.md has the rules in full.
+// Reading and updating rows of a table by number. docs/reference/embeddings.md has the rules in full.
 //
 // The table is f32, f16 or bf16. The other numbers have its type, or are f32. Arithmetic is in f32. Indices and offsets
 // are i32 or i64, and are checked when the item runs: a bad one fails the item before it writes.

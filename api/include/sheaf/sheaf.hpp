@@ -4,7 +4,7 @@
 // reports bad input by throwing an Error. Handles are cheap to copy, and keep alive what they need.
 //
 // Structs that a program fills may gain fields at their end, so name the fields that you set. Structs that the library
-// returns never change. docs/limits.md lists the limits.
+// returns never change. docs/reference/limits.md lists the limits.
 #pragma once
 
 #include "sheaf/aggregate.hpp"

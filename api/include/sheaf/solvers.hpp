@@ -1,4 +1,4 @@
-// Factorisations and their solves, in place, in f32 or f64. docs/solvers.md has the rules in full.
+// Factorisations and their solves, in place, in f32 or f64. docs/reference/solvers.md has the rules in full.
 //
 // A bad pivot fails its item alone, with the code `item_failed` and the number of the first such pivot, from 0, as the
 // failure's detail. A CholeskySolve or LuSolve with the factors of a failed item fails too, and keeps its `b`.

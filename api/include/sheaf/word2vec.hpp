@@ -1,4 +1,5 @@
-// Word2vec training over whole sequences of tokens, and the tables that it reads. docs/word2vec-ops.md has the maths.
+// Word2vec training over whole sequences of tokens, and the tables that it reads. docs/reference/word2vec-ops.md has
+// the maths.
 //
 // Both ops take f32 tables whose rows are packed, and have any width. They are fastest when each row starts on a
 // multiple of 64 bytes. Give `noise` for negative sampling or `paths` for hierarchical softmax, not both. A token or a

@@ -1,5 +1,5 @@
 // What every backend must do alike for skip_gram and cbow: read the item, find its faults, and make its draws.
-// docs/word2vec-ops.md defines the ops, and reference_word2vec.hpp spells them out.
+// docs/reference/word2vec-ops.md defines the ops, and reference_word2vec.hpp spells them out.
 #pragma once
 
 #include <algorithm>
