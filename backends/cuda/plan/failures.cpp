@@ -2,23 +2,12 @@
 
 #include <algorithm>
 #include <cstring>
-#include <exception>
-#include <string>
 #include <utility>
 
 namespace sheaf::cuda {
 namespace {
 
 constexpr std::size_t least_ring_slots = 65536;
-
-void report(const FallibleItem& item, const LoggedFailure& failure, const plugin::Submission& submission) noexcept {
-  std::string message;
-  try {
-    if (item.describe != nullptr) message = item.describe(failure);
-  } catch (const std::exception&) {  // the host's own words will do
-  }
-  submission.fail(item.item, item.op, failure.code, failure.detail, message.empty() ? nullptr : message.c_str());
-}
 
 }  // namespace
 
@@ -46,7 +35,8 @@ void FailureRing::report_oldest(std::span<const FallibleItem> items, const plugi
   if (std::exchange(*log.any_failed, 0) != 0) {
     for (std::size_t slot = 0; slot < items.size(); ++slot) {
       const LoggedFailure failure = std::exchange(log.slots[slot], {});
-      if (failure.code != ErrorCode{}) report(items[slot], failure, submission);
+      if (failure.code == ErrorCode{}) continue;
+      submission.fail(items[slot].item, items[slot].op, {failure.code, failure.detail});
     }
   }
   reported_ = end;

@@ -65,7 +65,7 @@ struct Counters {
   std::uint32_t offset;
 };
 
-/// Memory that all threads of a team read alike: a coefficient, or the words of a shape.
+/// Memory that all threads of a team read alike, such as a coefficient.
 template <class T>
 struct Uniform {
   std::uint64_t place;  ///< An address, or an offset into constant space plus one. So T must have an even alignment.
@@ -87,7 +87,6 @@ struct FailureSlot {
 struct LoggedFailure {
   ErrorCode code;  ///< Zero in a slot whose item has not failed.
   std::int64_t detail = 0;
-  std::int64_t notes[3] = {};  ///< For the op's own message.
 };
 
 // ---- The tables ----

@@ -10,7 +10,6 @@
 #include <cstdint>
 #include <new>
 #include <span>
-#include <string>
 #include <type_traits>
 
 #include "kernels/core/program.hpp"
@@ -88,13 +87,9 @@ struct Piece {
   }
 };
 
-/// Words a failure. Without one, the host does.
-using Describe = std::string (*)(const LoggedFailure& failure);
-
 struct FallibleItem {
   std::uint32_t item;
   std::uint32_t op;
-  Describe describe;
 };
 
 /// What has been recorded of a batch.
@@ -181,12 +176,6 @@ class Recorder {
   }
 
   template <class T>
-  [[nodiscard]] Uniform<T> uniform(std::uint64_t address) const {
-    static_assert(alignof(T) % 2 == 0);
-    return {place_of(address)};
-  }
-
-  template <class T>
   [[nodiscard]] Real<T> real(const sheaf_real& real) const {
     using Bits = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
     if (real.address == 0) return {std::bit_cast<Bits>(static_cast<T>(real.value)), RealSource::number};
@@ -194,8 +183,8 @@ class Recorder {
   }
 
   /// For `Step::fail`. An item takes at most one.
-  [[nodiscard]] FailureSlot failure_slot(const plugin::Item& item, Describe describe = nullptr) {
-    *recording_.fallible_items.extend(1) = {item.index(), item.op(), describe};
+  [[nodiscard]] FailureSlot failure_slot(const plugin::Item& item) {
+    *recording_.fallible_items.extend(1) = {item.index(), item.op()};
     return {static_cast<std::uint32_t>(recording_.fallible_items.size() - 1)};
   }
 

@@ -55,9 +55,9 @@ class Step {
 
   /// Constant space is read by offset, since only that goes through the constant cache.
   template <class T>
-  [[nodiscard]] __device__ static T value(Uniform<T> uniform, std::int64_t index = 0) {
-    if (uniform.place % 2 == 0) return global(reinterpret_cast<const T*>(uniform.place))[index];
-    return reinterpret_cast<const T*>(constant_space + (uniform.place - 1))[index];
+  [[nodiscard]] __device__ static T value(Uniform<T> uniform) {
+    if (uniform.place % 2 == 0) return *global(reinterpret_cast<const T*>(uniform.place));
+    return *reinterpret_cast<const T*>(constant_space + (uniform.place - 1));
   }
 
   template <class T>

@@ -34,7 +34,7 @@ struct Training {
     std::int64_t i = team.rank();
     while (i < job.token_count && job.fault_at(i) == Fault::no_fault) i += team.size();
     if (!team.any(i < job.token_count)) return true;
-    if (i == team.least(i)) step.fail(failure, {failure_of(job.fault_at(i), i).code, i, {}});
+    if (i == team.least(i)) step.fail(failure, {failure_of(job.fault_at(i), i).code, i});
     return false;
   }
 
