@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <boost/algorithm/string/case_conv.hpp>
+#include <boost/algorithm/string/predicate.hpp>
 #include <boost/algorithm/string/trim.hpp>
 #include <charconv>
 #include <cstdlib>
@@ -19,11 +20,12 @@ namespace {
 constexpr std::array<std::string_view, 3> instruction_set_names{"scalar", "avx2", "avx512"};
 constexpr int max_threads = 65536;
 
-/// An option, or else the environment variable that is its default.
+/// An option, whose key may be in any letter case, or else the environment variable that is its default.
 class Setting {
  public:
   Setting(const plugin::KeyValues& options, const char* key, const char* variable) {
-    const auto option = options.find(key);
+    const auto matches = [&](const auto& each) { return boost::iequals(each.first, key, std::locale::classic()); };
+    const auto option = options.contains(key) ? options.find(key) : std::ranges::find_if(options, matches);
     const char* from_environment = std::getenv(variable);
     if (option != options.end()) {
       source_ = fmt::format("the option {}", key);

@@ -51,6 +51,11 @@ TEST_CASE("spaces and letter case do not matter") {
   CHECK(property_with("SHEAF_NUM_THREADS", " 1\t", "threads") == "1");
   CHECK(property_with("SHEAF_CPU_TARGET", " Scalar\r\n", "instruction_set") == "scalar");
   CHECK(load_backend(" CPU ", {.instruction_set = " SCALAR "}).property("instruction_set") == "scalar");
+  CHECK(load_backend("cpu", {.extra = {{"Threads", "1"}}}).property("threads") == "1");
+  CHECK(load_backend("cpu", {.threads = 1, .extra = {{"Threads", "2"}}}).property("threads") == "1");
+  check_error(ErrorCode::invalid_argument, {"neon"}, [] {
+    (void)load_backend("cpu", {.extra = {{"INSTRUCTION_SET", "neon"}}});
+  });
 }
 
 TEST_CASE("an empty variable is unset") {
