@@ -32,15 +32,15 @@ add_library(sheaf_check_cases OBJECT
   areas/plans.cpp
   areas/shapes.cpp
   areas/threads.cpp
-  ops/copy.cpp
-  ops/embeddings.cpp
-  ops/gemm.cpp
-  ops/host_function.cpp
-  ops/nd4j.cpp
-  ops/norm2.cpp
-  ops/scalar_ops.cpp
-  ops/vectors.cpp
-  ops/word2vec.cpp)
+  ops/vectors/copy.cpp
+  ops/embeddings/embeddings.cpp
+  ops/gemm/gemm.cpp
+  ops/host/host_function.cpp
+  ops/nd4j/nd4j.cpp
+  ops/vectors/norm2.cpp
+  ops/vectors/scalar_ops.cpp
+  ops/vectors/vectors.cpp
+  ops/word2vec/word2vec.cpp)
 target_link_libraries(sheaf_check_cases PUBLIC sheaf_check_model)
 set_target_properties(sheaf_check_cases PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 

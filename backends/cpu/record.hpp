@@ -9,7 +9,7 @@
 
 #include "scratch.hpp"
 #include "sheaf/plugin/aggregate_executor.hpp"
-#include "sheaf/plugin/flat_array.hpp"
+#include "sheaf/plugin/helpers/flat_array.hpp"
 #include "thread_scratch.hpp"
 #include "threads.hpp"
 

@@ -12,7 +12,7 @@
 
 #include "contest.hpp"
 #include "sheaf/loader.hpp"
-#include "sheaf/solvers.hpp"
+#include "sheaf/ops/solvers.hpp"
 
 namespace sheaf::bench {
 namespace {

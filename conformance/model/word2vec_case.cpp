@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "random.hpp"
-#include "sheaf/plugin/reference_word2vec.hpp"
+#include "sheaf/plugin/helpers/word2vec/reference.hpp"
 
 namespace sheaf::check {
 namespace {

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "sheaf/error.hpp"
-#include "sheaf/plugin/word2vec.hpp"
+#include "sheaf/plugin/helpers/word2vec/rules.hpp"
 #include "sheaf/word2vec.hpp"
 
 namespace sheaf {

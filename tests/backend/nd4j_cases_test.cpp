@@ -7,7 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "checks.hpp"
-#include "sheaf/plugin/nd4j.hpp"
+#include "sheaf/plugin/helpers/nd4j/rules.hpp"
 
 namespace sheaf::test {
 namespace {

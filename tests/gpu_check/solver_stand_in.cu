@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "sheaf/plugin/reference_solvers.hpp"
+#include "sheaf/plugin/helpers/solvers/reference.hpp"
 #include "stand_in.hpp"
 
 namespace {

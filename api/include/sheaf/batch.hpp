@@ -8,12 +8,12 @@
 #include <span>
 
 #include "sheaf/aggregate.hpp"
-#include "sheaf/embeddings.hpp"
 #include "sheaf/export.hpp"
 #include "sheaf/gemms.hpp"
 #include "sheaf/host_op.hpp"
-#include "sheaf/ops.hpp"
-#include "sheaf/solvers.hpp"
+#include "sheaf/ops/embeddings.hpp"
+#include "sheaf/ops/solvers.hpp"
+#include "sheaf/ops/vectors.hpp"
 #include "sheaf/word2vec.hpp"
 
 namespace sheaf {

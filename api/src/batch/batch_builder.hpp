@@ -15,7 +15,7 @@
 #include "sheaf/error.hpp"
 #include "sheaf/operands.hpp"
 #include "sheaf/plugin/abi.h"
-#include "sheaf/plugin/flat_array.hpp"
+#include "sheaf/plugin/helpers/flat_array.hpp"
 #include "sheaf/shape_info.hpp"
 
 namespace sheaf::detail {

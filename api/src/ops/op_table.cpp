@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "ops/host/op_state.hpp"
-#include "ops/nd4j_form.hpp"
-#include "sheaf/plugin/nd4j.hpp"
+#include "ops/nd4j/form.hpp"
+#include "sheaf/plugin/helpers/nd4j/rules.hpp"
 
 namespace sheaf::detail {
 namespace {

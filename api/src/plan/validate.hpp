@@ -9,7 +9,7 @@
 #include "device/device.hpp"
 #include "ops/host/calls.hpp"
 #include "ops/op.hpp"
-#include "sheaf/plugin/flat_array.hpp"
+#include "sheaf/plugin/helpers/flat_array.hpp"
 #include "support/overlap.hpp"
 
 namespace sheaf::detail {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "kernels/core/recorder.hpp"
-#include "sheaf/plugin/flat_array.hpp"
+#include "sheaf/plugin/helpers/flat_array.hpp"
 
 namespace sheaf::cuda {
 

@@ -5,7 +5,7 @@
 #include "ops/solvers/factorisations.hpp"
 #include "ops/solvers/matrices.hpp"
 #include "ops/solvers/system.hpp"
-#include "sheaf/plugin/reference_solvers.hpp"
+#include "sheaf/plugin/helpers/solvers/reference.hpp"
 
 namespace sheaf::check {
 namespace {

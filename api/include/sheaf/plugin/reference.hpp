@@ -10,16 +10,16 @@
 
 #include "sheaf/plugin/abi.h"
 #include "sheaf/plugin/aggregate_executor.hpp"
-#include "sheaf/plugin/arithmetic.hpp"
 #include "sheaf/plugin/batch.hpp"
 #include "sheaf/plugin/data_type.hpp"
 #include "sheaf/plugin/error.hpp"
+#include "sheaf/plugin/helpers/embeddings/reference.hpp"
+#include "sheaf/plugin/helpers/nd4j/reference.hpp"
+#include "sheaf/plugin/helpers/solvers/reference.hpp"
+#include "sheaf/plugin/helpers/vectors/rules.hpp"
+#include "sheaf/plugin/helpers/word2vec/reference.hpp"
 #include "sheaf/plugin/host_convert.hpp"
 #include "sheaf/plugin/host_operands.hpp"
-#include "sheaf/plugin/reference_embedding.hpp"
-#include "sheaf/plugin/reference_nd4j.hpp"
-#include "sheaf/plugin/reference_solvers.hpp"
-#include "sheaf/plugin/reference_word2vec.hpp"
 
 namespace sheaf::plugin::reference {
 

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "sheaf/plugin/host_device.hpp"
+#include "sheaf/plugin/helpers/host_device.hpp"
 
 namespace sheaf {
 namespace detail {

@@ -4,7 +4,7 @@
 
 #include "batch/aggregates/nd4j.hpp"
 #include "batch/aggregates/reader.hpp"
-#include "sheaf/plugin/nd4j.hpp"
+#include "sheaf/plugin/helpers/nd4j/rules.hpp"
 
 namespace sheaf::detail {
 namespace {

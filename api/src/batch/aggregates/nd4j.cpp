@@ -4,7 +4,7 @@
 #include <array>
 #include <span>
 
-#include "sheaf/plugin/nd4j.hpp"
+#include "sheaf/plugin/helpers/nd4j/rules.hpp"
 #include "support/access.hpp"
 
 namespace sheaf::detail {

@@ -3,7 +3,7 @@
 
 #include "batch/aggregates/reader.hpp"
 #include "batch/batch_builder.hpp"
-#include "ops/nd4j_form.hpp"
+#include "ops/nd4j/form.hpp"
 #include "ops/op.hpp"
 
 namespace sheaf::detail {

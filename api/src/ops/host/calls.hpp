@@ -9,7 +9,7 @@
 
 #include "ops/host/op_state.hpp"
 #include "sheaf/plugin/abi.h"
-#include "sheaf/plugin/flat_array.hpp"
+#include "sheaf/plugin/helpers/flat_array.hpp"
 #include "support/reentry.hpp"
 
 namespace sheaf::detail {

@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <cstdlib>
 
+#include "sheaf/plugin/helpers/straighten.hpp"
 #include "sheaf/plugin/host_operands.hpp"
-#include "sheaf/plugin/straighten.hpp"
 #include "threads.hpp"
 
 namespace sheaf::cpu {

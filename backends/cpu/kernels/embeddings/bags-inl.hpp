@@ -15,7 +15,7 @@
 
 #include "kernels/core/simd-inl.hpp"
 #include "record.hpp"
-#include "sheaf/plugin/bags.hpp"
+#include "sheaf/plugin/helpers/embeddings/rules.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace sheaf::cpu::HWY_NAMESPACE {

@@ -5,7 +5,7 @@
 #include <tuple>
 
 #include "kernels/encoders.hpp"
-#include "sheaf/plugin/nd4j.hpp"
+#include "sheaf/plugin/helpers/nd4j/rules.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/nd4j/nd4j.cpp"

@@ -17,7 +17,7 @@
 #include "kernels/solvers/small_lu-inl.hpp"
 #include "kernels/solvers/substitution-inl.hpp"
 #include "record.hpp"
-#include "sheaf/plugin/reference_solvers.hpp"
+#include "sheaf/plugin/helpers/solvers/reference.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace sheaf::cpu::HWY_NAMESPACE {

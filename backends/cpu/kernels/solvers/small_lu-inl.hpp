@@ -17,7 +17,7 @@
 #include "kernels/solvers/lines-inl.hpp"
 #include "kernels/solvers/read_ahead.hpp"
 #include "kernels/solvers/substitution-inl.hpp"
-#include "sheaf/plugin/solvers.hpp"
+#include "sheaf/plugin/helpers/solvers/rules.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace sheaf::cpu::HWY_NAMESPACE {

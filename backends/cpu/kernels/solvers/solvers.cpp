@@ -4,7 +4,7 @@
 #include <limits>
 
 #include "kernels/encoders.hpp"
-#include "sheaf/plugin/reference_solvers.hpp"
+#include "sheaf/plugin/helpers/solvers/reference.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/solvers/solvers.cpp"

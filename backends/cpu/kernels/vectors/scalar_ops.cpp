@@ -1,6 +1,6 @@
 // Divide, Multiply, Negate and SquareRoot, on single elements.
 #include "kernels/encoders.hpp"
-#include "sheaf/plugin/arithmetic.hpp"
+#include "sheaf/plugin/helpers/vectors/rules.hpp"
 #include "sheaf/plugin/host_operands.hpp"
 
 namespace sheaf::cpu {

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <span>
 
-#include "sheaf/plugin/word2vec.hpp"
+#include "sheaf/plugin/helpers/word2vec/rules.hpp"
 
 namespace sheaf::cpu::word2vec {
 

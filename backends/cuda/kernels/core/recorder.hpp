@@ -16,7 +16,7 @@
 #include "kernels/core/table_races.hpp"
 #include "sheaf/plugin/aggregate_executor.hpp"
 #include "sheaf/plugin/batch.hpp"
-#include "sheaf/plugin/flat_array.hpp"
+#include "sheaf/plugin/helpers/flat_array.hpp"
 
 namespace sheaf::cuda {
 

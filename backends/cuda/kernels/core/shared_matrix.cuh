@@ -12,7 +12,7 @@
 
 #include "kernels/core/recorder.hpp"
 #include "kernels/core/step.cuh"
-#include "sheaf/plugin/host_device.hpp"
+#include "sheaf/plugin/helpers/host_device.hpp"
 #include "sheaf/plugin/strided_matrix.hpp"
 
 namespace sheaf::cuda {

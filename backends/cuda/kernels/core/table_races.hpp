@@ -7,7 +7,7 @@
 
 #include "kernels/core/program.hpp"
 #include "sheaf/plugin/batch.hpp"
-#include "sheaf/plugin/word2vec.hpp"
+#include "sheaf/plugin/helpers/word2vec/rules.hpp"
 
 namespace sheaf::cuda {
 

@@ -9,7 +9,7 @@
 
 #include "kernels/core/recorder.hpp"
 #include "kernels/core/step.cuh"
-#include "sheaf/plugin/bags.hpp"
+#include "sheaf/plugin/helpers/embeddings/rules.hpp"
 
 namespace sheaf::cuda::bags {
 

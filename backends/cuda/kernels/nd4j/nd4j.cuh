@@ -8,7 +8,7 @@
 #include "kernels/core/recorder.hpp"
 #include "kernels/core/step.cuh"
 #include "sheaf/plugin/aggregate_executor.hpp"
-#include "sheaf/plugin/nd4j.hpp"
+#include "sheaf/plugin/helpers/nd4j/rules.hpp"
 
 namespace sheaf::cuda {
 

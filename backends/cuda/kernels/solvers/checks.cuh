@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "kernels/solvers/tiles.cuh"
-#include "sheaf/plugin/solvers.hpp"
+#include "sheaf/plugin/helpers/solvers/rules.hpp"
 
 namespace sheaf::cuda::solvers {
 

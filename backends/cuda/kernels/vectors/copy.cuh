@@ -10,7 +10,7 @@
 #include "kernels/core/strips.cuh"
 #include "kernels/vectors/element_wise.cuh"
 #include "sheaf/plugin/element_cast.hpp"
-#include "sheaf/plugin/straighten.hpp"
+#include "sheaf/plugin/helpers/straighten.hpp"
 
 namespace sheaf::cuda {
 namespace conversion {

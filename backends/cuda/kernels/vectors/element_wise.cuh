@@ -8,7 +8,7 @@
 #include "kernels/core/step.cuh"
 #include "kernels/core/strips.cuh"
 #include "sheaf/plugin/aggregate_executor.hpp"
-#include "sheaf/plugin/straighten.hpp"
+#include "sheaf/plugin/helpers/straighten.hpp"
 
 namespace sheaf::cuda {
 

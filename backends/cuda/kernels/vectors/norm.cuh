@@ -9,8 +9,8 @@
 #include "kernels/core/step.cuh"
 #include "kernels/core/strips.cuh"
 #include "sheaf/plugin/aggregate_executor.hpp"
-#include "sheaf/plugin/arithmetic.hpp"
-#include "sheaf/plugin/straighten.hpp"
+#include "sheaf/plugin/helpers/straighten.hpp"
+#include "sheaf/plugin/helpers/vectors/rules.hpp"
 
 namespace sheaf::cuda {
 

@@ -7,7 +7,7 @@
 #include "kernels/core/recorder.hpp"
 #include "kernels/core/step.cuh"
 #include "sheaf/plugin/aggregate_executor.hpp"
-#include "sheaf/plugin/arithmetic.hpp"
+#include "sheaf/plugin/helpers/vectors/rules.hpp"
 
 namespace sheaf::cuda {
 

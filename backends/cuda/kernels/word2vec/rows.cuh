@@ -7,7 +7,7 @@
 #include <cstdint>
 
 #include "kernels/core/step.cuh"
-#include "sheaf/plugin/word2vec.hpp"
+#include "sheaf/plugin/helpers/word2vec/rules.hpp"
 
 namespace sheaf::cuda::word2vec {
 

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "sheaf/plugin/random.hpp"
+#include "sheaf/plugin/helpers/random.hpp"
 #include "sheaf/word2vec.hpp"
 #include "support/fail.hpp"
 

@@ -9,7 +9,7 @@
 #include <span>
 #include <vector>
 
-#include "sheaf/plugin/word2vec.hpp"
+#include "sheaf/plugin/helpers/word2vec/rules.hpp"
 
 namespace sheaf::plugin::word2vec::reference {
 

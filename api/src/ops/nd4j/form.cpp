@@ -1,4 +1,4 @@
-#include "ops/nd4j_form.hpp"
+#include "ops/nd4j/form.hpp"
 
 #include <array>
 

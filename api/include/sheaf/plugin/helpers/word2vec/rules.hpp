@@ -8,8 +8,8 @@
 
 #include "sheaf/plugin/abi.h"
 #include "sheaf/plugin/batch.hpp"
+#include "sheaf/plugin/helpers/random.hpp"
 #include "sheaf/plugin/host_operands.hpp"
-#include "sheaf/plugin/random.hpp"
 
 namespace sheaf::plugin::word2vec {
 

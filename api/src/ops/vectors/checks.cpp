@@ -1,4 +1,4 @@
-// The descriptors of the ops in sheaf/ops.hpp.
+// The descriptors of the ops in sheaf/ops/vectors.hpp.
 #include <array>
 
 #include "ops/list.hpp"

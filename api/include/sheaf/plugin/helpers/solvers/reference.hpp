@@ -8,8 +8,8 @@
 #include <optional>
 #include <utility>
 
+#include "sheaf/plugin/helpers/solvers/rules.hpp"
 #include "sheaf/plugin/host_operands.hpp"
-#include "sheaf/plugin/solvers.hpp"
 
 namespace sheaf::plugin::reference {
 

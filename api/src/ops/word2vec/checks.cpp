@@ -1,5 +1,5 @@
 // The descriptors of skip_gram and cbow.
-#include "sheaf/plugin/word2vec.hpp"
+#include "sheaf/plugin/helpers/word2vec/rules.hpp"
 
 #include <limits>
 

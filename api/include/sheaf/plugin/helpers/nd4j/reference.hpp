@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "sheaf/plugin/batch.hpp"
+#include "sheaf/plugin/helpers/nd4j/rules.hpp"
 #include "sheaf/plugin/host_operands.hpp"
-#include "sheaf/plugin/nd4j.hpp"
 
 namespace sheaf::plugin::reference {
 

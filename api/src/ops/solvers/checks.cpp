@@ -1,4 +1,4 @@
-// The descriptors of the ops in sheaf/solvers.hpp.
+// The descriptors of the ops in sheaf/ops/solvers.hpp.
 #include <algorithm>
 #include <array>
 

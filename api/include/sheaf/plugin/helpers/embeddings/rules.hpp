@@ -7,7 +7,7 @@
 #include "sheaf/plugin/abi.h"
 #include "sheaf/plugin/bag_mode.hpp"
 #include "sheaf/plugin/batch.hpp"
-#include "sheaf/plugin/indices.hpp"
+#include "sheaf/plugin/helpers/indices.hpp"
 #include "sheaf/plugin/small_float.hpp"
 
 namespace sheaf::plugin {

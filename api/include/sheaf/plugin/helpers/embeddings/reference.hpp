@@ -11,7 +11,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "sheaf/plugin/bags.hpp"
+#include "sheaf/plugin/helpers/embeddings/rules.hpp"
 
 namespace sheaf::plugin::reference {
 

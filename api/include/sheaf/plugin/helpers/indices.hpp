@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "sheaf/plugin/abi.h"
-#include "sheaf/plugin/host_device.hpp"
+#include "sheaf/plugin/helpers/host_device.hpp"
 
 namespace sheaf::plugin {
 

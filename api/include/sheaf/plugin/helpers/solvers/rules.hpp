@@ -12,8 +12,8 @@
 
 #include "sheaf/plugin/abi.h"
 #include "sheaf/plugin/batch.hpp"
-#include "sheaf/plugin/host_device.hpp"
-#include "sheaf/plugin/indices.hpp"
+#include "sheaf/plugin/helpers/host_device.hpp"
+#include "sheaf/plugin/helpers/indices.hpp"
 #include "sheaf/plugin/triangle.hpp"
 
 namespace sheaf::plugin {
