@@ -49,23 +49,23 @@ TEST_CASE("the structs that the library returns keep their layouts") {
   CHECK(offsets(&WordPaths::depth, &WordPaths::entries) == Offsets{0, 8});
 }
 
-TEST_CASE("the structs that inline code passes in keep their layouts") {
+TEST_CASE("the structs that programs pass in keep their layouts") {
   CHECK(sizeof(BackendOptions) == 208);
   CHECK(sizeof(BackendNeeds) == 56);
-  CHECK(sizeof(AggregateView) == 96);
-  CHECK(offsets(&AggregateView::name, &AggregateView::arguments, &AggregateView::shapes,
-                &AggregateView::index_arguments, &AggregateView::int_arrays,
-                &AggregateView::real_arguments) == Offsets{0, 16, 32, 48, 64, 80});
+  CHECK(sizeof(Aggregate) == 160);
+  CHECK(sizeof(HostOpSpec) == 144);
+  CHECK(sizeof(OperandSpec) == 72);
+  CHECK(sizeof(HostArguments) == 1056);
+  CHECK(sizeof(ShapeDescriptor) == 64);
+  CHECK(sizeof(Window) == 24);
+  CHECK(sizeof(Slice) == 32);
+  CHECK(sizeof(Piece) == 48);
+  CHECK(sizeof(ConvertOptions) == 2);
+  CHECK(sizeof(Callback) == 24);
   CHECK(sizeof(HostElements) == 24);
   CHECK(offsets(&HostElements::type, &HostElements::data, &HostElements::length) == Offsets{0, 8, 16});
   CHECK(sizeof(Region) == 24);
   CHECK(offsets(&Region::storage, &Region::start, &Region::length) == Offsets{0, 8, 16});
-  CHECK(sizeof(Selection) == 32);
-  CHECK(offsets(&Selection::offset, &Selection::length, &Selection::stride, &Selection::to_the_end) ==
-        Offsets{0, 8, 16, 24});
-  CHECK(sizeof(ShapeView) == 48);
-  CHECK(offsets(&ShapeView::type, &ShapeView::layout, &ShapeView::extents, &ShapeView::strides, &ShapeView::empty) ==
-        Offsets{0, 1, 8, 24, 40});
 }
 
 TEST_CASE("classes keep their sizes") {
@@ -92,8 +92,6 @@ TEST_CASE("classes keep their sizes") {
   CHECK(sizeof(ShapeInfo) == 16);
   CHECK(sizeof(Workspace) == 16);
   CHECK(sizeof(Workspace::Scope) == 16);
-  CHECK(sizeof(Callback<HostItem>) == 24);
-  CHECK(sizeof(HostOpDraft) == 16);
 }
 
 using Words = std::vector<std::int64_t>;
@@ -119,11 +117,6 @@ TEST_CASE("the private fields that inline code writes for the library keep their
   const std::vector<int> sizes(9);
   CHECK(words_of(Integers(sizes), {0, 1}) == Words{reinterpret_cast<std::int64_t>(sizes.data()), 9});
   CHECK(words_of(ArgumentKey(5), {1}) == Words{5});
-}
-
-TEST_CASE("conversion options cross into the library as the same bits") {
-  CHECK(flags_of({.saturate = true}) == 1);
-  CHECK(flags_of({.real_part = true}) == 2);
 }
 
 TEST_CASE("the enumerations that abi.h does not fix keep their numbers") {

@@ -5,9 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "sheaf/data_buffer.hpp"
@@ -65,26 +63,6 @@ struct Aggregate;
 
 namespace detail {
 
-/// An Aggregate as it crosses into the library, so that the struct can gain fields.
-struct AggregateView {
-  std::string_view name;
-  std::span<const Argument> arguments;
-  std::span<const ShapeInfo> shapes;
-  std::span<const std::int64_t> index_arguments;
-  std::span<const std::vector<std::int64_t>> int_arrays;
-  std::span<const RealArgument> real_arguments;
-};
-
-[[nodiscard]] inline AggregateView view_of(const Aggregate& item) noexcept;
-
-[[nodiscard]] SHEAF_API OpInfo info_of(const AggregateView& item);
-[[nodiscard]] SHEAF_API std::int64_t batch_memory_of(const AggregateView& item);
-[[nodiscard]] SHEAF_API std::int64_t shared_memory_of(const AggregateView& item);
-[[nodiscard]] SHEAF_API int threads_of(const AggregateView& item);
-/// Nothing, and false, unless the item keeps its final result in a buffer.
-[[nodiscard]] SHEAF_API std::optional<double> read_result(const AggregateView& item);
-[[nodiscard]] SHEAF_API bool write_result(const AggregateView& item, double value);
-
 class KeptResult {
   friend struct sheaf::Aggregate;
 
@@ -108,32 +86,24 @@ struct Aggregate {
   std::vector<RealArgument> real_arguments{};
 
   /// The op's limits. A plugin's own op is looked up on the backend of the first argument that is present.
-  [[nodiscard]] OpInfo info() const { return detail::info_of(detail::view_of(*this)); }
+  [[nodiscard]] SHEAF_API OpInfo info() const;
   /// -1 for a plugin's or a program's own op.
   [[nodiscard]] int op_number() const { return info().number; }
 
   // ND4J's figures, for the type of the first argument that is present. Sheaf sizes batches and launches by itself.
 
   /// The bytes that ND4J packs 512 items of this op into.
-  [[nodiscard]] std::int64_t required_batch_memory() const { return detail::batch_memory_of(detail::view_of(*this)); }
+  [[nodiscard]] SHEAF_API std::int64_t required_batch_memory() const;
   /// In bytes. This and the next are 0 for "aggregate_gemm", and for ops that are not ND4J's.
-  [[nodiscard]] std::int64_t shared_memory() const { return detail::shared_memory_of(detail::view_of(*this)); }
-  [[nodiscard]] int threads_per_instance() const { return detail::threads_of(detail::view_of(*this)); }
+  [[nodiscard]] SHEAF_API std::int64_t shared_memory() const;
+  [[nodiscard]] SHEAF_API int threads_per_instance() const;
 
   /// The final result of "aggregate_dot" and "dot" is the first element of their third argument, so each run sets it,
   /// and both calls wait for submitted work. For any other op it is 0 until it is set.
-  [[nodiscard]] double final_result() const {
-    return detail::read_result(detail::view_of(*this)).value_or(kept_result.value_);
-  }
-  void set_final_result(double value) {
-    if (!detail::write_result(detail::view_of(*this), value)) kept_result.value_ = value;
-  }
+  [[nodiscard]] SHEAF_API double final_result() const;
+  SHEAF_API void set_final_result(double value);
 
   detail::KeptResult kept_result{};  ///< Opaque. It is public only because designated initialisers need that.
 };
-
-inline detail::AggregateView detail::view_of(const Aggregate& item) noexcept {
-  return {item.name, item.arguments, item.shapes, item.index_arguments, item.int_arrays, item.real_arguments};
-}
 
 }  // namespace sheaf

@@ -79,7 +79,7 @@ class SHEAF_API Batch {
            {static_cast<std::int64_t>(op.mode), op.padding_index ? 1 : 0, op.padding_index.value_or(0)}, {&op.alpha});
   }
 
-  void add(const Aggregate& op) { append_aggregate(detail::view_of(op)); }
+  void add(const Aggregate& op);
 
   void add(const SkipGram& op) {
     append(SHEAF_OP_SKIP_GRAM, {&op.tokens, &op.input, &op.output, &op.noise, &op.paths, &op.keep, &op.position},
@@ -93,9 +93,7 @@ class SHEAF_API Batch {
   }
 
   /// An item of the program's own op: `add(op, {.operands = {x, y}, .reals = {0.5}})`. Throws at once if `op` is empty.
-  void add(const HostOp& op, const HostArguments& arguments) {
-    append_call(op, arguments.operands, arguments.integers, arguments.reals);
-  }
+  void add(const HostOp& op, const HostArguments& arguments);
 
   /// Appends one item per entry. Throws at once if the arrays differ in length.
   void add(const Gemms& ops) {
@@ -121,9 +119,6 @@ class SHEAF_API Batch {
               std::initializer_list<const Scalar*> reals);
   void append(std::uint32_t op, std::initializer_list<const Matrix*> operands,
               std::initializer_list<std::int64_t> integers, std::initializer_list<const Scalar*> reals);
-  void append_aggregate(const detail::AggregateView& item);
-  void append_call(const HostOp& op, std::span<const Matrix> operands, std::span<const std::int64_t> integers,
-                   std::span<const Scalar> reals);
   void append_gemms(const std::array<const DataBuffer*, 3>& buffers, const std::array<Layout, 3>& layouts,
                     const std::array<Integers, 6>& arrays, const Scalar& alpha, const Scalar& beta);
   [[gnu::visibility("hidden")]] detail::BatchBuilder& builder();

@@ -27,7 +27,7 @@ class SHEAF_API ConstantHandler : public Cache {
   /// The constant that holds `values`, converted to `type`. It keeps no reference to them.
   template <HostArray Range>
   [[nodiscard]] DataBuffer get(const Range& values, DataType type, const ConvertOptions& options = {}) const {
-    return intern(detail::elements_of(values), type, detail::flags_of(options));
+    return intern(detail::elements_of(values), type, options);
   }
 
   template <ElementType T>
@@ -50,7 +50,7 @@ class SHEAF_API ConstantHandler : public Cache {
   [[nodiscard]] DataBuffer relocate(const DataBuffer& constant) const;
 
  private:
-  [[nodiscard]] DataBuffer intern(detail::HostElements values, DataType type, std::uint32_t flags) const;
+  [[nodiscard]] DataBuffer intern(detail::HostElements values, DataType type, ConvertOptions options) const;
 };
 
 }  // namespace sheaf

@@ -28,15 +28,6 @@ struct Piece;
 
 namespace detail {
 
-/// ConvertOptions cross into the library as bits, so that the struct can gain fields.
-constexpr std::uint32_t flags_of(const ConvertOptions& options) noexcept {
-  return (options.saturate ? 1U : 0U) | (options.real_part ? 2U : 0U);
-}
-
-constexpr ConvertOptions options_of(std::uint32_t flags) noexcept {
-  return {.saturate = (flags & 1U) != 0, .real_part = (flags & 2U) != 0};
-}
-
 [[noreturn]] SHEAF_API void refuse_host_array(std::size_t length, std::size_t element_size);
 
 /// Throws an Error, and not the standard library's exceptions, if the host has no room.
@@ -88,9 +79,7 @@ class SHEAF_API DataBuffer {
   // ---- Views ----
 
   /// Some of this buffer's elements, without a copy.
-  [[nodiscard]] DataBuffer view(const Window& window) const {
-    return make_view(detail::selection_of({window.offset, window.length}));
-  }
+  [[nodiscard]] DataBuffer view(const Window& window) const;
 
   /// The buffer that this is a view of; an empty handle if it is a root.
   [[nodiscard]] DataBuffer parent() const;
@@ -131,21 +120,21 @@ class SHEAF_API DataBuffer {
   template <ElementType T>
   [[nodiscard]] T get(std::int64_t index, const ConvertOptions& options = {}) const {
     T value{};
-    read_elements({index, 1, 1, false}, data_type_of<T>, &value, detail::flags_of(options));
+    read_elements({index, 1}, data_type_of<T>, &value, options);
     return value;
   }
 
   template <ElementType T>
   void put(std::int64_t index, T value, const ConvertOptions& options = {}) const {
-    write_elements(index, {data_type_of<T>, &value, 1}, detail::flags_of(options));
+    write_elements(index, {data_type_of<T>, &value, 1}, options);
   }
 
   template <ElementType T>
   [[nodiscard]] std::vector<T> read(const Slice& slice, const ConvertOptions& options = {}) const {
     // std::vector<bool> packs its bits, so booleans arrive as bytes.
     using Stored = std::conditional_t<std::same_as<T, bool>, std::uint8_t, T>;
-    std::vector<Stored> values = detail::host_vector<Stored>(length_of(detail::selection_of(slice)));
-    read_elements(detail::selection_of(slice), data_type_of<T>, values.data(), detail::flags_of(options));
+    std::vector<Stored> values = detail::host_vector<Stored>(length_of(slice));
+    read_elements(slice, data_type_of<T>, values.data(), options);
     if constexpr (std::same_as<T, bool>) {
       return std::vector<bool>(values.begin(), values.end());
     } else {
@@ -161,14 +150,14 @@ class SHEAF_API DataBuffer {
   /// Fills `values` with the elements from `offset` on.
   template <HostArray Range>
   void read_into(Range&& values, std::int64_t offset = 0, const ConvertOptions& options = {}) const {
-    read_elements({offset, std::ranges::ssize(values), 1, false}, data_type_of<std::ranges::range_value_t<Range>>,
-                  std::ranges::data(values), detail::flags_of(options));
+    read_elements({offset, std::ranges::ssize(values)}, data_type_of<std::ranges::range_value_t<Range>>,
+                  std::ranges::data(values), options);
   }
 
   /// Stores `values` from `offset` on.
   template <HostArray Range>
   void write(const Range& values, std::int64_t offset = 0, const ConvertOptions& options = {}) const {
-    write_elements(offset, detail::elements_of(values), detail::flags_of(options));
+    write_elements(offset, detail::elements_of(values), options);
   }
 
   template <ElementType T>
@@ -179,7 +168,7 @@ class SHEAF_API DataBuffer {
   /// Replaces every element. The lengths must be equal.
   template <HostArray Range>
   void set_data(const Range& values, const ConvertOptions& options = {}) const {
-    replace_elements(detail::elements_of(values), detail::flags_of(options));
+    replace_elements(detail::elements_of(values), options);
   }
 
   template <ElementType T>
@@ -206,14 +195,14 @@ class SHEAF_API DataBuffer {
   /// Sets the elements from `offset` to the end.
   template <ElementType T>
   void fill(T value, std::int64_t offset = 0, const ConvertOptions& options = {}) const {
-    fill_elements(offset, {data_type_of<T>, &value, 1}, detail::flags_of(options));
+    fill_elements(offset, {data_type_of<T>, &value, 1}, options);
   }
 
   /// `this[indices[i]] = values[i]`. Where an index repeats, the last value stays.
   template <HostArray Indices, HostArray Range>
   requires detail::IndexType<std::ranges::range_value_t<Indices>>
   void scatter(const Indices& indices, const Range& values, const ConvertOptions& options = {}) const {
-    scatter_elements(detail::elements_of(indices), detail::elements_of(values), detail::flags_of(options));
+    scatter_elements(detail::elements_of(indices), detail::elements_of(values), options);
   }
 
   template <detail::IndexType Index, ElementType T>
@@ -230,15 +219,10 @@ class SHEAF_API DataBuffer {
   /// Copies the slice `from` of `source` into the slice `to` of this buffer. If only one slice has a length, it serves
   /// for both; otherwise their lengths must be equal.
   void copy_at_stride(const Slice& to, const DataBuffer& source, const Slice& from,
-                      const ConvertOptions& options = {}) const {
-    copy_elements(detail::selection_of(to), source, detail::selection_of(from), detail::flags_of(options));
-  }
+                      const ConvertOptions& options = {}) const;
 
   /// Writes the sources one after another. Together they must fill this buffer exactly.
-  void concatenate(const std::vector<DataBuffer>& sources, const ConvertOptions& options = {}) const {
-    const std::vector<detail::Selection> whole(sources.size(), detail::selection_of({}));
-    join(sources, whole, detail::flags_of(options));
-  }
+  void concatenate(const std::vector<DataBuffer>& sources, const ConvertOptions& options = {}) const;
 
   /// Like `concatenate`, but takes a slice of each source.
   void concatenate_slices(const std::vector<Piece>& pieces, const ConvertOptions& options = {}) const;
@@ -248,9 +232,7 @@ class SHEAF_API DataBuffer {
   [[nodiscard]] DataBuffer dup() const;
 
   /// Like `dup`, in another type.
-  [[nodiscard]] DataBuffer cast(DataType type, const ConvertOptions& options = {}) const {
-    return cast_elements(type, detail::flags_of(options));
-  }
+  [[nodiscard]] DataBuffer cast(DataType type, const ConvertOptions& options = {}) const;
 
   // ---- State, which belongs to the storage and so is shared by its views ----
 
@@ -287,23 +269,17 @@ class SHEAF_API DataBuffer {
 
  private:
   friend struct detail::Access;
-  using Selection = detail::Selection;
   using HostElements = detail::HostElements;
-  using Flags = std::uint32_t;
 
   [[nodiscard]] const detail::Region& region() const noexcept;
-  [[nodiscard]] DataBuffer make_view(Selection window) const;
-  [[nodiscard]] std::size_t length_of(Selection slice) const;
-  void read_elements(Selection slice, DataType as, void* to, Flags flags) const;
-  void write_elements(std::int64_t offset, HostElements values, Flags flags) const;
-  void replace_elements(HostElements values, Flags flags) const;
+  [[nodiscard]] std::size_t length_of(const Slice& slice) const;
+  void read_elements(const Slice& slice, DataType as, void* to, ConvertOptions options) const;
+  void write_elements(std::int64_t offset, HostElements values, ConvertOptions options) const;
+  void replace_elements(HostElements values, ConvertOptions options) const;
   void check_mapped_type(DataType type) const;
   [[nodiscard]] std::shared_ptr<detail::MappingState> open_mapping(bool writable) const;
-  void fill_elements(std::int64_t offset, HostElements value, Flags flags) const;
-  void scatter_elements(HostElements indices, HostElements values, Flags flags) const;
-  void copy_elements(Selection to, const DataBuffer& source, Selection from, Flags flags) const;
-  void join(std::span<const DataBuffer> sources, std::span<const Selection> slices, Flags flags) const;
-  [[nodiscard]] DataBuffer cast_elements(DataType type, Flags flags) const;
+  void fill_elements(std::int64_t offset, HostElements value, ConvertOptions options) const;
+  void scatter_elements(HostElements indices, HostElements values, ConvertOptions options) const;
 
   std::shared_ptr<detail::BufferState> state_;
 };
@@ -313,15 +289,5 @@ struct Piece {
   DataBuffer buffer;
   Slice slice = {};
 };
-
-inline void DataBuffer::concatenate_slices(const std::vector<Piece>& pieces, const ConvertOptions& options) const {
-  std::vector<DataBuffer> sources;
-  std::vector<Selection> slices;
-  for (const Piece& piece : pieces) {
-    sources.push_back(piece.buffer);
-    slices.push_back(detail::selection_of(piece.slice));
-  }
-  join(sources, slices, detail::flags_of(options));
-}
 
 }  // namespace sheaf

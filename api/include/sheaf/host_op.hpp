@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
-#include <span>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -72,7 +71,6 @@ struct HostArguments {
 
 namespace detail {
 
-struct HostOpState;
 struct HostOpRegistration;
 
 }  // namespace detail
@@ -99,37 +97,23 @@ class SHEAF_API HostOp {
 
 namespace detail {
 
-/// A program's callable, in a form that does not depend on its type.
-template <class Argument>
+/// A program's function, in a form that does not depend on its type. Unlike std::function, it takes one that cannot be
+/// copied.
 struct Callback {
-  void (*call)(const void* callable, const Argument& argument) = nullptr;  ///< Null if there is nothing to call.
+  void (*call)(const void* callable, const HostItem& item) = nullptr;  ///< Null if there is nothing to call.
   std::shared_ptr<const void> callable;
 };
 
-template <class Argument, class Callable>
-Callback<Argument> callback_of(Callable callable) {
+template <class Callable>
+Callback callback_of(Callable callable) {
   if constexpr (!std::is_empty_v<Callable> && requires { callable == nullptr; }) {
     if (callable == nullptr) return {};
   }
-  return {[](const void* erased, const Argument& argument) { (*static_cast<const Callable*>(erased))(argument); },
+  return {[](const void* erased, const HostItem& item) { (*static_cast<const Callable*>(erased))(item); },
           std::make_shared<Callable>(std::move(callable))};
 }
 
-/// How a HostOpSpec enters the library, field by field, so that it can gain fields.
-class SHEAF_API HostOpDraft {
- public:
-  explicit HostOpDraft(std::string_view name);
-
-  void add_operand(std::string_view name, bool written, std::span<const DataType> types, bool optional);
-  void add_integer(std::string_view name);
-  void add_real(std::string_view name);
-  void allow_in_place();
-  void set_check(Callback<HostOutline> check);
-  [[nodiscard]] HostOp finish(Callback<HostItem> function) &&;
-
- private:
-  std::shared_ptr<HostOpState> state_;
-};
+[[nodiscard]] SHEAF_API HostOp register_callback(const HostOpSpec& spec, Callback function);
 
 }  // namespace detail
 
@@ -145,15 +129,7 @@ template <class Function>
 requires std::invocable<const Function&, const HostItem&> &&
     std::is_void_v<std::invoke_result_t<const Function&, const HostItem&>>
 [[nodiscard]] HostOp register_op(const HostOpSpec& spec, Function function) {
-  detail::HostOpDraft draft(spec.name);
-  for (const OperandSpec& operand : spec.operands) {
-    draft.add_operand(operand.name, operand.written, operand.types, operand.optional);
-  }
-  for (const std::string& name : spec.integers) draft.add_integer(name);
-  for (const std::string& name : spec.reals) draft.add_real(name);
-  if (spec.in_place) draft.allow_in_place();
-  if (spec.check) draft.set_check(detail::callback_of<HostOutline>(spec.check));
-  return std::move(draft).finish(detail::callback_of<HostItem>(std::move(function)));
+  return detail::register_callback(spec, detail::callback_of(std::move(function)));
 }
 
 }  // namespace sheaf

@@ -13,23 +13,6 @@ namespace sheaf {
 
 class Workspace;
 
-namespace detail {
-
-/// The fields of a ShapeDescriptor, borrowed. Compiled programs pass it to the library, so it never changes.
-struct ShapeView {
-  DataType type;
-  Layout layout;
-  std::span<const std::int64_t> extents;
-  std::span<const std::int64_t> strides;
-  bool empty;
-};
-
-inline ShapeView view_of(const ShapeDescriptor& shape) {
-  return {shape.type, shape.layout, shape.extents, shape.strides, shape.empty};
-}
-
-}  // namespace detail
-
 /// From Backend::shapes. Equal shapes share one address while either is held, also after an eviction or a purge. The
 /// budget is 32 MiB at first, and counts each shape's bookkeeping as well as its words.
 ///
@@ -41,17 +24,15 @@ class SHEAF_API ShapeHelper : public Cache {
   ShapeHelper() = default;
 
   /// Packed elements.
-  [[nodiscard]] ShapeInfo get(DataType type, Layout layout, std::span<const std::int64_t> extents) const {
-    return intern({type, layout, extents, {}, false});
-  }
+  [[nodiscard]] ShapeInfo get(DataType type, Layout layout, std::span<const std::int64_t> extents) const;
   [[nodiscard]] ShapeInfo get(DataType type, Layout layout, std::initializer_list<std::int64_t> extents) const {
     return get(type, layout, std::span(extents));
   }
 
-  [[nodiscard]] ShapeInfo get(const ShapeDescriptor& shape) const { return intern(detail::view_of(shape)); }
+  [[nodiscard]] ShapeInfo get(const ShapeDescriptor& shape) const;
 
   /// Rank 0, and no element.
-  [[nodiscard]] ShapeInfo empty(DataType type) const { return intern({type, Layout::row_major, {}, {}, true}); }
+  [[nodiscard]] ShapeInfo empty(DataType type) const { return get({.type = type, .empty = true}); }
 
   /// Rank 0, and one element.
   [[nodiscard]] ShapeInfo scalar(DataType type) const { return get(type, Layout::row_major, {}); }
@@ -70,11 +51,7 @@ class SHEAF_API ShapeHelper : public Cache {
   }
 
   /// True if the shape is cached or held, so that `get` would hit. Inserts nothing, and counts as no lookup.
-  [[nodiscard]] bool contains(const ShapeDescriptor& shape) const { return is_interned(detail::view_of(shape)); }
-
- private:
-  [[nodiscard]] ShapeInfo intern(const detail::ShapeView& shape) const;
-  [[nodiscard]] bool is_interned(const detail::ShapeView& shape) const;
+  [[nodiscard]] bool contains(const ShapeDescriptor& shape) const;
 };
 
 }  // namespace sheaf

@@ -3,8 +3,8 @@
 // Unless a declaration says otherwise, a call returns when its work is done, keeps no reference to its arguments, and
 // reports bad input by throwing an Error. Handles are cheap to copy, and keep alive what they need.
 //
-// Structs that a program fills may gain fields at their end, so name the fields that you set. Structs that the library
-// returns never change. docs/reference/limits.md lists the limits.
+// Structs that a program fills may gain fields at their end, so name the fields that you set.
+// docs/reference/limits.md lists the limits.
 #pragma once
 
 #include "sheaf/aggregate.hpp"

@@ -20,19 +20,4 @@ struct Slice {
   std::int64_t stride = 1;
 };
 
-namespace detail {
-
-/// What crosses into the library in place of the structs above, so that they can gain fields.
-struct Selection {
-  std::int64_t offset;
-  std::int64_t length;
-  std::int64_t stride;
-  bool to_the_end;  ///< `length` is not used.
-};
-
-constexpr Selection selection_of(const Slice& slice) noexcept {
-  return {slice.offset, slice.length.value_or(0), slice.stride, !slice.length};
-}
-
-}  // namespace detail
 }  // namespace sheaf

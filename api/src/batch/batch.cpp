@@ -74,11 +74,11 @@ void Batch::append(std::uint32_t op, std::initializer_list<const Matrix*> operan
   builder().append(*detail::builtin_ops[op], operands, reals, {.integers = integers});
 }
 
-void Batch::append_aggregate(const detail::AggregateView& item) { detail::append_aggregate(item, builder()); }
+void Batch::add(const Aggregate& op) { detail::append_aggregate(op, builder()); }
 
-void Batch::append_call(const HostOp& op, std::span<const Matrix> operands, std::span<const std::int64_t> integers,
-                        std::span<const Scalar> reals) {
-  detail::append_call(held(detail::Access::state(op), "HostOp").op, operands, integers, reals, builder());
+void Batch::add(const HostOp& op, const HostArguments& arguments) {
+  detail::append_call(held(detail::Access::state(op), "HostOp").op, arguments.operands, arguments.integers,
+                      arguments.reals, builder());
 }
 
 void Batch::append_gemms(const std::array<const DataBuffer*, 3>& buffers, const std::array<Layout, 3>& layouts,

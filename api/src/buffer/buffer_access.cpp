@@ -9,7 +9,6 @@
 namespace sheaf {
 
 using detail::fail;
-using detail::options_of;
 using detail::storage_of;
 using detail::Stretch;
 
@@ -46,36 +45,36 @@ void detail::refuse_host_array(std::size_t length, std::size_t element_size) {
        element_size);
 }
 
-std::size_t DataBuffer::length_of(Selection slice) const {
+std::size_t DataBuffer::length_of(const Slice& slice) const {
   const Stretch from = detail::readable(*this, slice);
   return detail::checked_bytes(from.type(), from.length) / element_size();
 }
 
-void DataBuffer::read_elements(Selection slice, DataType as, void* to, Flags flags) const {
+void DataBuffer::read_elements(const Slice& slice, DataType as, void* to, ConvertOptions options) const {
   const Stretch from = detail::readable(*this, slice);
-  detail::check_convertible(from.type(), as, options_of(flags));
+  detail::check_convertible(from.type(), as, options);
   throw_unseen_failures(*state_, from.bounds());
-  from.read(as, to, options_of(flags));
+  from.read(as, to, options);
 }
 
-void DataBuffer::write_elements(std::int64_t offset, HostElements values, Flags flags) const {
-  const Stretch to = detail::writable(*this, {offset, values.length, 1, false});
-  detail::check_convertible(values.type, to.type(), options_of(flags));
-  to.write(values.type, values.data, options_of(flags));
+void DataBuffer::write_elements(std::int64_t offset, HostElements values, ConvertOptions options) const {
+  const Stretch to = detail::writable(*this, {offset, values.length});
+  detail::check_convertible(values.type, to.type(), options);
+  to.write(values.type, values.data, options);
   to.storage().set_dirty(true);
 }
 
-void DataBuffer::replace_elements(HostElements values, Flags flags) const {
+void DataBuffer::replace_elements(HostElements values, ConvertOptions options) const {
   if (detail::writable(*this, detail::everything).length != values.length) {
     fail(ErrorCode::invalid_argument, "set_data was given {} values for a buffer of length {}; use write() for a part",
          values.length, length());
   }
-  write_elements(0, values, flags);
+  write_elements(0, values, options);
 }
 
-void DataBuffer::scatter_elements(HostElements indices, HostElements values, Flags flags) const {
+void DataBuffer::scatter_elements(HostElements indices, HostElements values, ConvertOptions options) const {
   const Stretch all = detail::writable(*this, detail::everything);
-  detail::check_convertible(values.type, all.type(), options_of(flags));
+  detail::check_convertible(values.type, all.type(), options);
   if (indices.length != values.length) {
     fail(ErrorCode::invalid_argument, "scatter was given {} indices but {} values; it needs one index for each value",
          indices.length, values.length);
@@ -83,7 +82,7 @@ void DataBuffer::scatter_elements(HostElements indices, HostElements values, Fla
   // Both lists are copied whole, because either may be this buffer's own memory.
   const std::vector<std::int64_t> positions = checked_positions(indices, all);
   const detail::Staging converted(all.type(), values.length);
-  detail::convert(values.type, values.data, all.type(), converted.data(), values.length, options_of(flags));
+  detail::convert(values.type, values.data, all.type(), converted.data(), values.length, options);
   const auto paused = state_->backend->queue.pause();
   all.storage().scatter(positions, converted.data());
   all.storage().set_dirty(true);

@@ -10,7 +10,6 @@ namespace sheaf {
 using detail::check_convertible;
 using detail::everything;
 using detail::fail;
-using detail::options_of;
 using detail::readable;
 using detail::Stretch;
 using detail::writable;
@@ -18,15 +17,14 @@ using detail::writable;
 namespace {
 
 /// Gives a slice without a length the length of the other, if that has one.
-detail::Selection completed(detail::Selection slice, const detail::Selection& other) {
-  if (slice.to_the_end && !other.to_the_end) slice = {slice.offset, other.length, slice.stride, false};
+Slice completed(Slice slice, const Slice& other) {
+  if (!slice.length) slice.length = other.length;
   return slice;
 }
 
-Stretch checked_piece(std::size_t place, const DataBuffer& source, const detail::Selection& slice, DataType to_type,
-                      ConvertOptions options) {
+Stretch checked_piece(std::size_t place, const Piece& source, DataType to_type, ConvertOptions options) {
   try {
-    const Stretch piece = readable(source, slice);
+    const Stretch piece = readable(source.buffer, source.slice);
     check_convertible(piece.type(), to_type, options);
     return piece;
   } catch (const Error& error) {
@@ -53,49 +51,55 @@ void copy_payload(const DataBuffer& from, const DataBuffer& to) {
 
 }  // namespace
 
-void DataBuffer::fill_elements(std::int64_t offset, HostElements value, Flags flags) const {
-  const Stretch to = writable(*this, {.offset = offset, .length = 0, .stride = 1, .to_the_end = true});
-  check_convertible(value.type, to.type(), options_of(flags));
+void DataBuffer::fill_elements(std::int64_t offset, HostElements value, ConvertOptions options) const {
+  const Stretch to = writable(*this, {.offset = offset});
+  check_convertible(value.type, to.type(), options);
   const detail::Staging element(to.type(), 1);
-  detail::convert(value.type, value.data, to.type(), element.data(), 1, options_of(flags));
+  detail::convert(value.type, value.data, to.type(), element.data(), 1, options);
   detail::fill(to, element.data());
   to.storage().set_dirty(true);
 }
 
-void DataBuffer::copy_elements(Selection to, const DataBuffer& source, Selection from, Flags flags) const {
+void DataBuffer::copy_at_stride(const Slice& to, const DataBuffer& source, const Slice& from,
+                                const ConvertOptions& options) const {
   const Stretch target = writable(*this, completed(to, from));
   const Stretch origin = readable(source, completed(from, to));
-  check_convertible(origin.type(), target.type(), options_of(flags));
+  check_convertible(origin.type(), target.type(), options);
   if (origin.length != target.length) {
     fail(ErrorCode::invalid_argument, "cannot copy {} elements into {}; the lengths must be equal", origin.length,
          target.length);
   }
   follow_copy(origin, target);
-  transfer(origin, target, options_of(flags));
+  transfer(origin, target, options);
   target.storage().set_dirty(true);
 }
 
-void DataBuffer::join(std::span<const DataBuffer> sources, std::span<const Selection> slices, Flags flags) const {
-  const Stretch all = writable(*this, everything);
-  std::vector<Stretch> pieces;
+void DataBuffer::concatenate(const std::vector<DataBuffer>& sources, const ConvertOptions& options) const {
+  std::vector<Piece> pieces;
   pieces.reserve(sources.size());
-  for (std::size_t i = 0; i < sources.size(); ++i) {
-    pieces.push_back(checked_piece(i, sources[i], slices[i], all.type(), options_of(flags)));
-  }
-  check_total(pieces, all.length);
+  for (const DataBuffer& source : sources) pieces.push_back({source});
+  concatenate_slices(pieces, options);
+}
+
+void DataBuffer::concatenate_slices(const std::vector<Piece>& pieces, const ConvertOptions& options) const {
+  const Stretch all = writable(*this, everything);
+  std::vector<Stretch> sources;
+  sources.reserve(pieces.size());
+  for (std::size_t i = 0; i < pieces.size(); ++i) sources.push_back(checked_piece(i, pieces[i], all.type(), options));
+  check_total(sources, all.length);
 
   // A piece that this call overwrites is saved first, so that running out of memory for that changes nothing.
   std::list<detail::Snapshot> saved;
   std::int64_t end = 0;
-  for (Stretch& piece : pieces) {
+  for (Stretch& piece : sources) {
     follow_copy(piece, all.part(end, piece.length));
     end += piece.length;
     if (piece.overlaps(all.part(0, end))) piece = saved.emplace_back(piece).stretch();
   }
 
   std::int64_t done = 0;
-  for (const Stretch& piece : pieces) {
-    transfer(piece, all.part(done, piece.length), options_of(flags));
+  for (const Stretch& piece : sources) {
+    transfer(piece, all.part(done, piece.length), options);
     done += piece.length;
   }
   all.storage().set_dirty(true);
@@ -110,12 +114,12 @@ DataBuffer DataBuffer::dup() const {
   return copy;
 }
 
-DataBuffer DataBuffer::cast_elements(DataType type, Flags flags) const {
+DataBuffer DataBuffer::cast(DataType type, const ConvertOptions& options) const {
   const Stretch from = readable(*this, everything);
-  check_convertible(from.type(), type, options_of(flags));
+  check_convertible(from.type(), type, options);
   DataBuffer result = backend().allocate(type, from.length);
   follow_copy(from, writable(result, everything));
-  transfer(from, writable(result, everything), options_of(flags));
+  transfer(from, writable(result, everything), options);
   return result;
 }
 

@@ -57,8 +57,8 @@ DataType DataBuffer::type() const { return storage_of(*this).type(); }
 
 std::uint64_t DataBuffer::address() const { return storage_of(*this).address_of(region().start); }
 
-DataBuffer DataBuffer::make_view(Selection window) const {
-  const detail::Stretch covered = detail::readable(*this, window);
+DataBuffer DataBuffer::view(const Window& window) const {
+  const detail::Stretch covered = detail::readable(*this, {window.offset, window.length});
   auto view = std::make_shared<BufferState>();
   view->region = {.storage = region().storage, .start = covered.start, .length = covered.length};
   view->backend = state_->backend;

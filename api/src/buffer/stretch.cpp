@@ -10,34 +10,36 @@ namespace sheaf::detail {
 namespace {
 
 /// How many elements the slice could have, if its offset is inside a buffer of this length and its stride is not 0.
-std::int64_t room_for(const Selection& slice, std::int64_t length) {
+std::int64_t room_for(const Slice& slice, std::int64_t length) {
   return 1 + (slice.stride > 0 ? (length - 1 - slice.offset) / slice.stride : -(slice.offset / slice.stride));
 }
 
-[[noreturn]] void refuse_outside(const Selection& slice, std::int64_t length) {
-  if (slice.to_the_end || slice.length <= 1) {
+[[noreturn]] void refuse_outside(const Slice& slice, std::int64_t length) {
+  if (slice.length.value_or(0) <= 1) {
     fail(ErrorCode::out_of_range, "{} {} is outside a buffer of length {}", slice.length == 1 ? "index" : "offset",
          slice.offset, length);
   }
   fail(ErrorCode::out_of_range, "{} elements from offset {}, at stride {}, do not fit a buffer of length {}",
-       slice.length, slice.offset, slice.stride, length);
+       *slice.length, slice.offset, slice.stride, length);
 }
 
 /// The number of elements in a slice of a buffer of this length.
-std::int64_t checked_length(const Selection& slice, std::int64_t length) {
-  if (slice.length < 0) fail(ErrorCode::invalid_argument, "a slice cannot have the negative length {}", slice.length);
-  if (slice.to_the_end && slice.stride == 0) {
+std::int64_t checked_length(const Slice& slice, std::int64_t length) {
+  if (slice.length && *slice.length < 0) {
+    fail(ErrorCode::invalid_argument, "a slice cannot have the negative length {}", *slice.length);
+  }
+  if (!slice.length && slice.stride == 0) {
     fail(ErrorCode::invalid_argument, "a slice with the stride 0 never ends; give it a length");
   }
   if (slice.offset < 0 || slice.offset > length) refuse_outside(slice, length);
   if (slice.offset == length) {
-    const bool empty = slice.to_the_end ? slice.stride > 0 || length == 0 : slice.length == 0;
+    const bool empty = slice.length ? *slice.length == 0 : slice.stride > 0 || length == 0;
     if (!empty) refuse_outside(slice, length);
     return 0;
   }
-  if (slice.to_the_end) return room_for(slice, length);
-  if (slice.stride != 0 && slice.length > room_for(slice, length)) refuse_outside(slice, length);
-  return slice.length;
+  if (!slice.length) return room_for(slice, length);
+  if (slice.stride != 0 && *slice.length > room_for(slice, length)) refuse_outside(slice, length);
+  return *slice.length;
 }
 
 sheaf_operand operand_of(const Stretch& stretch) {
@@ -99,14 +101,14 @@ void follow_copy(const Stretch& from, const Stretch& to) {
   if (to.length != 0) to.buffer->backend->queue.note_copy({from.storage(), from.bounds()}, {to.storage(), to.bounds()});
 }
 
-Stretch readable(const DataBuffer& buffer, const Selection& slice) {
+Stretch readable(const DataBuffer& buffer, const Slice& slice) {
   const BufferState& state = state_of(buffer);
   state.storage->check_readable();
   const std::int64_t length = checked_length(slice, state.region.length);
   return {&state, state.region.start + slice.offset, length, length > 1 ? slice.stride : 1};
 }
 
-Stretch writable(const DataBuffer& buffer, const Selection& slice) {
+Stretch writable(const DataBuffer& buffer, const Slice& slice) {
   storage_of(buffer).check_writable();
   const Stretch stretch = readable(buffer, slice);
   if (stretch.stride == 0) {

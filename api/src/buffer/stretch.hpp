@@ -40,12 +40,12 @@ struct Stretch {
 /// Comes before a copy. One to another backend is a read, and one within a backend passes unseen failures on to `to`.
 void follow_copy(const Stretch& from, const Stretch& to);
 
-inline constexpr Selection everything = selection_of({});
+inline constexpr Slice everything{};
 
 /// Refuses an empty handle, a compressed buffer, and a slice that leaves the buffer.
-Stretch readable(const DataBuffer& buffer, const Selection& slice);
+Stretch readable(const DataBuffer& buffer, const Slice& slice);
 
 /// Also refuses a constant, and a slice that has two elements in one place.
-Stretch writable(const DataBuffer& buffer, const Selection& slice);
+Stretch writable(const DataBuffer& buffer, const Slice& slice);
 
 }  // namespace sheaf::detail

@@ -47,17 +47,18 @@ ConstantHandler Backend::constants() const {
       std::make_shared<detail::CacheClient>(state_, *held(state_, "Backend").constants));
 }
 
-DataBuffer ConstantHandler::intern(detail::HostElements values, DataType type, std::uint32_t flags) const {
+DataBuffer ConstantHandler::intern(detail::HostElements values, DataType type, ConvertOptions options) const {
   detail::CacheClient& client = detail::client_of(*this);
   const std::span source(static_cast<const std::byte*>(values.data),
                          static_cast<std::size_t>(values.length) * size_of(values.type));
   if (detail::keeps_bits(values.type, type)) return detail::constant_of(client.get(type, source));
 
-  const std::uint32_t recipe = flags << 8U | static_cast<std::uint32_t>(values.type);
+  const std::uint32_t recipe =
+      (options.saturate ? 0x100U : 0U) | (options.real_part ? 0x200U : 0U) | static_cast<std::uint32_t>(values.type);
   return detail::constant_of(client.get(type, source, recipe, [&] {
     boost::container::small_vector<std::byte, 1024> bytes(detail::checked_bytes(type, values.length),
                                                           boost::container::default_init);
-    detail::convert(values.type, values.data, type, bytes.data(), values.length, detail::options_of(flags));
+    detail::convert(values.type, values.data, type, bytes.data(), values.length, options);
     return bytes;
   }));
 }
@@ -74,7 +75,7 @@ DataBuffer ConstantHandler::move_to_constant_space(const DataBuffer& buffer) con
 DataBuffer ConstantHandler::relocate(const DataBuffer& constant) const {
   detail::storage_of(constant).check_readable();
   const std::vector<std::byte> bytes = constant.to_bytes();
-  return intern({constant.type(), bytes.data(), constant.length()}, constant.type(), detail::flags_of({}));
+  return intern({constant.type(), bytes.data(), constant.length()}, constant.type(), {});
 }
 
 }  // namespace sheaf

@@ -86,7 +86,6 @@ RunQueue::List RunQueue::take_spare() {
                            .ticket = ++issued_,
                            .context = &submission,
                            .item_failed = item_failed};
-  submission.outcome.ticket = issued_;
   submission.outcome.thread = Submitter::current();
   List node;
   node.splice(node.end(), spare_, spare_.begin());
@@ -223,7 +222,7 @@ void RunQueue::file_oldest(const PlanState& plan) noexcept {
   Submission& run = *pending_.front();
   const bool failed = run.outcome.failures.count() != 0;
   try {
-    if (failed && !run.awaited) unseen_.file(run.outcome, plan.outputs(), plan.written());
+    if (failed && !run.awaited) unseen_.file(ticket_of(run), run.outcome, plan.outputs(), plan.written());
     for (const MarkedCopy& copy : std::exchange(run.copies, {})) UnseenFailures::pass_on(copy);
     if (failed) pending_.front() = std::make_shared<Submission>();  // a spare one would keep the failures alive
   } catch (const std::bad_alloc&) {
@@ -236,7 +235,7 @@ void RunQueue::file_oldest(const PlanState& plan) noexcept {
 
 /// The caller has seen the run's failures.
 void RunQueue::settle(Submission& submission) noexcept {
-  unseen_.settle(submission.outcome);
+  unseen_.settle(ticket_of(submission), submission.outcome);
   unfiled_.remove_if([&](const auto& run) { return run.get() == &submission; });
 }
 

@@ -106,18 +106,18 @@ void FailureMarks::reduce_to_counts() {
   marks_ = std::move(kept);
 }
 
-void UnseenFailures::file(RunOutcome& run, std::span<const Output> outputs,
+void UnseenFailures::file(std::uint64_t ticket, RunOutcome& run, std::span<const Output> outputs,
                           const std::shared_ptr<WrittenBytes>& written) {
   Account& account = account_of(run.thread);
   const bool within_budget = account.weight < budget;
   const auto record = within_budget ? std::make_shared<FailureRecord>() : record_beyond_budget(account, outputs);
   const bool is_new = !record->unseen();
   for (const Output& output : outputs) FailureMarks::of(*output.storage)->add({output.bytes, record});
-  if (within_budget) account.records.emplace(run.ticket, record);
+  if (within_budget) account.records.emplace(ticket, record);
 
   // Nothing below throws.
   if (is_new) {
-    record->ticket = run.ticket;
+    record->ticket = ticket;
     record->thread = run.thread;
     record->failures = run.failures;
     record->written = written;
@@ -129,7 +129,7 @@ void UnseenFailures::file(RunOutcome& run, std::span<const Output> outputs,
     record->weight = record->own_weight() + outputs.size();
     account.weight += record->weight;
   } else {
-    account.tally->ticket = run.ticket;
+    account.tally->ticket = ticket;
     account.tally->failures.left_out += run.failures.count();
   }
   run.record = record;
@@ -169,10 +169,10 @@ void UnseenFailures::pass_on(const MarkedCopy& copy) {
   for (const auto& record : records) copy.to->add({.bytes = copy.to_bytes, .record = record, .of_a_copy = true});
 }
 
-void UnseenFailures::settle(RunOutcome& run) noexcept {
+void UnseenFailures::settle(std::uint64_t ticket, RunOutcome& run) noexcept {
   const std::shared_ptr<FailureRecord> record = std::move(run.record);
   if (!record || !record->unseen()) return;
-  const bool listed_there = record->ticket == run.ticket;
+  const bool listed_there = record->ticket == ticket;
   if (listed_there) record->failures.listed.reset();
   record->failures.left_out -= listed_there ? run.failures.left_out : run.failures.count();
   if (record->tally) record->tally->failures.left_out -= run.failures.count();

@@ -54,7 +54,6 @@ class FailureMarks {
 
 /// A run, as far as its failures go.
 struct RunOutcome {
-  std::uint64_t ticket = 0;
   Submitter thread;
   Failures failures;
   std::shared_ptr<FailureRecord> record;  ///< The one that it is counted in, if it was filed.
@@ -72,13 +71,14 @@ struct MarkedCopy {
 class UnseenFailures {
  public:
   /// Call it in the order of the tickets. If it throws std::bad_alloc, it has filed nothing.
-  void file(RunOutcome& run, std::span<const Output> outputs, const std::shared_ptr<WrittenBytes>& written);
+  void file(std::uint64_t ticket, RunOutcome& run, std::span<const Output> outputs,
+            const std::shared_ptr<WrittenBytes>& written);
 
   /// Gives a copy the marks of its source.
   static void pass_on(const MarkedCopy& copy);
 
   /// The run's failures have been seen.
-  void settle(RunOutcome& run) noexcept;
+  void settle(std::uint64_t ticket, RunOutcome& run) noexcept;
 
   /// Each moves failures to `list`, after which they have been seen.
   void take_of_thread(const Submitter& thread, std::uint64_t last_ticket, FailureList& list) noexcept;

@@ -36,6 +36,12 @@ ShapeInfo shape_of(std::shared_ptr<void> state) {
   return Access::make<ShapeInfo>(std::static_pointer_cast<const ShapeState>(std::move(state)));
 }
 
+ShapeInfo intern_shape(CacheClient& client, const ShapeView& shape) {
+  if (!shape.strides.empty()) return shape_of(client.get(word_type, std::as_bytes(ShapeWords(shape).words())));
+  return shape_of(
+      client.get(word_type, std::as_bytes(shape.extents), packing_recipe(shape), [&] { return ShapeWords(shape); }));
+}
+
 }  // namespace
 
 std::shared_ptr<ContentCache> make_shape_cache(const std::shared_ptr<Device>& device) {
@@ -53,12 +59,12 @@ ShapeHelper Backend::shapes() const {
       std::make_shared<detail::CacheClient>(state_, *held(state_, "Backend").shapes));
 }
 
-ShapeInfo ShapeHelper::intern(const detail::ShapeView& shape) const {
-  detail::CacheClient& client = detail::client_of(*this);
-  if (!shape.strides.empty())
-    return detail::shape_of(client.get(detail::word_type, std::as_bytes(detail::ShapeWords(shape).words())));
-  return detail::shape_of(client.get(detail::word_type, std::as_bytes(shape.extents), detail::packing_recipe(shape),
-                                     [&] { return detail::ShapeWords(shape); }));
+ShapeInfo ShapeHelper::get(DataType type, Layout layout, std::span<const std::int64_t> extents) const {
+  return detail::intern_shape(detail::client_of(*this), {type, layout, extents, {}, false});
+}
+
+ShapeInfo ShapeHelper::get(const ShapeDescriptor& shape) const {
+  return detail::intern_shape(detail::client_of(*this), detail::view_of(shape));
 }
 
 ShapeInfo ShapeHelper::from_words(std::span<const std::int64_t> words) const {
@@ -66,8 +72,8 @@ ShapeInfo ShapeHelper::from_words(std::span<const std::int64_t> words) const {
                                                        [&] { return detail::ShapeWords(words); }));
 }
 
-bool ShapeHelper::is_interned(const detail::ShapeView& shape) const {
-  const detail::ShapeWords words(shape);
+bool ShapeHelper::contains(const ShapeDescriptor& shape) const {
+  const detail::ShapeWords words(detail::view_of(shape));
   return detail::client_of(*this).cache().contains(
       detail::CacheKey::of(detail::word_type, std::as_bytes(words.words())));
 }

@@ -11,6 +11,19 @@
 
 namespace sheaf::detail {
 
+/// A ShapeDescriptor whose lists are borrowed, so that looking a shape up allocates nothing.
+struct ShapeView {
+  DataType type;
+  Layout layout;
+  std::span<const std::int64_t> extents;
+  std::span<const std::int64_t> strides;
+  bool empty;
+};
+
+inline ShapeView view_of(const ShapeDescriptor& shape) {
+  return {shape.type, shape.layout, shape.extents, shape.strides, shape.empty};
+}
+
 inline constexpr std::int64_t compressed_flag = 4;
 inline constexpr std::int64_t empty_flag = 8;
 inline constexpr std::int64_t c_order = 99;

@@ -12,7 +12,7 @@ namespace {
 template <class T>
 using ShortList = boost::container::small_vector<T, 16>;
 
-void append_nd4j(const Op& op, const Nd4jForm& form, const AggregateView& item, BatchBuilder& builder) {
+void append_nd4j(const Op& op, const Nd4jForm& form, const Aggregate& item, BatchBuilder& builder) {
   check_count("arguments", item.arguments.size(), 0, form.max_arguments);
   check_count("shapes", item.shapes.size(), 0, 0);
   check_count("index arguments", item.index_arguments.size(), form.indices.least, form.indices.most);
@@ -25,7 +25,7 @@ void append_nd4j(const Op& op, const Nd4jForm& form, const AggregateView& item, 
 }
 
 /// Appends the lists as they are, with absent operands to make `operand_count`.
-void append_unchanged(const Op& op, std::size_t operand_count, const AggregateView& item, BatchBuilder& builder) {
+void append_unchanged(const Op& op, std::size_t operand_count, const Aggregate& item, BatchBuilder& builder) {
   const Matrix absent;
   ShortList<const Matrix*> operands(operand_count, &absent);
   for (std::size_t i = 0; i < item.arguments.size(); ++i) operands[i] = &item.arguments[i].operand();
@@ -36,7 +36,7 @@ void append_unchanged(const Op& op, std::size_t operand_count, const AggregateVi
                  {.integers = item.index_arguments, .arrays = {arrays.data(), arrays.size()}, .shapes = item.shapes});
 }
 
-void append_native(const Op& op, const AggregateView& item, BatchBuilder& builder) {
+void append_native(const Op& op, const Aggregate& item, BatchBuilder& builder) {
   check_count("arguments", item.arguments.size(), 0, op.operands.size());
   check_count("shapes", item.shapes.size(), 0, 0);
   check_count("index arguments", item.index_arguments.size(), op.integers.size(), op.integers.size());
@@ -46,7 +46,7 @@ void append_native(const Op& op, const AggregateView& item, BatchBuilder& builde
 }
 
 /// Checks only what an item can hold at all. The op's own limits are not known until the backend is.
-void append_named(const AggregateView& item, BatchBuilder& builder) {
+void append_named(const Aggregate& item, BatchBuilder& builder) {
   const Op op = plugin_op(item.name, builder.number_for(item.name));
   check_count("arguments", item.arguments.size(), 0, op.operands.size());
   check_count("shapes", item.shapes.size(), 0, max_list_length);
@@ -61,7 +61,7 @@ void append_named(const AggregateView& item, BatchBuilder& builder) {
 
 }  // namespace
 
-void append_aggregate(const AggregateView& item, BatchBuilder& builder) {
+void append_aggregate(const Aggregate& item, BatchBuilder& builder) {
   try {
     const Op* op = find_builtin_op(item.name);
     if (op == nullptr) return append_named(item, builder);

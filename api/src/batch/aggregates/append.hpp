@@ -7,6 +7,6 @@
 namespace sheaf::detail {
 
 /// Appends one item. A bad one is recorded as the builder's fault; this throws only as BatchBuilder::append does.
-void append_aggregate(const AggregateView& item, BatchBuilder& builder);
+void append_aggregate(const Aggregate& item, BatchBuilder& builder);
 
 }  // namespace sheaf::detail

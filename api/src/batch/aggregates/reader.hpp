@@ -32,7 +32,7 @@ void check_count(std::string_view kind, std::size_t count, std::size_t least, st
 class AggregateReader {
  public:
   /// The caller has checked that the index and real arguments which it asks for exist.
-  explicit AggregateReader(const AggregateView& item) : item_(item) {}
+  explicit AggregateReader(const Aggregate& item) : item_(item) {}
 
   [[nodiscard]] std::int64_t index(std::size_t which) const { return item_.index_arguments[which]; }
   [[nodiscard]] std::int64_t index(std::size_t which, std::string_view name, std::int64_t least,
@@ -52,7 +52,7 @@ class AggregateReader {
   [[nodiscard]] Matrix vector(std::size_t which, std::string_view name, std::int64_t length) const;
 
  private:
-  const AggregateView& item_;
+  const Aggregate& item_;
 };
 
 }  // namespace sheaf::detail

@@ -25,52 +25,49 @@ void add_argument_name(HostOpState& op, std::vector<std::string>& list, std::str
   list.emplace_back(name);
 }
 
-}  // namespace
-
-HostOpDraft::HostOpDraft(std::string_view name) : state_(std::make_shared<HostOpState>()) {
-  if (const std::string problem = problem_of_op_name(name); !problem.empty()) refuse_spec(name, "{}", problem);
-  state_->name = name;
-}
-
-void HostOpDraft::add_operand(std::string_view name, bool written, std::span<const DataType> types, bool optional) {
-  const std::size_t place = state_->operands.size();
-  add_argument_name(*state_, state_->operands, "operands", max_operand_count, name);
-  state_->op.writes |= std::uint64_t{written ? 1U : 0U} << place;
-  state_->op.optional |= std::uint64_t{optional ? 1U : 0U} << place;
-  TypeSet& allowed = state_->types.emplace_back();
-  for (const DataType type : types.empty() ? std::span<const DataType>(all_data_types) : types) {
-    if (size_of(type) == 0) refuse_spec(state_->name, "{} is not a DataType, for {}", static_cast<int>(type), name);
+void add_operand(HostOpState& state, const OperandSpec& operand) {
+  const std::size_t place = state.operands.size();
+  add_argument_name(state, state.operands, "operands", max_operand_count, operand.name);
+  state.op.writes |= std::uint64_t{operand.written ? 1U : 0U} << place;
+  state.op.optional |= std::uint64_t{operand.optional ? 1U : 0U} << place;
+  TypeSet& allowed = state.types.emplace_back();
+  using Types = std::span<const DataType>;
+  for (const DataType type : operand.types.empty() ? Types(all_data_types) : Types(operand.types)) {
+    if (size_of(type) == 0)
+      refuse_spec(state.name, "{} is not a DataType, for {}", static_cast<int>(type), operand.name);
     allowed.bits |= std::uint64_t{1} << static_cast<unsigned>(type);
   }
 }
 
-void HostOpDraft::add_integer(std::string_view name) {
-  add_argument_name(*state_, state_->integers, "integers", max_list_length, name);
-}
-
-void HostOpDraft::add_real(std::string_view name) {
-  add_argument_name(*state_, state_->reals, "reals", max_list_length, name);
-}
-
-void HostOpDraft::allow_in_place() { state_->op.element_wise = true; }
-
-void HostOpDraft::set_check(Callback<HostOutline> check) { state_->check = std::move(check); }
-
-HostOp HostOpDraft::finish(Callback<HostItem> function) && {
-  HostOpState& state = *state_;
-  if (function.call == nullptr) refuse_spec(state.name, "its function is empty");
-  state.function = std::move(function);
-
+/// Has the descriptor borrow the names, once they are all there.
+void lend_names(HostOpState& state) {
   for (const auto* list : {&state.operands, &state.integers, &state.reals}) {
     state.names.insert(state.names.end(), list->begin(), list->end());
   }
   const Op::Names names = state.names;
   state.op.name = state.name;
-  state.op.number = SHEAF_OP_HOST_FUNCTION;
   state.op.operands = names.first(state.operands.size());
   state.op.integers = names.subspan(state.operands.size(), state.integers.size());
   state.op.reals = names.last(state.reals.size());
-  return Access::make<HostOp>(register_host_op(std::move(state_)));
+}
+
+}  // namespace
+
+HostOp register_callback(const HostOpSpec& spec, Callback function) {
+  if (const std::string problem = problem_of_op_name(spec.name); !problem.empty())
+    refuse_spec(spec.name, "{}", problem);
+  auto state = std::make_shared<HostOpState>();
+  state->name = spec.name;
+  for (const OperandSpec& operand : spec.operands) add_operand(*state, operand);
+  for (const auto& name : spec.integers) add_argument_name(*state, state->integers, "integers", max_list_length, name);
+  for (const auto& name : spec.reals) add_argument_name(*state, state->reals, "reals", max_list_length, name);
+  if (function.call == nullptr) refuse_spec(spec.name, "its function is empty");
+  state->function = std::move(function);
+  state->check = spec.check;
+  state->op.number = SHEAF_OP_HOST_FUNCTION;
+  state->op.element_wise = spec.in_place;
+  lend_names(*state);
+  return Access::make<HostOp>(register_host_op(std::move(state)));
 }
 
 }  // namespace detail

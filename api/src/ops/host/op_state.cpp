@@ -48,10 +48,10 @@ void HostOpState::check_arguments(const plugin::Item& item) const {
                 operands[i], operand.rows, operand.cols);
     }
   }
-  if (check.call == nullptr) return;
+  if (!check) return;
   const HostItemState state{this, item.index(), item.operands(), item.integers().data(), item.reals().data()};
   try {
-    check.call(check.callable.get(), HostOutline(state));
+    check(HostOutline(state));
   } catch (...) {
     sheaf_error error;
     const ErrorCode code = describe_thrown(ErrorCode::invalid_argument, error);

@@ -19,8 +19,8 @@ struct HostOpState {
   std::vector<std::string> integers;
   std::vector<std::string> reals;
   std::vector<TypeSet> types;  ///< For each operand.
-  Callback<HostOutline> check;
-  Callback<HostItem> function;
+  ItemCheck<HostOutline> check;
+  Callback function;
 
   std::vector<std::string_view> names;  ///< The three lists, for `op` to borrow.
   Op op;
