@@ -59,6 +59,16 @@ void check_links(const fs::path& page) {
   }
 }
 
+TEST_CASE("the index links to every page") {
+  const fs::path docs = SHEAF_SOURCE_DIR "/docs";
+  const std::string index = boost::join(lines_of(docs / "README.md"), "\n");
+  for (const fs::path& page : fs::recursive_directory_iterator(docs)) {
+    if (page.extension() != ".md" || page == docs / "README.md") continue;
+    const std::string link = "](" + page.lexically_relative(docs).string() + ")";
+    CHECK_MESSAGE(boost::contains(index, link), "the index lacks ", page.string());
+  }
+}
+
 TEST_CASE("each link leads to a page and a heading") {
   check_links(SHEAF_SOURCE_DIR "/README.md");
   check_links(SHEAF_SOURCE_DIR "/CHANGELOG.md");
@@ -81,6 +91,7 @@ TEST_CASE("ops.md lists the backend's ops and types") {
   const std::size_t column = backend.name() == "cpu" ? 3 : 4;
   std::map<std::string, std::string> listed;
   for (const std::string& line : lines_of(SHEAF_SOURCE_DIR "/docs/reference/ops.md")) {
+    if (line == "<!-- generated: end -->") break;
     if (!line.starts_with("| `")) continue;
     Texts cells;
     boost::split(cells, line, boost::is_any_of("|"));
