@@ -58,6 +58,7 @@ class Search {
 
   [[noreturn]] void give_up(const std::string& choice) const {
     std::vector<std::string> folders;
+    folders.reserve(found_.folders.size());
     for (const BackendFolder& folder : found_.folders) {
       folders.push_back(folder.error.empty() ? folder.path : fmt::format("{} ({})", folder.path, folder.error));
     }

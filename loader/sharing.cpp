@@ -35,7 +35,7 @@ constinit std::mutex slots_mutex;
 
 /// The slot lasts as long as the process.
 Slot& slot_for(Request request) {
-  const std::lock_guard lock(slots_mutex);
+  const std::scoped_lock lock(slots_mutex);
   if (slots == nullptr) slots = new std::map<Request, Slot>;
   return (*slots)[std::move(request)];
 }
@@ -43,7 +43,7 @@ Slot& slot_for(Request request) {
 std::shared_ptr<detail::BackendState> shared_state(const Plugin& plugin, const PluginOptions& options) {
   Slot& slot =
       slot_for({reinterpret_cast<std::uintptr_t>(plugin.identity), plugin.name, options, plugin_environment()});
-  const std::lock_guard lock(slot.opening);
+  const std::scoped_lock lock(slot.opening);
   std::shared_ptr<detail::BackendState> state = slot.backend.lock();
   if (state == nullptr) {
     state = detail::open_backend(plugin.table, plugin.name, options);

@@ -137,6 +137,7 @@ Cells measure_churn(std::int64_t constant_bytes, int repeats) {
   const Backend cpu = load_backend("cpu");
   const double seconds = seconds_of([&] {
     std::vector<std::future<void>> threads;
+    threads.reserve(churn_threads);
     for (std::int64_t thread = 0; thread < churn_threads; ++thread) {
       threads.push_back(std::async(std::launch::async, churn, cpu, thread, constant_bytes, repeats));
     }

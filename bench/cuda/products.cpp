@@ -24,6 +24,7 @@ Results plain_results(const Products& products, const Inputs& a, const Inputs& b
   const std::int64_t count = products.recipe.count;
   const std::int64_t shares = std::max(std::thread::hardware_concurrency(), 1U);
   std::vector<std::jthread> threads;
+  threads.reserve(shares);
   for (std::int64_t share = 0; share < shares; ++share) {
     threads.emplace_back([&, share] {
       for (auto i = static_cast<int>(count * share / shares); i < count * (share + 1) / shares; ++i) {

@@ -38,7 +38,7 @@ Cells solver_contest(const Recipe& recipe, Solver solver, int rounds) {
   const Systems systems(open_cuda_backend(), recipe, solver);
   const Plan plan = systems.backend.executor().prepare(systems.batch());
   const Lanes lanes(systems.backend, lane_count);
-  Buckets buckets(systems);  // NOLINT(misc-const-correctness): its calls change it
+  Buckets buckets(systems);
   const std::string peer = solver == Solver::cholesky ? "cuSOLVER" : "cuBLAS";
   const std::vector<double> seconds =
       time_in_place(systems,

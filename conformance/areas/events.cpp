@@ -14,6 +14,7 @@ void submissions_in_order(const Subject& subject) {
   verify_piles(subject, 1, one_at_a_time(subject.backend), [](const Backend& backend, const Program& program) {
     LoadedArrays loaded(backend, program.arrays);
     std::vector<Event> events;
+    events.reserve(program.items.size());
     for (const Item& item : program.items) events.push_back(backend.executor().submit(loaded.batch({&item, 1})));
     Result result;
     for (std::size_t item = 0; item < events.size(); ++item) {

@@ -45,6 +45,7 @@ void many_plans(const Subject& subject) {
   verify(subject, mixed_samples(subject.backend, 100), [](const Backend& backend, const Program& program) {
     LoadedArrays loaded(backend, program.arrays);
     std::vector<Plan> plans;
+    plans.reserve(program.items.size());
     for (const Item& item : program.items) plans.push_back(backend.executor().prepare(loaded.batch({&item, 1})));
     for (; !plans.empty(); plans.pop_back()) plans.back().run();
     return Result{loaded.read()};

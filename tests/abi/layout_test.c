@@ -6,7 +6,7 @@
 
 #include "sheaf/plugin/abi.h"
 
-struct pin {
+struct Pin {
   const char* name;
   size_t actual;
   size_t pinned;
@@ -18,7 +18,7 @@ struct pin {
 #define FIELD(type, field, pinned) {"the offset of " #type "." #field, offsetof(type, field), pinned}
 /* clang-format on */
 
-static const struct pin pins[] = {
+static const struct Pin pins[] = {
     VALUE(SHEAF_ABI_MAJOR, 1),
     VALUE(SHEAF_ABI_MINOR, 0),
 
@@ -234,7 +234,7 @@ static const struct pin pins[] = {
 
 int main(void) {
   int status = 0;
-  for (const struct pin* pin = pins; pin != pins + sizeof pins / sizeof *pins; ++pin) {
+  for (const struct Pin* pin = pins; pin != pins + sizeof pins / sizeof *pins; ++pin) {
     if (pin->actual == pin->pinned) continue;
     printf("%s is %zu, but is pinned at %zu\n", pin->name, pin->actual, pin->pinned);
     status = 1;

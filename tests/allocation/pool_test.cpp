@@ -203,7 +203,8 @@ class Exchange : public OwnBackend {
   void swap_in(DataBuffer buffer, std::size_t slot) {
     const auto ends = [](const DataBuffer& of) {
       auto* data = plugin::host_pointer<std::size_t>(of.address());
-      return std::array{data, data + of.length() / sizeof *data - 1};
+      const std::size_t count = of.length() / sizeof *data;
+      return std::array{data, data + count - 1};
     };
     for (std::size_t* end : ends(buffer)) {
       if (std::exchange(*end, slot + 1) != 0) ++faults;

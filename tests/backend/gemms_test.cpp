@@ -38,6 +38,7 @@ struct BlockProducts {
 
   [[nodiscard]] std::vector<Item> items(const Gemms& form, double alpha) const {
     std::vector<Item> all;
+    all.reserve(m.size());
     for (std::size_t i = 0; i < m.size(); ++i) {
       all.push_back(
           {SHEAF_OP_GEMM,

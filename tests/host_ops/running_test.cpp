@@ -181,8 +181,9 @@ TEST_CASE("a function that misuses its item fails it") {
 
 TEST_CASE("an exception of any type is the item's failure") {
   using enum ErrorCode;
-  const auto throwing = [](auto thrown) {
-    return [=](const HostItem&) { throw thrown; };  // NOLINT(misc-throw-by-value-catch-by-reference)
+  const auto throwing = [](const auto& thrown) {
+    // NOLINTNEXTLINE(misc-throw-by-value-catch-by-reference, bugprone-exception-copy-constructor-throws)
+    return [copy = thrown](const HostItem&) { throw copy; };
   };
   check_failure(io_failed, "mine", throwing(Error(io_failed, "mine")));
   check_failure(internal, "no code", throwing(Error(ErrorCode{}, "no code")));

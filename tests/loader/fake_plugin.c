@@ -52,14 +52,15 @@ static sheaf_code list_devices(void (*found)(void*, const char*), void* context,
 }
 
 static sheaf_code check_option(sheaf_key_value option, sheaf_error* error) {
-  if (strcmp(option.key, "device") == 0 && atoi(option.value) > 1) {
+  const int number = (int)strtol(option.value, NULL, 10);
+  if (strcmp(option.key, "device") == 0 && number > 1) {
     return fail(error, SHEAF_UNAVAILABLE, "there are only 2 devices");
   }
-  if (strcmp(option.key, "fail_with") == 0) return fail(error, atoi(option.value), "it was told to fail");
+  if (strcmp(option.key, "fail_with") == 0) return fail(error, number, "it was told to fail");
   if (strcmp(option.key, "slow") == 0) thrd_sleep(&(struct timespec){.tv_nsec = 20000000}, NULL);
   if (strcmp(option.key, "meet_on") == 0) { /* a socket, on which it says that it is here and awaits the answer */
     char byte = 0;
-    const int socket = atoi(option.value);
+    const int socket = number;
     if (write(socket, &byte, 1) != 1 || read(socket, &byte, 1) != 1) return fail(error, SHEAF_INTERNAL, "no answer");
   }
   return SHEAF_OK;

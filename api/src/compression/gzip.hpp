@@ -9,7 +9,7 @@
 
 #include "support/sink.hpp"
 
-struct z_stream_s;
+struct z_stream_s;  // NOLINT(readability-identifier-naming): the name is zlib's
 
 namespace sheaf::detail {
 

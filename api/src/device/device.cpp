@@ -63,6 +63,7 @@ std::string Device::told_apart_from(const Device& other) const {
   if (name_ != other.name_) return fmt::format("another backend ({}, not {})", name_, other.name_);
   const auto text = [](const Device& device) {
     std::vector<std::string> options;
+    options.reserve(device.options_.size());
     for (const auto& [key, value] : device.options_) options.push_back(fmt::format("{}={}", key, value));
     return fmt::to_string(fmt::join(options, " "));
   };

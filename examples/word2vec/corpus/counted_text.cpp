@@ -32,7 +32,7 @@ class TextBlocks {
 
   /// Puts the next block in `text`, and returns its index. Nothing at the end, or once the reading has stopped.
   std::optional<std::int64_t> next(std::string& text) {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     if (stopped_) return std::nullopt;
     stopped_ = true;  // and stays so if anything throws
     const bool more = cut(text);
@@ -46,7 +46,7 @@ class TextBlocks {
   }
 
   void stop() {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     stopped_ = true;
   }
 
@@ -138,7 +138,7 @@ CountedText count_text(reading::Reader& input, const ReadOptions& options, Scrat
     if (blocks.empty()) return false;
     const StoredTally stored(tally, tally_file);
 
-    const std::lock_guard lock(text_mutex);
+    const std::scoped_lock lock(text_mutex);
     text.words += std::reduce(tally.counts.begin(), tally.counts.end());
     text.block_count += std::ssize(blocks);
     text.tallies.push_back(stored);

@@ -25,7 +25,7 @@ Number setting(const char* variable, Number otherwise) {
 
 template <class Body>
 auto control(Body body) {
-  const std::lock_guard lock(runtime().mutex);
+  const std::scoped_lock lock(runtime().mutex);
   return body(runtime());
 }
 

@@ -9,7 +9,7 @@ namespace sheaf::emulation {
 namespace {
 
 void note_exit() {
-  const std::lock_guard lock(runtime().mutex);
+  const std::scoped_lock lock(runtime().mutex);
   runtime().exiting = true;
 }
 

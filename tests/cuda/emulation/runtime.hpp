@@ -76,7 +76,7 @@ template <class Body>
 cudaError_t driver_call(Body body) {
   if (Streams::in_host_function()) return Runtime::last_error = cudaErrorNotPermitted;
   Runtime& state = runtime();
-  const std::lock_guard lock(state.mutex);
+  const std::scoped_lock lock(state.mutex);
   ++state.counters.calls;
   cudaError_t result = state.start();
   if (result == cudaSuccess) result = body(state);

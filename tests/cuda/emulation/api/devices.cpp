@@ -56,7 +56,7 @@ std::optional<std::size_t> attribute_of(const cudaDeviceProp& properties, cudaDe
 }  // namespace
 
 cudaError_t cudaDriverGetVersion(int* version) {
-  const std::lock_guard lock(runtime().mutex);
+  const std::scoped_lock lock(runtime().mutex);
   ++runtime().counters.calls;
   *version = runtime().machine.driver_version;
   return cudaSuccess;

@@ -33,7 +33,7 @@ CUresult get_context_device(CUdevice* device) {
 }
 
 CUresult get_stream_context(CUstream handle, CUcontext* context) {
-  const std::lock_guard lock(runtime().mutex);
+  const std::scoped_lock lock(runtime().mutex);
   const Stream* stream = runtime().find_stream(handle);
   if (!stream) return CUDA_ERROR_INVALID_HANDLE;
   *context = context_of(stream->device);

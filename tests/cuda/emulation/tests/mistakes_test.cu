@@ -43,7 +43,7 @@ Outcome run_in_child(Program program, bool wrong) {
   }
   Outcome outcome;
   waitpid(child, &outcome.status, 0);
-  std::rewind(errors);
+  REQUIRE(std::fseek(errors, 0, SEEK_SET) == 0);
   for (int next = 0; (next = std::fgetc(errors)) != EOF;) outcome.errors += static_cast<char>(next);
   std::fclose(errors);
   if (WIFSIGNALED(outcome.status) && WTERMSIG(outcome.status) == SIGSEGV) outcome.errors += "segmentation fault";
