@@ -18,10 +18,10 @@ namespace sheaf {
 
 // NOLINTBEGIN(google-explicit-constructor): arguments convert, as in `.arguments = {x, y}`.
 
-/// A buffer argument of an Aggregate. It keeps its storage alive.
+/// An operand of an Aggregate. It keeps its storage alive.
 class SHEAF_API Argument {
  public:
-  /// Is absent, but keeps its place in the list.
+  /// An absent operand, which keeps its place in the list.
   Argument() = default;
   /// All of the buffer, as a vector. An empty handle is absent.
   Argument(const DataBuffer& buffer) : Argument(buffer ? buffer.vector(buffer.length()) : Matrix()) {}
@@ -37,8 +37,8 @@ class SHEAF_API Argument {
   std::shared_ptr<detail::Storage> storage_;
 };
 
-/// A real argument of an Aggregate: a Scalar, or an integer, which keeps all 64 bits where the op takes it as a seed.
-/// It keeps an element's storage alive.
+/// A scalar of an Aggregate: a Scalar, or an integer, which keeps all 64 bits where the op takes it as a seed. It keeps
+/// an element's storage alive.
 class SHEAF_API RealArgument {
  public:
   RealArgument(double value) noexcept : scalar_(value) {}
@@ -48,7 +48,7 @@ class SHEAF_API RealArgument {
   RealArgument(T value) noexcept : scalar_(static_cast<double>(value)), integer_(static_cast<std::uint64_t>(value)) {}
 
   [[nodiscard]] const Scalar& scalar() const noexcept { return scalar_; }
-  /// Modulo 2^64, if it was made from an integer.
+  /// The value modulo 2^64, if it was made from an integer.
   [[nodiscard]] std::optional<std::uint64_t> integer() const noexcept { return integer_; }
 
  private:
@@ -71,36 +71,42 @@ class KeptResult {
 
 }  // namespace detail
 
-/// An op's name and its five lists of arguments. The op is one of ND4J's ("aggregate_skipgram"), a native one ("gemm"),
-/// or a plugin's or program's own ("owner.op"). Batch::add copies the lists, so one Aggregate can be changed and added
-/// again. Like any item, a bad one is refused when its batch is prepared or run.
+/// An op's name and its five lists of arguments. The op is one of ND4J's ("aggregate_skipgram"), a built-in one
+/// ("gemm"), or a plugin op or host op ("owner.op"). Batch::add copies the lists, so one Aggregate can be changed and
+/// added again. Like any item, a bad one is refused when its batch is prepared or run.
 ///
 /// Threads may share an Aggregate that none changes. The queries throw an Error if no op has the name.
 struct Aggregate {
   std::string name;
-  /// Absent ones at the end may be left out.
+  /// The operands. Absent ones at the end may be left out.
   std::vector<Argument> arguments{};
+  /// Only a plugin op takes shapes.
   std::vector<ShapeInfo> shapes{};
+  /// The integers.
   std::vector<std::int64_t> index_arguments{};
   std::vector<std::vector<std::int64_t>> int_arrays{};
+  /// The scalars.
   std::vector<RealArgument> real_arguments{};
 
-  /// The op's limits. A plugin's own op is looked up on the backend of the first argument that is present.
+  /// The op's limits. A plugin op is looked up on the backend of the first argument that is present.
   [[nodiscard]] SHEAF_API OpInfo info() const;
-  /// -1 for a plugin's or a program's own op.
+  /// The op's number, or -1 for a plugin op or host op.
   [[nodiscard]] int op_number() const { return info().number; }
 
   // ND4J's figures, for the type of the first argument that is present. Sheaf sizes batches and launches by itself.
 
   /// The bytes that ND4J packs 512 items of this op into.
   [[nodiscard]] SHEAF_API std::int64_t required_batch_memory() const;
-  /// In bytes. This and the next are 0 for "aggregate_gemm", and for ops that are not ND4J's.
+  /// The bytes of shared memory that ND4J's GPU kernel asks for; 0 for "aggregate_gemm" and for ops that are not
+  /// ND4J's.
   [[nodiscard]] SHEAF_API std::int64_t shared_memory() const;
+  /// The threads that ND4J's GPU kernel asks for; 0 for the same ops.
   [[nodiscard]] SHEAF_API int threads_per_instance() const;
 
-  /// The final result of "aggregate_dot" and "dot" is the first element of their third argument, so each run sets it,
-  /// and both calls wait for submitted work. For any other op it is 0 until it is set.
+  /// For "aggregate_dot" and "dot", the first element of the third operand, so each run sets it, and this call waits
+  /// for submitted work. For any other op it is 0 until it is set.
   [[nodiscard]] SHEAF_API double final_result() const;
+  /// Sets what `final_result` gives.
   SHEAF_API void set_final_result(double value);
 
   detail::KeptResult kept_result{};  ///< Opaque. It is public only because designated initialisers need that.

@@ -9,7 +9,7 @@
 
 namespace sheaf {
 
-/// A backend with one allocator treats them all alike.
+/// Where a buffer's memory comes from. A backend with one allocator treats all modes alike.
 enum class AllocationMode : std::uint8_t {
   pooled = SHEAF_ALLOCATE_POOLED,  ///< Freed memory is kept for the next buffer of about that size.
   heap = SHEAF_ALLOCATE_HEAP,      ///< From the plain allocator, and freed at once.
@@ -19,7 +19,8 @@ enum class AllocationMode : std::uint8_t {
 /// "pooled", "heap" or "direct".
 [[nodiscard]] SHEAF_API std::string_view name_of(AllocationMode mode) noexcept;
 
-/// Takes those names, and "javacpp" for `pooled`, in any letter case and with spaces round them. Throws for any other.
+/// The mode with this name, ignoring letter case and surrounding spaces; "javacpp" means `pooled`. Any other name is an
+/// Error that lists the right ones.
 [[nodiscard]] SHEAF_API AllocationMode parse_allocation_mode(std::string_view name);
 
 }  // namespace sheaf

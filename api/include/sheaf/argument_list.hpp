@@ -11,7 +11,8 @@
 
 namespace sheaf {
 
-/// Owns its values. It is made from braces, which allocates only for more than 8 values, or from a vector.
+/// A list in HostArguments, which owns its values. It is made from braces, which allocates only for more than 8 values,
+/// or from a vector.
 template <class T>
 class ArgumentList {
   static_assert(std::is_trivially_copyable_v<T>);

@@ -11,8 +11,9 @@
 
 namespace sheaf {
 
-/// What files and DLPack carry. Element (i, j, ...) is at `offset + i * strides[0] + j * strides[1] + ...` in the
-/// buffer. Copies share the buffer's storage.
+/// A buffer with a shape, as files and DLPack carry. Element (i, j, ...) is at `offset + i * strides[0] + j *
+/// strides[1] + ...` in the buffer. Copies share the buffer's storage, and threads may share an Array that none assigns
+/// to.
 class SHEAF_API Array {
  public:
   /// Holds nothing, and is no operand.

@@ -31,8 +31,8 @@ struct SupportedOp {
   std::vector<DataType> types;
 };
 
-/// A reference-counted handle, from load_backend. Any thread may use it, and it may be a global. The backend closes
-/// when its last handle, buffer, plan and event are gone.
+/// A reference-counted handle to an open backend, from load_backend. Any thread may use it, and it may be a global. The
+/// backend closes when its last handle, buffer, plan and event are gone.
 class SHEAF_API Backend {
  public:
   /// Holds nothing; any use throws.
@@ -43,7 +43,7 @@ class SHEAF_API Backend {
   /// True for handles to one backend. Only these can use each other's buffers.
   [[nodiscard]] bool operator==(const Backend& other) const noexcept { return state_ == other.state_; }
 
-  /// "cpu", for example.
+  /// The backend's name, such as "cpu".
   [[nodiscard]] std::string name() const;
 
   /// What the backend says about itself. The CPU gives "device", "instruction_set" and "threads".
@@ -55,29 +55,33 @@ class SHEAF_API Backend {
   /// True if the host can address the backend's memory, which `wrap` needs.
   [[nodiscard]] bool host_addressable() const;
 
-  /// True if it runs the ops that a program makes with register_op.
+  /// True if it runs host ops, which a program makes with register_op.
   [[nodiscard]] bool runs_host_ops() const;
 
-  /// Sheaf's ops and the plugin's own.
+  /// The built-in ops and plugin ops that it runs.
   [[nodiscard]] std::vector<SupportedOp> ops() const;
-  /// Also knows the program's own ops, for which `type` may be that of any operand.
+  /// True if it runs the op in this type. For a host op, `type` may be that of any operand.
   [[nodiscard]] bool supports(std::string_view op, DataType type) const;
 
-  /// Like sheaf::op_info, but knows the plugin's own ops too.
+  /// Like sheaf::op_info, but also knows this backend's plugin ops.
   [[nodiscard]] OpInfo op_info(std::string_view op) const;
 
-  /// Handles to the backend's one executor and its two caches.
+  /// A handle to the backend's one executor.
   [[nodiscard]] AggregateExecutor executor() const;
+  /// A handle to its cache of constants.
   [[nodiscard]] ConstantHandler constants() const;
+  /// A handle to its cache of shapes.
   [[nodiscard]] ShapeHelper shapes() const;
 
-  /// A buffer whose contents are unspecified. Here and below, no `mode` means `allocation_mode()`, and a lack of memory
-  /// is an `out_of_memory` error, after which the backend still works.
+  /// A new buffer whose contents are unspecified. Here, and in `zeros` and `upload`, no `mode` means
+  /// `allocation_mode()`. If memory is short, the call may wait for pending runs to release some, and otherwise throws
+  /// `out_of_memory`, after which the backend still works.
   [[nodiscard]] DataBuffer allocate(DataType type, std::int64_t length, std::optional<AllocationMode> mode = {}) const;
 
+  /// A new buffer of zeros.
   [[nodiscard]] DataBuffer zeros(DataType type, std::int64_t length, std::optional<AllocationMode> mode = {}) const;
 
-  /// A buffer that holds a copy of `values`, in their type.
+  /// A new buffer that holds a copy of `values`, in their type. They may be changed or freed once this returns.
   template <HostArray Range>
   [[nodiscard]] DataBuffer upload(const Range& values, std::optional<AllocationMode> mode = {}) const {
     return upload(data_type_of<std::ranges::range_value_t<Range>>, std::ranges::data(values),
@@ -89,7 +93,7 @@ class SHEAF_API Backend {
     return upload(data_type_of<T>, values.begin(), std::ranges::ssize(values), mode);
   }
 
-  /// A template, so that a braced list of mixed numbers is not taken for booleans.
+  /// The same for booleans. It is a template so that a braced list of mixed numbers is not taken for them.
   template <std::same_as<bool> T>
   [[nodiscard]] DataBuffer upload(const std::vector<T>& values, std::optional<AllocationMode> mode = {}) const {
     const std::vector<std::uint8_t> unpacked(values.begin(), values.end());
@@ -115,25 +119,29 @@ class SHEAF_API Backend {
   [[nodiscard]] DataBuffer adopt(DataType type, std::uint64_t address, std::int64_t length, bool writable,
                                  std::shared_ptr<const void> owner = nullptr) const;
 
-  /// The default for new buffers, through every handle to this backend. At first it is SHEAF_ALLOC, or else `pooled`.
+  /// The default mode for new buffers. At first it is SHEAF_ALLOC, or else `pooled`.
   [[nodiscard]] AllocationMode allocation_mode() const;
+  /// Changes the default mode, for every handle to this backend.
   void set_allocation_mode(AllocationMode mode) const;
 
-  /// The bytes of buffers, constants and workspaces, as asked for: now, and at most since the last reset. Shapes and
-  /// wrapped memory do not count.
+  /// The bytes of buffers, constants and workspaces that exist, as they were asked for. Shapes and wrapped memory do
+  /// not count.
   [[nodiscard]] std::uint64_t live_bytes() const;
+  /// The most live bytes since the backend opened, or since `reset_peak_bytes`.
   [[nodiscard]] std::uint64_t peak_bytes() const;
   void reset_peak_bytes() const;
 
-  /// Bounds live and pooled bytes together, with the overhead of each buffer. The pool gives way first, and then cached
-  /// constants that nobody holds. At first there is none. A limit below the live bytes frees no buffer, and refuses new
-  /// ones.
+  /// The bound that `set_memory_limit` has set. At first there is none.
   [[nodiscard]] std::optional<std::uint64_t> memory_limit() const;
+  /// Bounds live and pooled bytes together, with the overhead of each buffer. The pool gives way first, and then cached
+  /// constants that nobody holds. A limit below the live bytes frees no buffer, and refuses new ones.
   void set_memory_limit(std::optional<std::uint64_t> bytes) const;
 
-  /// The freed memory that is kept for reuse, and the most that may be. Both are 0 on a backend without a pool.
+  /// The freed memory that is kept for reuse.
   [[nodiscard]] std::uint64_t pooled_bytes() const;
+  /// The most that the pool keeps; 0 on a backend without one.
   [[nodiscard]] std::uint64_t pool_limit() const;
+  /// Changes the pool's limit. 0 turns the pool off.
   void set_pool_limit(std::uint64_t bytes) const;
 
   /// Gives all pooled memory back to the system.

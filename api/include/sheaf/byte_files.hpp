@@ -19,7 +19,7 @@ class InputState;
 struct OutputState;
 }  // namespace detail
 
-/// Is read once, from start to end, so it may be a pipe. It is unpacked if its content is gzip.
+/// A file that is read once, from start to end, so it may be a pipe. It is decompressed if its content is gzip.
 class SHEAF_API InputFile {
  public:
   /// "-" is standard input. Waits for the first bytes.
@@ -34,7 +34,7 @@ class SHEAF_API InputFile {
   std::shared_ptr<detail::InputState> state_;
 };
 
-/// Is replaced only by a complete file, as with `write_npy`. It is packed as gzip if its name ends with ".gz".
+/// A file that is replaced only by a complete one, as with `write_npy`. It is gzipped if its name ends with ".gz".
 class SHEAF_API OutputFile {
  public:
   /// Takes all the bytes, or throws.

@@ -23,6 +23,7 @@ class SHEAF_API Cache {
   /// What counts against the budget, and never more than it.
   [[nodiscard]] std::uint64_t cached_bytes() const;
 
+  /// The most bytes that the cache keeps.
   [[nodiscard]] std::uint64_t budget() const;
 
   /// Evicts what no longer fits, beginning with what was not used lately. With 0, nothing is cached.
@@ -31,8 +32,9 @@ class SHEAF_API Cache {
   /// Evicts everything. The counts of hits and misses go on.
   void purge() const;
 
-  /// Lookups since the backend opened. A miss is one that had to place its result on the backend.
+  /// The lookups, since the backend opened, that found their entry.
   [[nodiscard]] std::uint64_t hits() const;
+  /// The lookups that had to place their result on the backend.
   [[nodiscard]] std::uint64_t misses() const;
 
  protected:

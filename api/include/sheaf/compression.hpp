@@ -12,7 +12,8 @@
 
 namespace sheaf {
 
-/// All but gzip are lossy: they convert each element, without scaling, and take no complex numbers.
+/// A way to compress a buffer. All but gzip are lossy: they convert each element, without scaling, and take no complex
+/// numbers.
 enum class Codec : std::uint8_t {
   gzip = 1,
   f16 = 2,
@@ -29,7 +30,7 @@ enum class Codec : std::uint8_t {
 /// to its elements, and its use as an operand, are errors. Waits for earlier work, and runs on the host.
 [[nodiscard]] SHEAF_API DataBuffer compress(const DataBuffer& buffer, Codec codec);
 
-/// A new buffer with the type and length that `compress` was given.
+/// A new buffer with the type and length that `compress` was given. Waits for earlier work, and runs on the host.
 [[nodiscard]] SHEAF_API DataBuffer decompress(const DataBuffer& compressed);
 
 /// A compressed buffer on `backend` that holds a copy of `payload`: the bytes of one that `codec` made of `length`
@@ -37,9 +38,11 @@ enum class Codec : std::uint8_t {
 [[nodiscard]] SHEAF_API DataBuffer upload_compressed(const Backend& backend, std::span<const std::byte> payload,
                                                      Codec codec, DataType type, std::int64_t length);
 
-/// Like `decompress`, these three throw for a buffer that is not compressed.
+/// The codec that made a compressed buffer. Throws for any other buffer.
 [[nodiscard]] SHEAF_API Codec codec_of(const DataBuffer& compressed);
+/// The type that `decompress` would give. Throws for a buffer that is not compressed.
 [[nodiscard]] SHEAF_API DataType decompressed_type(const DataBuffer& compressed);
+/// The length that `decompress` would give. Throws for a buffer that is not compressed.
 [[nodiscard]] SHEAF_API std::int64_t decompressed_length(const DataBuffer& compressed);
 
 }  // namespace sheaf

@@ -14,8 +14,8 @@
 
 namespace sheaf {
 
-/// From Backend::constants. A constant is a buffer that can never be written. Constants with the same type and the same
-/// bytes share their storage while it is cached.
+/// A backend's cache of constants, from Backend::constants. A constant is a buffer that can never be written. Those
+/// with the same type and the same bytes share their storage while it is cached.
 ///
 /// The budget is 64 MiB at first, and counts the bytes of the elements alone. A constant that is larger works like any
 /// other, but is not cached. The cache holds one constant for each KiB of the budget at most, or 4096 if that is more.
@@ -36,7 +36,7 @@ class SHEAF_API ConstantHandler : public Cache {
     return get(std::span(values), type, options);
   }
 
-  /// A template, so that a braced list of mixed numbers is not taken for booleans.
+  /// The same for booleans. It is a template so that a braced list of mixed numbers is not taken for them.
   template <std::same_as<bool> T>
   [[nodiscard]] DataBuffer get(const std::vector<T>& values, DataType type) const {
     return get(std::vector<std::uint8_t>(values.begin(), values.end()), type);

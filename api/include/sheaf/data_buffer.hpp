@@ -73,7 +73,7 @@ class SHEAF_API DataBuffer {
   [[nodiscard]] std::size_t element_size() const { return size_of(type()); }
   [[nodiscard]] std::size_t size_bytes() const { return static_cast<std::size_t>(length()) * element_size(); }
 
-  /// Of element 0, among the backend's addresses. Access through it is the caller's to synchronise.
+  /// The address of element 0, in the backend's own space. Access through it is the caller's to synchronise.
   [[nodiscard]] std::uint64_t address() const;
 
   // ---- Views ----
@@ -86,8 +86,9 @@ class SHEAF_API DataBuffer {
   /// The buffer that covers the whole storage, which may be this one.
   [[nodiscard]] DataBuffer root() const;
 
-  /// Where element 0 is in the parent, and in the root.
+  /// Where element 0 is in the parent.
   [[nodiscard]] std::int64_t offset() const;
+  /// Where element 0 is in the root.
   [[nodiscard]] std::int64_t original_offset() const;
   /// The root's length.
   [[nodiscard]] std::int64_t underlying_length() const;
@@ -108,15 +109,17 @@ class SHEAF_API DataBuffer {
     return {region(), rows, cols, offset, row_stride, col_stride};
   }
 
-  /// `offset` is where element 0 is, also when the stride is negative.
+  /// A vector operand. `offset` is where its element 0 is, also when the stride is negative.
   [[nodiscard]] Vector vector(std::int64_t length, std::int64_t offset = 0, std::int64_t stride = 1) const noexcept {
     return {region(), length, offset, stride};
   }
 
+  /// One element, as an operand or a Scalar.
   [[nodiscard]] Element element(std::int64_t index) const noexcept { return {region(), index}; }
 
   // ---- Access ----
 
+  /// One element, converted to T. Waits for earlier work.
   template <ElementType T>
   [[nodiscard]] T get(std::int64_t index, const ConvertOptions& options = {}) const {
     T value{};
@@ -124,11 +127,13 @@ class SHEAF_API DataBuffer {
     return value;
   }
 
+  /// Converts `value` to the buffer's type, and stores it.
   template <ElementType T>
   void put(std::int64_t index, T value, const ConvertOptions& options = {}) const {
     write_elements(index, {data_type_of<T>, &value, 1}, options);
   }
 
+  /// The elements of a slice, converted to T. Waits for earlier work.
   template <ElementType T>
   [[nodiscard]] std::vector<T> read(const Slice& slice, const ConvertOptions& options = {}) const {
     // std::vector<bool> packs its bits, so booleans arrive as bytes.
@@ -142,6 +147,7 @@ class SHEAF_API DataBuffer {
     }
   }
 
+  /// All elements, converted to T. Waits for earlier work.
   template <ElementType T>
   [[nodiscard]] std::vector<T> to_vector(const ConvertOptions& options = {}) const {
     return read<T>({}, options);
@@ -176,9 +182,11 @@ class SHEAF_API DataBuffer {
     set_data(std::span(values), options);
   }
 
-  /// The elements as they are stored, in the host's byte order. The offsets count bytes.
+  /// The elements as they are stored, in the host's byte order.
   [[nodiscard]] std::vector<std::byte> to_bytes() const;
+  /// Fills `to` with the stored bytes from `byte_offset` on.
   void read_bytes(std::span<std::byte> to, std::int64_t byte_offset = 0) const;
+  /// Stores the bytes from `byte_offset` on.
   void write_bytes(std::span<const std::byte> from, std::int64_t byte_offset = 0) const;
 
   /// Waits for submitted work, and gives the elements to the host: `map<const float>()` to read, and `map<float>()` to
@@ -198,7 +206,7 @@ class SHEAF_API DataBuffer {
     fill_elements(offset, {data_type_of<T>, &value, 1}, options);
   }
 
-  /// `this[indices[i]] = values[i]`. Where an index repeats, the last value stays.
+  /// Sets `this[indices[i]] = values[i]`. The indices are integers, and where one repeats, the last value stays.
   template <HostArray Indices, HostArray Range>
   requires detail::IndexType<std::ranges::range_value_t<Indices>>
   void scatter(const Indices& indices, const Range& values, const ConvertOptions& options = {}) const {
@@ -243,8 +251,8 @@ class SHEAF_API DataBuffer {
   /// Sends the writes of the storage's open mappings to the device, waits for all submitted work, and clears `dirty`.
   void flush() const;
 
-  /// Writes to a constant are refused: through any view, and by any batch or plan that is submitted from now on. Cached
-  /// constants and wraps of const memory can never be made writable.
+  /// Makes the storage refuse writes: through any view, and by any batch or plan that is submitted from now on. Throws
+  /// while it is mapped for writing. Cached constants and wraps of const memory can never be made writable.
   void set_constant(bool constant = true) const;
   [[nodiscard]] bool is_constant() const;
 
@@ -254,13 +262,15 @@ class SHEAF_API DataBuffer {
   void unpersist() const;
   [[nodiscard]] bool is_persistent() const;
 
-  /// A set of names, for programs that track who uses a buffer. It has no effect on lifetime. The first two return
-  /// whether the set changed, and the third lists it in order.
-  bool add_reference(std::string_view name) const;     // NOLINT(modernize-use-nodiscard): the result is optional
+  /// Adds a name to a set that the storage keeps for programs that track who uses it, and returns whether it is new.
+  /// The set has no effect on lifetime.
+  bool add_reference(std::string_view name) const;  // NOLINT(modernize-use-nodiscard): the result is optional
+  /// Removes a name from that set, and returns whether it was there.
   bool remove_reference(std::string_view name) const;  // NOLINT(modernize-use-nodiscard)
+  /// The names in that set, sorted.
   [[nodiscard]] std::vector<std::string> references() const;
 
-  /// Above 0, and never the same for two storages of a process.
+  /// A number above 0 that no other storage of the process has or will have.
   [[nodiscard]] std::uint64_t tracking_id() const;
 
   /// A compressed buffer holds its payload as u8. Its bytes can be read, but it has no elements to read, write, view or

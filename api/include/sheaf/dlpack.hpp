@@ -20,6 +20,7 @@
 
 namespace sheaf {
 
+/// Options for from_dlpack.
 struct ImportOptions {
   /// Makes the array a constant that can never be made writable. A DLManagedTensor cannot say that it is read-only, so
   /// set this for one from a library whose arrays are immutable, such as JAX.
@@ -197,7 +198,7 @@ inline void check_not_null(const void* tensor) {
 
 #if defined(DLPACK_MAJOR_VERSION) && DLPACK_MAJOR_VERSION == 1
 
-/// As above. A read-only tensor gives a constant, and another major version is refused.
+/// The same for a versioned tensor. A read-only one gives a constant, and another major version is refused.
 [[nodiscard]] inline Array from_dlpack(const Backend& backend, DLManagedTensorVersioned* tensor,
                                        const ImportOptions& options = {}) {
   detail::dlpack::check_not_null(tensor);

@@ -13,7 +13,7 @@
 
 namespace sheaf {
 
-/// A call that throws this has left every buffer as it was, unless it is an ItemError.
+/// What Sheaf throws. A call that throws it has left every buffer as it was, unless it is an ItemError.
 class SHEAF_API Error : public std::runtime_error {
  public:
   Error(ErrorCode code, const std::string& message);
@@ -51,7 +51,7 @@ class SHEAF_API ItemError : public Error {
   ItemError& operator=(const ItemError&) = default;
   ~ItemError() override;
 
-  /// In the order of their batches, then of their items.
+  /// The failures, in the order of their batches and then of their items. They live as long as the error.
   [[nodiscard]] const std::vector<ItemFailure>& failures() const noexcept { return *failures_; }
 
  private:

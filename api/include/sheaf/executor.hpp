@@ -15,10 +15,10 @@
 
 namespace sheaf {
 
-/// One submission. Dropping the event neither waits for the work nor cancels it.
+/// A handle to one run of a plan, which any thread may use. Dropping it neither waits for the work nor cancels it.
 class SHEAF_API Event {
  public:
-  /// Has finished, with no failures.
+  /// An event that has finished, with no failures.
   Event() = default;
 
   /// Above 0, and larger for each later run on a backend. 0 for an event that stands for no run.
@@ -41,8 +41,8 @@ class SHEAF_API Event {
   std::shared_ptr<detail::Submission> state_;
 };
 
-/// A validated, scheduled and compiled batch. It keeps its buffers alive, sees their current contents, and replays
-/// without allocating. It does not need the Batch that it came from.
+/// A validated, scheduled and compiled batch, which any thread may run. It keeps its buffers alive, sees their current
+/// contents, and replays without allocating. It does not need the Batch that it came from.
 class SHEAF_API Plan {
  public:
   /// Holds nothing. Its size is 0, and running it throws.
@@ -53,7 +53,7 @@ class SHEAF_API Plan {
   /// The number of items.
   [[nodiscard]] std::size_t size() const noexcept;
 
-  /// Like `submit().wait()`, but no other thread's read can throw this run's failures.
+  /// Runs the plan and blocks, like `submit().wait()`, except that no other thread's read can throw its failures.
   void run() const;
 
   /// Starts a run, which may finish before this returns. The plan may be submitted again, or dropped, meanwhile.
@@ -66,7 +66,7 @@ class SHEAF_API Plan {
   std::shared_ptr<detail::PlanState> state_;
 };
 
-/// A backend's one executor, from Backend::executor.
+/// A backend's one executor, from Backend::executor. Any thread may use it.
 ///
 /// Each call that takes a batch validates all of it first. A refusal is an Error that names the item, op, operand and
 /// numbers, and nothing has been written. The batch is free for other use when the call returns.
@@ -77,13 +77,13 @@ class SHEAF_API AggregateExecutor {
 
   explicit operator bool() const noexcept { return state_ != nullptr; }
 
-  /// Runs nothing.
+  /// Validates, schedules and compiles the batch, and runs nothing.
   [[nodiscard]] Plan prepare(const Batch& batch) const;
 
-  /// `prepare(batch).run()`.
+  /// Prepares the batch, runs it, and blocks until it has finished, as Plan::run does.
   void run(const Batch& batch) const;
 
-  /// `prepare(batch).submit()`.
+  /// Prepares the batch, and starts a run, as Plan::submit does.
   Event submit(const Batch& batch) const;  // NOLINT(modernize-use-nodiscard): the next wait reports its failures
 
   /// Blocks until all submitted work has finished. Throws an ItemError for the unseen failures of the runs that

@@ -1,6 +1,7 @@
 // Marks what libsheaf.so exports, and names the types that handles hide.
 #pragma once
 
+/// Marks a class or function that libsheaf.so exports.
 #define SHEAF_API __attribute__((visibility("default")))
 
 /// Nothing in this namespace is for programs to use.

@@ -10,6 +10,7 @@
 
 namespace sheaf {
 
+/// A contiguous range of integers of any width.
 template <class Range>
 concept IntegerArray = std::ranges::contiguous_range<Range> && std::integral<std::ranges::range_value_t<Range>>;
 
@@ -34,9 +35,10 @@ class Integers {
   DataType type_ = DataType::i64;
 };
 
-/// Item i is a Gemm of the `m[i]` x `k[i]` matrix at `a_offsets[i]` and the `k[i]` x `n[i]` matrix at `b_offsets[i]`,
-/// into the `m[i]` x `n[i]` matrix at `c_offsets[i]`. Each matrix is packed. The six arrays have one length, and are
-/// needed only until Batch::add returns. Set `beta = 1` for items that add into shared blocks.
+/// Many gemms in one call to Batch::add. Item i is a Gemm of the `m[i]` x `k[i]` matrix at `a_offsets[i]` and the
+/// `k[i]` x `n[i]` matrix at `b_offsets[i]`, into the `m[i]` x `n[i]` matrix at `c_offsets[i]`. Each matrix is packed.
+/// The six arrays have one length, and are needed only until Batch::add returns. Set `beta = 1` for items that add into
+/// shared blocks.
 struct Gemms {
   DataBuffer a;
   DataBuffer b;

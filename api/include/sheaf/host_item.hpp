@@ -1,4 +1,4 @@
-// One item of a program's own op, as that op's functions see it.
+// One item of a host op, as that op's functions see it.
 #pragma once
 
 #include <concepts>
@@ -19,7 +19,8 @@ struct HostItemState;
 
 }  // namespace detail
 
-/// Picks an operand, integer or real: by its name, or, a little faster, by its place in its list.
+/// Picks an operand, integer or scalar: by its name, or, a little faster, by its position in its list. It borrows the
+/// name.
 class ArgumentKey {
  public:
   // NOLINTBEGIN(google-explicit-constructor): as in `item.input<float>("x")` and `item.real(0)`.
@@ -63,7 +64,7 @@ class SHEAF_API HostOutline {
   const detail::HostItemState* state_;
 };
 
-/// An item that is running.
+/// An item that is running. It and its views are valid until the op's function returns.
 class SHEAF_API HostItem : public HostOutline {
  public:
   using HostOutline::HostOutline;
@@ -82,7 +83,7 @@ class SHEAF_API HostItem : public HostOutline {
     return {found.name, *found.operand};
   }
 
-  /// The number, or the value that its element has now.
+  /// A scalar's value: the number, or what its element holds now.
   [[nodiscard]] double real(const ArgumentKey& key) const;
 
  private:

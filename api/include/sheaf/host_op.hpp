@@ -1,4 +1,4 @@
-// A program's own ops: host functions whose items join ordinary batches.
+// Host ops: a program's own functions, whose items join ordinary batches.
 #pragma once
 
 #include <concepts>
@@ -36,12 +36,13 @@ struct OperandSpec {
   }
 };
 
-/// An operand that has one of these types, or any type if none is given: `reads<float, double>("x")`.
+/// An input that has one of these types, or any type if none is given: `reads<float, double>("x")`.
 template <ElementType... Types>
 [[nodiscard]] OperandSpec reads(std::string_view name) {
   return {.name = std::string(name), .written = false, .types = {data_type_of<Types>...}};
 }
 
+/// Like `reads`, for an operand that the function writes, and may read too.
 template <ElementType... Types>
 [[nodiscard]] OperandSpec writes(std::string_view name) {
   return {.name = std::string(name), .written = true, .types = {data_type_of<Types>...}};
@@ -52,8 +53,8 @@ struct HostOpSpec {
   /// "owner.op": two words of ASCII letters, digits, `_` and `-`. The owner "sheaf" is reserved.
   std::string name;
   std::vector<OperandSpec> operands{};  ///< At most 64.
-  std::vector<std::string> integers{};  ///< Their names. At most 255, and so with the reals.
-  std::vector<std::string> reals{};
+  std::vector<std::string> integers{};  ///< The integers' names. At most 255.
+  std::vector<std::string> reals{};     ///< The scalars' names. At most 255.
   /// An output may be the identical view of an input. Any other overlap of an output is always refused.
   bool in_place = false;
   /// Called for each item when its batch is prepared, on that thread, after Sheaf's own checks. If it throws, the batch
@@ -75,7 +76,7 @@ struct HostOpRegistration;
 
 }  // namespace detail
 
-/// A reference-counted handle, from register_op. Any thread may use it, and it may be a global.
+/// A reference-counted handle to a host op, from register_op. Any thread may use it, and it may be a global.
 ///
 /// The name stays registered until the last handle is gone. The function also lives as long as a plan that has items of
 /// it, or a batch that was given the handle.

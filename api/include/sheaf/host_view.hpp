@@ -1,4 +1,4 @@
-// An operand's elements, as a host function sees them.
+// An operand's elements, as a host op sees them.
 #pragma once
 
 #include <cstddef>
@@ -21,7 +21,7 @@ namespace detail {
 
 }  // namespace detail
 
-/// From HostItem: a strided matrix, which is read-only if T is const. A vector is one column. It borrows the buffer's
+/// A strided matrix from HostItem, which is read-only if T is const. A vector is one column. It borrows the buffer's
 /// own memory, until the function returns.
 ///
 /// An index outside the operand throws an `out_of_range` Error. `data` and the strides give access without checks.
@@ -49,7 +49,7 @@ class HostView {
   [[nodiscard]] Iterator begin() const noexcept { return {*this, 0}; }
   [[nodiscard]] Iterator end() const noexcept { return {*this, empty() ? 0 : rows()}; }
 
-  /// Element (i, j) is `data()[i * row_stride() + j * col_stride()]`. The stride of a side of length 1 is 0, and an
+  /// Element (i, j) is `data()[i * row_stride() + j * col_stride()]`. A dimension of 1 has the stride 0, and an
   /// empty view's data is null.
   [[nodiscard]] T* data() const noexcept { return reinterpret_cast<T*>(operand_.address); }
   [[nodiscard]] std::int64_t row_stride() const noexcept { return operand_.row_stride; }
@@ -79,7 +79,7 @@ class HostView {
   const char* name_;
 };
 
-/// Does not need the view that it came from.
+/// Goes through the elements row by row. It does not need the view that it came from.
 template <class T>
 class HostView<T>::Iterator {
  public:

@@ -20,7 +20,7 @@ struct BackendNeeds {
   std::vector<DataType> types{};   ///< Each of `ops` must run in each of these; without `ops`, some op must.
 };
 
-/// What is left unset comes from the environment variable named beside it.
+/// Options for load_backend. What is left unset comes from the environment variable named beside it.
 struct BackendOptions {
   int threads = 0;                             ///< SHEAF_NUM_THREADS
   std::string instruction_set{};               ///< SHEAF_CPU_TARGET

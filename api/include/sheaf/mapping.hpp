@@ -14,6 +14,9 @@ class DataBuffer;
 
 namespace detail {
 
+/// A buffer's elements as a contiguous range, from DataBuffer::map. It is read-only if T is const. It is the buffer's
+/// own memory if the host can address that, and a host mirror if not. It keeps the storage alive, and until it ends, a
+/// batch that uses any of that storage is refused. It is move-only, and access to its elements is not synchronised.
 class MappingState;
 
 SHEAF_API std::span<std::byte> bytes_of(const MappingState& mapping) noexcept;

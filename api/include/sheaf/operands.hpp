@@ -12,6 +12,7 @@ namespace sheaf {
 
 class DataBuffer;
 
+/// Whether a matrix is stored row after row, or column after column.
 enum class Layout : std::uint8_t { row_major, column_major };
 
 namespace detail {
@@ -25,8 +26,9 @@ struct Region {
 
 }  // namespace detail
 
-/// Element (i, j) is at `offset + i * row_stride + j * col_stride`. An input's strides may be zero or negative; an
-/// output's must not put two elements in one place.
+/// An operand whose element (i, j) is at `offset + i * row_stride + j * col_stride`. An input's strides may be zero or
+/// negative; an output's must not put two elements in one place. It is a plain value, and does not keep its buffer
+/// alive.
 class Matrix {
  public:
   /// Belongs to no buffer. It leaves out an optional operand, and is refused as any other.
@@ -61,7 +63,7 @@ class Matrix {
   std::int64_t col_stride_ = 0;
 };
 
-/// Element i is at `offset + i * stride`. As a matrix it is one column, and `transposed()` is one row.
+/// An operand whose element i is at `offset + i * stride`. As a matrix it is one column, and `transposed()` is one row.
 class Vector : public Matrix {
  public:
   Vector() = default;
@@ -89,8 +91,8 @@ class Element : public Vector {
   Element(const detail::Region& region, std::int64_t index) noexcept : Vector(region, 1, index, 1) {}
 };
 
-/// A coefficient: a number, or an f32 or f64 element that is read when the item runs. Either is rounded to the item's
-/// type.
+/// An argument such as `alpha`: a number, or an f32 or f64 element that is read when the item runs. Either is rounded
+/// to the item's type. Like an operand, it only borrows an element's buffer.
 class Scalar {
  public:
   // NOLINTBEGIN(google-explicit-constructor): both convert, as in `.alpha = 2`.

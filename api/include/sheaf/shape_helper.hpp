@@ -13,8 +13,8 @@ namespace sheaf {
 
 class Workspace;
 
-/// From Backend::shapes. Equal shapes share one address while either is held, also after an eviction or a purge. The
-/// budget is 32 MiB at first, and counts each shape's bookkeeping as well as its words.
+/// A backend's cache of shapes, from Backend::shapes. Equal shapes share one address while either is held, also after
+/// an eviction or a purge. The budget is 32 MiB at first, and counts each shape's bookkeeping as well as its words.
 ///
 /// A shape is refused if its rank is above `max_rank`, an extent is negative, or its length or the distance between
 /// two of its elements does not fit in 64 signed bits.
@@ -23,12 +23,13 @@ class SHEAF_API ShapeHelper : public Cache {
   /// Holds nothing; any use throws.
   ShapeHelper() = default;
 
-  /// Packed elements.
+  /// The shape of packed elements.
   [[nodiscard]] ShapeInfo get(DataType type, Layout layout, std::span<const std::int64_t> extents) const;
   [[nodiscard]] ShapeInfo get(DataType type, Layout layout, std::initializer_list<std::int64_t> extents) const {
     return get(type, layout, std::span(extents));
   }
 
+  /// The shape with any strides, also zero or negative ones.
   [[nodiscard]] ShapeInfo get(const ShapeDescriptor& shape) const;
 
   /// Rank 0, and no element.

@@ -33,8 +33,8 @@ struct ShapeDescriptor {
   bool empty = false;
 };
 
-/// A reference-counted handle to an interned shape, from ShapeHelper. It is immutable, and keeps its backend alive. Its
-/// spans are valid while any handle to the shape is held.
+/// A reference-counted handle to an interned shape, from ShapeHelper. It is immutable, so any thread may use it, and it
+/// keeps its backend alive. Its spans are valid while any handle to the shape is held.
 class SHEAF_API ShapeInfo {
  public:
   /// Holds nothing; any use but comparing throws.

@@ -6,14 +6,14 @@
 
 namespace sheaf {
 
-/// Elements that lie one after another. Without a length, it reaches the end of the buffer.
+/// The contiguous elements that a view covers. Without a length, it reaches the end of the buffer.
 struct Window {
   std::int64_t offset = 0;
   std::optional<std::int64_t> length = std::nullopt;
 };
 
-/// Element i is at `offset + i * stride`; the stride may be zero or negative. Without a length, the slice goes on until
-/// it leaves the buffer.
+/// Evenly spaced elements, of which the i-th is at `offset + i * stride`. The stride may be zero or negative. Without a
+/// length, the slice goes on until it leaves the buffer.
 struct Slice {
   std::int64_t offset = 0;
   std::optional<std::int64_t> length = std::nullopt;

@@ -5,10 +5,12 @@
 
 #include "sheaf/export.hpp"
 
-// Of these headers. They are macros so that `#if` can read them.
+/// @{
+/// The version of these headers, as macros so that `#if` can read it.
 #define SHEAF_VERSION_MAJOR 0
 #define SHEAF_VERSION_MINOR 2
 #define SHEAF_VERSION_PATCH 0
+/// @}
 
 namespace sheaf {
 

@@ -25,8 +25,8 @@ class WorkspaceState;
 /// A reference-counted handle. It and its scopes belong to one thread at a time; their buffers are like any other.
 class SHEAF_API Workspace {
  public:
-  /// A buffer may outlive its scope, and the workspace. It then keeps the whole block alive, and the next scope takes
-  /// a new one; `dup` makes a copy that does not.
+  /// Hands out buffers from the block. A buffer may outlive its scope, and the workspace. It then keeps the whole block
+  /// alive, and the next scope takes a new one; `dup` makes a copy that does not.
   class SHEAF_API Scope {
    public:
     Scope(const Scope&) = delete;
@@ -65,8 +65,9 @@ class SHEAF_API Workspace {
   /// The size of the block, in bytes.
   [[nodiscard]] std::uint64_t capacity() const;
 
-  /// What the latest scope has taken from the block, and from elsewhere. Each buffer counts as a multiple of 64 bytes.
+  /// What the latest scope has taken from the block. Each buffer counts as a multiple of 64 bytes.
   [[nodiscard]] std::uint64_t used_bytes() const;
+  /// What it has taken from elsewhere, counted in the same way.
   [[nodiscard]] std::uint64_t spilled_bytes() const;
 
  private:
