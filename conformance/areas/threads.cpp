@@ -1,31 +1,15 @@
 // One backend, used from several threads at once.
 #include <algorithm>
 #include <array>
-#include <future>
-#include <latch>
 
 #include "areas.hpp"
+#include "model/each_thread.hpp"
 #include "op_cases.hpp"
 #include "sheaf/constant_handler.hpp"
 #include "sheaf/shape_helper.hpp"
 
 namespace sheaf::check {
 namespace {
-
-constexpr int thread_count = 4;
-
-/// Starts the calls together, and throws what any of them threw.
-void on_each_thread(const std::function<void(int)>& call) {
-  std::latch start(thread_count);
-  std::array<std::future<void>, thread_count> calls;
-  for (int thread = 0; thread < thread_count; ++thread) {
-    calls.at(thread) = std::async(std::launch::async, [&, thread] {
-      start.arrive_and_wait();
-      call(thread);
-    });
-  }
-  for (std::future<void>& each : calls) each.get();
-}
 
 /// Each thread has a seed of its own. Their steps come in no fixed order, and so serve only as signs of life.
 void side_by_side(const Subject& subject, const std::function<void(const Subject&)>& run) {

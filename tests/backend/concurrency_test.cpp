@@ -1,28 +1,12 @@
 // One backend, used from several threads at once.
-#include <future>
-#include <latch>
 
 #include "checks.hpp"
+#include "model/each_thread.hpp"
 #include "model/host_model.hpp"
 #include "model/random_program.hpp"
 
 namespace sheaf::test {
 namespace {
-
-constexpr int thread_count = 4;
-
-/// Starts the calls together, and throws what any of them threw.
-void on_each_thread(const std::function<void(int)>& call) {
-  std::latch start(thread_count);
-  std::array<std::future<void>, thread_count> calls;
-  for (int thread = 0; thread < thread_count; ++thread) {
-    calls.at(thread) = std::async(std::launch::async, [&, thread] {
-      start.arrive_and_wait();
-      call(thread);
-    });
-  }
-  for (std::future<void>& each : calls) each.get();
-}
 
 TEST_CASE("threads run batches of their own") {
   std::array<std::string, thread_count> faults;
