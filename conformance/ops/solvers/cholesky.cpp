@@ -4,6 +4,7 @@
 #include "ops/solvers/accuracy.hpp"
 #include "ops/solvers/factorisations.hpp"
 #include "ops/solvers/matrices.hpp"
+#include "ops/solvers/nearly_singular.hpp"
 
 namespace sheaf::check {
 namespace {
@@ -133,6 +134,13 @@ Trial any_cholesky(Cases& cases, std::int64_t size, bool fails) {
       cases, size, variant,
       fails ? cases.random().one_of({Pivot::zero, Pivot::negative, Pivot::nan, Pivot::nan_from_its_row})
             : Pivot::sound);
+}
+
+void verify_nearly_singular_cholesky(const Subject& subject, DataType type, std::int64_t size) {
+  const Draw draw = [=](Cases& cases) {
+    return cholesky::difficult(cases, cases.random().at_most(size), static_cast<int>(Difficulty::nearly_singular));
+  };
+  residual_case({draw}, cholesky::equation_of).run(subject, type);
 }
 
 }  // namespace sheaf::check

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cfloat>
 #include <cmath>
-#include <numeric>
 #include <utility>
 
 namespace sheaf::check {
@@ -65,11 +64,16 @@ Dense operator*(const Dense& a, const Dense& b) {
   return product;
 }
 
+Dense with_swapped_rows(Dense a, const Dense& pivots) {
+  for (std::int64_t i = 0; i < pivots.rows(); ++i) {
+    const std::int64_t other = std::llround(pivots(i, 0));
+    for (std::int64_t j = 0; j < a.cols(); ++j) std::swap(a(i, j), a(other, j));
+  }
+  return a;
+}
+
 Dense permutation(std::int64_t size, const Dense& pivots) {
-  std::vector<std::int64_t> source(size);
-  std::iota(source.begin(), source.end(), 0);
-  for (std::int64_t i = 0; i < pivots.rows(); ++i) std::swap(source[i], source.at(std::llround(pivots(i, 0))));
-  return {size, size, [&](auto i, auto j) { return source[i] == j ? 1 : 0; }};
+  return with_swapped_rows({size, size, [](auto i, auto j) { return i == j ? 1 : 0; }}, pivots);
 }
 
 Dense lower_factor(const Dense& factors) {

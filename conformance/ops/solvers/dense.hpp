@@ -69,7 +69,10 @@ class Dense {
 
 Dense operator*(const Dense& a, const Dense& b);
 
-/// The P whose product with a matrix swaps its row i with row `pivots(i, 0)`, for each i in turn.
+/// Swaps row i with row `pivots(i, 0)`, which must exist, for each i in turn.
+Dense with_swapped_rows(Dense a, const Dense& pivots);
+
+/// The P whose product with a matrix does that.
 Dense permutation(std::int64_t size, const Dense& pivots);
 
 /// L and U, from the matrix that holds both.

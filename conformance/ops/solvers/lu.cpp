@@ -7,6 +7,7 @@
 #include "ops/solvers/accuracy.hpp"
 #include "ops/solvers/factorisations.hpp"
 #include "ops/solvers/matrices.hpp"
+#include "ops/solvers/nearly_singular.hpp"
 
 namespace sheaf::check {
 namespace {
@@ -168,13 +169,17 @@ Trial extreme(Cases& cases, std::int64_t size, std::int64_t variant) {
   return known_factors(cases, {size, size}, variant / 2, Pivot::sound, std::exp2(exponent));
 }
 
-Trial difficult(Cases& cases, std::int64_t size, std::int64_t variant) {
-  const auto [rows, cols] = variant < difficulties ? Shape{size, size} : drawn_shape(cases.random(), size);
-  const Dense a = general_matrix(cases, rows, cols, static_cast<Difficulty>(variant % difficulties));
+Trial with_difficulty(Cases& cases, Shape shape, Difficulty difficulty) {
+  const Dense a = general_matrix(cases, shape.rows, shape.cols, difficulty);
   add_item(cases, a, cases.random().between(0, variants - 1));
   Trial trial(cases.program());
   for (const View& output : trial.program.items.back().operands) trial.allow(output, infinity);
   return trial;
+}
+
+Trial difficult(Cases& cases, std::int64_t size, std::int64_t variant) {
+  const Shape shape = variant < difficulties ? Shape{size, size} : drawn_shape(cases.random(), size);
+  return with_difficulty(cases, shape, static_cast<Difficulty>(variant % difficulties));
 }
 
 /// Each pivot must be a row from its step on, and the largest of its column.
@@ -203,10 +208,8 @@ Equation equation_of(const Item& item, const Arrays& before, const Arrays& after
   const Dense pivots(item.operands[1], after);
   const Dense l = lower_factor(factors);
   require_partial_pivoting(item, before, l, pivots);
-  return {"P a - L U",
-          permutation(a.rows(), pivots) * a,
-          {l, upper_factor(factors)},
-          static_cast<Wide>(a.cols()) * a.norm()};
+  return {
+      "P a - L U", with_swapped_rows(a, pivots), {l, upper_factor(factors)}, static_cast<Wide>(a.cols()) * a.norm()};
 }
 
 const Registration registration([] {
@@ -230,6 +233,14 @@ Trial any_lu(Cases& cases, std::int64_t size, bool fails) {
   const std::int64_t variant = cases.random().between(0, lu::variants - 1);
   return lu::known_factors(cases, {size, size}, variant,
                            fails ? cases.random().one_of({Pivot::zero, Pivot::nan}) : Pivot::sound);
+}
+
+void verify_nearly_singular_lu(const Subject& subject, DataType type, std::int64_t rows, std::int64_t cols) {
+  const Draw draw = [=](Cases& cases) {
+    const lu::Shape shape{cases.random().at_most(rows), cases.random().at_most(cols)};
+    return lu::with_difficulty(cases, shape, Difficulty::nearly_singular);
+  };
+  residual_case({draw}, lu::equation_of).run(subject, type);
 }
 
 }  // namespace sheaf::check

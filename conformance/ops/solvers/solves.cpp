@@ -4,6 +4,7 @@
 
 #include "ops/solvers/factorisations.hpp"
 #include "ops/solvers/matrices.hpp"
+#include "ops/solvers/nearly_singular.hpp"
 #include "ops/solvers/system.hpp"
 #include "sheaf/plugin/helpers/solvers/reference.hpp"
 
@@ -276,4 +277,19 @@ const Registration of_lu_solve([] {
 
 }  // namespace solves
 }  // namespace
+
+void verify_nearly_singular_solves(const Subject& subject, DataType type, std::int64_t size) {
+  Draws draws;
+  for (const Signature* op : {&solves::cholesky_solve, &solves::lu_solve}) {
+    for (const std::int64_t setting : {0, 1}) {
+      draws.emplace_back([=](Cases& cases) {
+        const std::int64_t in_drawn_layouts = 4 * solves::settings_of(*op) + setting;
+        return solves::Solve(*op, cases, cases.random().at_most(size), in_drawn_layouts)
+            .difficult(Difficulty::nearly_singular);
+      });
+    }
+  }
+  residual_case(draws, equation_of_solve).run(subject, type);
+}
+
 }  // namespace sheaf::check

@@ -7,7 +7,7 @@ add_executable(sheaf_compare_test
   residuals_test.cpp
   solvers_test.cpp
   systems.cpp)
-target_link_libraries(sheaf_compare_test PRIVATE sheaf_test_checks)
+target_link_libraries(sheaf_compare_test PRIVATE sheaf_check_cases sheaf_test_checks)
 add_dependencies(sheaf_compare_test sheaf_backend_cpu sheaf_backend_cuda_emulated)
 sheaf_add_test(compare.cuda_emulated COMMAND sheaf_compare_test --test-suite-exclude=large
   ENVIRONMENT ${emulated} SHEAF_TEST_SIZE=small SHEAF_NUM_THREADS=1)

@@ -6,6 +6,8 @@
 #include <sstream>
 #include <utility>
 
+#include "ops/solvers/matrices.hpp"
+
 namespace sheaf::test {
 
 struct Systems::Buffers {
@@ -19,37 +21,32 @@ struct Systems::Buffers {
 };
 
 Systems::Place Systems::drawn(std::int64_t rows, std::int64_t cols, double limit) {
-  const bool by_columns = below(2) == 0;
-  const std::int64_t step = below(5) == 0 ? 2 : 1;
-  const std::int64_t line = (by_columns ? rows : cols) * step + below(2);
-  Place place{rows, cols, std::ssize(values_), by_columns ? step : line, by_columns ? line : step};
-  for (std::int64_t i = 0; i <= line * (by_columns ? cols : rows); ++i) {
-    values_.push_back(std::uniform_real_distribution(-limit, limit)(random_));
-  }
-  if (rows * cols > 0 && below(5) == 0) {
-    place.offset += (rows - 1) * place.row_stride;
-    place.row_stride = -place.row_stride;
-  }
+  Place place = check::lay_out(rows, cols, random_.form());
+  place.offset += std::ssize(values_);
+  for (std::int64_t i = 0; i <= place.extent(); ++i) values_.push_back(limit * random_.value(check::Values::reals));
   return place;
 }
 
 Systems::Place Systems::dominant(std::int64_t rows, std::int64_t cols) {
-  const Place a = drawn(rows, cols, 1 / static_cast<double>(rows + 1));
-  for (std::int64_t i = 0; i < std::min(rows, cols); ++i) at(a, i, i) += 1.5;
+  const Place a = drawn(rows, cols);
+  const check::Dense integers = check::dominant_matrix(random_, rows, cols);
+  for (std::int64_t i = 0; i < rows; ++i) {
+    for (std::int64_t j = 0; j < cols; ++j) at(a, i, j) = static_cast<double>(1.3 * integers(i, j) / integers(0, 0));
+  }
   return a;
 }
 
 Systems::Place Systems::shuffled(std::int64_t rows, std::int64_t cols) {
   const Place a = dominant(rows, cols);
   for (std::int64_t row = 1; row < rows; ++row) {
-    const std::int64_t other = below(row + 1);
+    const std::int64_t other = random_.any(0, row);
     for (std::int64_t col = 0; col < cols; ++col) std::swap(at(a, row, col), at(a, other, col));
   }
   return a;
 }
 
 Systems::Place Systems::pivots(std::int64_t count) {
-  const Place place{count, 1, std::ssize(pivots_), 1 + below(2), 0};
+  const Place place{.rows = count, .offset = std::ssize(pivots_), .row_stride = random_.any(1, 2)};
   pivots_.resize(pivots_.size() + count * place.row_stride + 1, -7);
   for (std::int64_t i = 0; i < count; ++i) pivot_at(place, i) = i;
   return place;

@@ -3,10 +3,10 @@
 
 #include <cstdint>
 #include <functional>
-#include <random>
 #include <string>
 #include <vector>
 
+#include "model/random.hpp"
 #include "sheaf/sheaf.hpp"
 
 namespace sheaf::test {
@@ -14,13 +14,7 @@ namespace sheaf::test {
 /// All matrices lie in one array, in drawn layouts, and all pivots in another. Every gap holds a value of its own.
 class Systems {
  public:
-  struct Place {
-    std::int64_t rows, cols, offset, row_stride, col_stride;
-
-    [[nodiscard]] std::int64_t index(std::int64_t row, std::int64_t col) const {
-      return offset + row * row_stride + col * col_stride;
-    }
-  };
+  using Place = check::View;
 
   struct Outcome {
     std::vector<double> values;
@@ -32,7 +26,7 @@ class Systems {
 
   /// Elements from `-limit` to `limit`.
   Place drawn(std::int64_t rows, std::int64_t cols, double limit = 1);
-  /// Each element of the diagonal outweighs the rest of its column. Either triangle is that of a definite matrix.
+  /// The checker's dominant matrix, scaled to a diagonal near 1. Either triangle is that of a definite matrix.
   Place dominant(std::int64_t rows, std::int64_t cols);
   /// A dominant matrix with its rows in a drawn order, so that Lu must swap, and has no close choice.
   Place shuffled(std::int64_t rows, std::int64_t cols);
@@ -41,10 +35,6 @@ class Systems {
 
   double& at(const Place& matrix, std::int64_t row, std::int64_t col);
   std::int64_t& pivot_at(const Place& pivots, std::int64_t index);
-
-  [[nodiscard]] DataType type() const { return type_; }
-  /// Of all matrices, before any item has run.
-  [[nodiscard]] const std::vector<double>& values() const { return values_; }
 
   // Each of these adds an item. What it returns is the place of its pivots, or of its drawn right-hand sides.
 
@@ -64,11 +54,9 @@ class Systems {
  private:
   struct Buffers;
 
-  std::int64_t below(std::int64_t end) { return static_cast<std::int64_t>(random_() % end); }
-
   DataType type_;
   DataType pivot_type_;
-  std::mt19937_64 random_{1};
+  check::Random random_{1};
   std::vector<double> values_;
   std::vector<std::int64_t> pivots_;
   std::vector<std::function<void(Batch&, const Buffers&)>> items_;

@@ -11,5 +11,5 @@ sheaf_add_cuda_test(executor
   ../../abi/open_table.cpp
   ${plugin}/plan/launches.cpp)
 target_include_directories(sheaf_cuda_executor_test PRIVATE ../compare ../host ${plugin})
-target_link_libraries(sheaf_cuda_executor_test PRIVATE ${CMAKE_DL_LIBS})
+target_link_libraries(sheaf_cuda_executor_test PRIVATE sheaf_check_cases ${CMAKE_DL_LIBS})
 sheaf_add_threads_test(cuda.executor.threads sheaf_cuda_executor_test ${emulated})
