@@ -74,6 +74,7 @@ endfunction()
 
 include(cpu/qemu.cmake)
 
+add_subdirectory(support)
 add_subdirectory(plugins)
 add_subdirectory(abi)
 add_subdirectory(allocation)

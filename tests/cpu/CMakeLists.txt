@@ -3,7 +3,7 @@ find_package(TBB REQUIRED)
 add_executable(sheaf_cpu_test fork_test.cpp instruction_set_test.cpp kernels_test.cpp options_test.cpp quota_test.cpp
   ${PROJECT_SOURCE_DIR}/backends/cpu/cpu_quota.cpp)
 target_include_directories(sheaf_cpu_test PRIVATE ${PROJECT_SOURCE_DIR}/backends/cpu)
-target_link_libraries(sheaf_cpu_test PRIVATE sheaf_test_checks)
+target_link_libraries(sheaf_cpu_test PRIVATE sheaf_test_checks sheaf_test_support)
 sheaf_add_test(cpu.process COMMAND sheaf_cpu_test --test-suite-exclude=fresh,mounts ENVIRONMENT SHEAF_BACKEND=cpu)
 sheaf_add_test(cpu.fresh_process COMMAND sheaf_cpu_test --test-suite=fresh ENVIRONMENT SHEAF_BACKEND=cpu)
 sheaf_add_test(cpu.threads_from_quota COMMAND sheaf_cpu_test --test-suite=mounts ENVIRONMENT SHEAF_BACKEND=cpu)

@@ -1,6 +1,5 @@
 // A forked child has none of its parent's threads. It gives the right result or an Error, and never hangs.
 #include <sched.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -8,6 +7,7 @@
 #include <thread>
 
 #include "checks.hpp"
+#include "support/processes.hpp"
 
 namespace sheaf::test {
 namespace {
@@ -31,21 +31,14 @@ struct Product {
 
 /// Ends the test unless `work` returns true, or throws an Error, in a child.
 void check_in_child(const std::function<bool()>& work, bool may_throw = true) {
-  const pid_t child = fork();
-  REQUIRE(child >= 0);
-  if (child == 0) {
-    alarm(30);  // turns a hang into a failure
+  const int ending = ending_of([&] {
     try {
-      _exit(work() ? 0 : 1);
+      if (!work()) _exit(1);
     } catch (const Error&) {
-      _exit(may_throw ? 0 : 1);
-    } catch (...) {
-      _exit(2);
+      if (!may_throw) throw;
     }
-  }
-  int status = 0;
-  REQUIRE(waitpid(child, &status, 0) == child);
-  REQUIRE_MESSAGE(status == 0, "the child ", std::string(WIFSIGNALED(status) ? "hung or crashed" : "was wrong"));
+  });
+  REQUIRE_MESSAGE(ending == 0, "the child ", std::string(ending < 0 ? "hung or crashed" : "was wrong"));
 }
 
 TEST_CASE("a child of a process that has not used Sheaf has all its threads" * doctest::test_suite("fresh")) {

@@ -2,27 +2,22 @@
 #include <doctest/doctest.h>
 #include <sched.h>
 #include <sys/mount.h>
-#include <unistd.h>
 
 #include <filesystem>
-#include <fstream>
 #include <future>
 #include <string>
 
 #include "cpu_quota.hpp"
 #include "sheaf/loader.hpp"
+#include "support/files.hpp"
 
 namespace sheaf::cpu {
 namespace {
 
-struct FakeRoot {
-  std::filesystem::path root = std::filesystem::temp_directory_path() / ("sheaf-quota-" + std::to_string(getpid()));
-
-  ~FakeRoot() { std::filesystem::remove_all(root); }
-
+struct FakeRoot : test::TemporaryFolder {
   void write(const std::string& path, const std::string& text) const {
     std::filesystem::create_directories((root / path).parent_path());
-    std::ofstream(root / path) << text << '\n';
+    test::write_file(root / path, text + '\n');
   }
   [[nodiscard]] int quota() const { return cpu_quota(root).value_or(0); }
 };

@@ -2,20 +2,13 @@ find_package(nlohmann_json REQUIRED)
 
 add_executable(sheaf_test_examples
   blocks_test.cpp blocksparse_test.cpp cg_test.cpp check_test.cpp matrix_market_test.cpp reader_test.cpp)
-target_link_libraries(sheaf_test_examples PRIVATE sheaf_example_blocksparse sheaf_test_main nlohmann_json::nlohmann_json)
-target_compile_definitions(sheaf_test_examples PRIVATE
-  SHEAF_BLOCKSPARSE="$<TARGET_FILE:sheaf_blocksparse>" SHEAF_CG="$<TARGET_FILE:sheaf_cg>")
+target_link_libraries(sheaf_test_examples PRIVATE
+  sheaf_example_blocksparse sheaf_test_support nlohmann_json::nlohmann_json)
 add_dependencies(sheaf_test_examples sheaf_blocksparse sheaf_cg)
 
 add_test(NAME examples COMMAND sheaf_test_examples "--test-suite-exclude=real files")
 add_test(NAME examples_on_real_files COMMAND sheaf_test_examples "--test-suite=real files")
 set_tests_properties(examples_on_real_files PROPERTIES SKIP_REGULAR_EXPRESSION "skipped: SHEAF_TEST_DATA")
 
-# Not through sheaf_add_test, which would hand gpu-check a program that knows where this build put sheaf-cg.
-foreach(backend IN ITEMS deferred)
-  if(TARGET sheaf_backend_${backend})
-    add_test(NAME cg.${backend} COMMAND sheaf_test_examples --test-suite=solver)
-    set_tests_properties(cg.${backend} PROPERTIES
-      ENVIRONMENT "SHEAF_BACKEND=${backend};SHEAF_BACKEND_PATH=${SHEAF_TEST_BACKEND_DIRECTORY}")
-  endif()
-endforeach()
+sheaf_add_test(cg.deferred COMMAND sheaf_test_examples --test-suite=solver
+  ENVIRONMENT SHEAF_BACKEND=deferred SHEAF_BACKEND_PATH=${SHEAF_TEST_BACKEND_DIRECTORY})

@@ -5,28 +5,30 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "command.hpp"
+#include "report.hpp"
 #include "sparse/matrix_market.hpp"
 
 namespace {
 namespace squaring {
 
+using namespace sheaf::test;
 using doctest::Approx;
 using doctest::Contains;
 
-/// `arguments` are words for the shell.
-Report run(const std::string& arguments) { return run_command(SHEAF_BLOCKSPARSE, arguments); }
+Report run(std::string_view options, const Arguments& files = {}, std::string_view input = {}) {
+  return {run_program("sheaf-blocksparse", arguments_in(options, files), input)};
+}
 
 /// Runs on a general real matrix, given without its banner.
-Report run_on(const std::string& matrix, const std::string& options = "") {
-  return run(fmt::format("{} - <<END\n%%MatrixMarket matrix coordinate real general\n{}END\n", options, matrix));
+Report run_on(const std::string& matrix, std::string_view options = "") {
+  return run(options, {"-"}, "%%MatrixMarket matrix coordinate real general\n" + matrix);
 }
 
 /// The message of a run that must have failed.
 doctest::String refusal(const Report& report) {
-  CHECK(report.status != 0);
-  CHECK(report.text.find("sum:") == std::string::npos);
-  return report.text.c_str();
+  CHECK(report.status > 0);
+  CHECK(report.out.find("sum:") == std::string::npos);
+  return report.err.c_str();
 }
 
 // Its square is [[1, 2, 6], [12, 0, 15], [24, 8, 25]].
@@ -46,7 +48,7 @@ TEST_CASE("the square does not depend on the blocks, the type or the repeats") {
 TEST_CASE("the matrix may be gzip, which nothing else may follow") {
   const std::string pack = fmt::format("printf '%s' '%%MatrixMarket matrix coordinate real general\n{}' | gzip", small);
   const auto run_after = [](const std::string& source) {
-    return run_command("true", fmt::format("; ({}) | '{}' -", source, SHEAF_BLOCKSPARSE));
+    return Report{run_shell(fmt::format("({}) | sheaf-blocksparse -", source))};
   };
   CHECK(run_after(pack)["sum"] == "93");
   CHECK(refusal(run_after(pack + "; echo 3 2 1")) == Contains("followed by bytes that are not gzip"));
@@ -102,7 +104,7 @@ TEST_CASE("bad input gets a message and a failing status") {
 
 void check_against_manifest(const std::string& path, const nlohmann::json& facts) {
   if (facts["field"] == "complex") {
-    CHECK(refusal(run("'" + path + "'")) == Contains("line 1: the field \"complex\""));
+    CHECK(refusal(run("", {path})) == Contains("line 1: the field \"complex\""));
     return;
   }
   const sparse::SparseMatrix matrix = sparse::read_matrix_market(path);
@@ -111,8 +113,8 @@ void check_against_manifest(const std::string& path, const nlohmann::json& facts
   CHECK(matrix.entries().size() == facts["expanded_entries"].get<std::size_t>());
   CHECK(sum == Approx(facts["sum"].get<double>()).epsilon(1e-12));
 
-  CHECK(run("--dtype f32 '" + path + "'")["check"] == "passed");
-  const double trace = std::stod(run("'" + path + "'")["trace"]);
+  CHECK(run("--dtype f32", {path})["check"] == "passed");
+  const double trace = std::stod(run("", {path})["trace"]);
   // The trace of a symmetric matrix's square is the sum of its entries' squares.
   const double norm = facts["frobenius"];
   if (facts["symmetry"] == "symmetric") CHECK(trace == Approx(norm * norm).epsilon(1e-12));
@@ -122,7 +124,7 @@ TEST_CASE("matrices of the SuiteSparse collection" * doctest::test_suite("real f
   const std::string folder = real_matrices();
   if (folder.empty()) return;
 
-  const Report report = run("'" + folder + "dwt_992.mtx' --blocks 13,5,5");
+  const Report report = run("--blocks 13,5,5", {folder + "dwt_992.mtx"});
   CHECK(report["gemms"] == "16308");
   CHECK(report["output blocks"] == "3054");
   CHECK(report["sum"] == "288368");

@@ -4,52 +4,36 @@
 
 #include <cmath>
 #include <complex>
-#include <cstdlib>
-#include <filesystem>
 #include <fstream>
 #include <limits>
 #include <sheaf/sheaf.hpp>
 #include <vector>
 
-#include "command.hpp"
+#include "report.hpp"
 
 namespace {
 namespace solving {
 
-namespace fs = std::filesystem;
+using namespace sheaf::test;
 using doctest::Approx;
 using doctest::Contains;
 using Doubles = std::vector<double>;
 using Extents = std::vector<std::int64_t>;
 
-Report run(const std::string& arguments) { return run_command(SHEAF_CG, arguments); }
+Report run(std::string_view arguments) { return {run_program("sheaf-cg", arguments_in(arguments))}; }
 
 /// The message of a run that must end with this status, and with no report.
-doctest::String refusal(const std::string& arguments, int status = 1) {
-  const Report report = run(arguments);
-  CHECK(report.status == status);
-  CHECK(report.text.find("\niterations:") == std::string::npos);
-  return report.text.c_str();
+doctest::String refusal(const Run& ended, int status = 1) {
+  CHECK(ended.status == status);
+  CHECK(ended.out.find("\niterations:") == std::string::npos);
+  return ended.err.c_str();
 }
 
-/// An empty working folder, and the files of a test.
-class Folder {
+doctest::String refusal(std::string_view arguments, int status = 1) { return refusal(run(arguments), status); }
+
+/// The files of a test.
+class Folder : public WorkingFolder {
  public:
-  Folder() {
-    std::string name = fs::temp_directory_path() / "sheaf-cg-XXXXXX";
-    REQUIRE(mkdtemp(name.data()) != nullptr);
-    root_ = name;
-    fs::current_path(root_);
-  }
-  Folder(const Folder&) = delete;
-  Folder& operator=(const Folder&) = delete;
-
-  ~Folder() {
-    std::error_code ignored;
-    fs::current_path(previous_, ignored);
-    fs::remove_all(root_, ignored);
-  }
-
   static void store_matrix(const std::string& lines, const std::string& symmetry = "symmetric") {
     std::ofstream("a.mtx") << "%%MatrixMarket matrix coordinate real " << symmetry << '\n' << lines;
   }
@@ -75,8 +59,6 @@ class Folder {
 
  private:
   sheaf::Backend backend_ = sheaf::load_backend();
-  fs::path previous_ = fs::current_path();
-  fs::path root_;
 };
 
 /// The second difference of `unit` times i (n + 1 - i) / 2 is `unit`.
@@ -168,13 +150,13 @@ TEST_CASE_FIXTURE(Folder, "b may be a Matrix Market file, and either kind may be
   store_rhs(Doubles(3, 1));
   std::ofstream("column") << "%%MatrixMarket matrix array real general\n3 1\n1\n1\n1\n";
   std::ofstream("row") << "%%MatrixMarket matrix coordinate integer general\n1 3 4\n1 3 1\n1 1 3\n1 2 1\n1 1 -2\n";
-  REQUIRE(run_command("gzip", "-k a.mtx b.npy column").status == 0);
+  succeed(run_shell("gzip -k a.mtx b.npy column"));
   for (const auto& [files, extents] : {std::pair("a.mtx --rhs column", Extents{3, 1}),
                                        {"- --rhs row <a.mtx.gz", {1, 3}},
                                        {"a.mtx.gz --rhs - <column.gz", {3, 1}},
                                        {"a.mtx --rhs - <b.npy.gz", {3}}}) {
     fs::remove("x.npy");
-    CHECK(run(std::string("--output x.npy ") + files).status == 0);
+    CHECK(run_shell(std::string("sheaf-cg --output x.npy ") + files).status == 0);
     check_parabola(x(), 3);
     CHECK(output().shape().descriptor().extents == extents);
   }
@@ -281,11 +263,11 @@ TEST_CASE_FIXTURE(Folder, "a bad file name or option is refused before any work"
   CHECK(refusal("absent.mtx --output nowhere/x.npy") == Contains("cannot write \"nowhere/x.npy\": No such file"));
   CHECK(refusal("absent.mtx --output .") == Contains("Is a directory"));
   CHECK(refusal("a.mtx --output ./a.mtx") == Contains("is also an input"));
-  CHECK(refusal("- --output a.mtx <a.mtx") == Contains("is also an input"));
-  CHECK(refusal("- --rhs - <a.mtx", 2) == Contains("cannot hold both"));
+  CHECK(refusal(run_shell("sheaf-cg - --output a.mtx <a.mtx")) == Contains("is also an input"));
+  CHECK(refusal(run_shell("sheaf-cg - --rhs - <a.mtx"), 2) == Contains("cannot hold both"));
   CHECK(refusal("a.mtx --rhs b.npy --output b.npy") == Contains("is also an input"));
   for (const std::string option : {"--rhs", "--output", "--tolerance", "--max-iterations"}) {
-    CHECK(refusal("a.mtx " + option + " ''", 2) == Contains(option.c_str()));
+    CHECK(refusal(run_shell("sheaf-cg a.mtx " + option + " ''"), 2) == Contains(option.c_str()));
   }
   for (const std::string value : {"0", "-1", "1", "nan", "small"}) {
     CHECK(refusal("a.mtx --tolerance " + value, 2) == Contains("--tolerance"));
@@ -297,13 +279,13 @@ TEST_CASE("stiffness matrices of the SuiteSparse collection" * doctest::test_sui
   const std::string folder = real_matrices();
   if (folder.empty()) return;
   for (const auto& [file, iterations] : {std::pair("bcsstk03.mtx", 91), {"lund_a.mtx", 86}}) {
-    const Report report = run("'" + folder + file + "' --blocks 13,5,5");
+    const Report report{run_program("sheaf-cg", {folder + file, "--blocks", "13,5,5"})};
     CHECK(std::abs(std::stoi(report["iterations"]) - iterations) <= 6);
     CHECK(std::stod(report["true residual"]) <= 1e-10);
     CHECK(std::stod(report["error"]) < 1e-6);
   }
-  CHECK(refusal("'" + folder + "west0067.mtx'") == Contains("not symmetric"));
-  CHECK(refusal("'" + folder + "dwt_992.mtx'") == Contains("is not positive definite"));
+  CHECK(refusal(run_program("sheaf-cg", {folder + "west0067.mtx"})) == Contains("not symmetric"));
+  CHECK(refusal(run_program("sheaf-cg", {folder + "dwt_992.mtx"})) == Contains("is not positive definite"));
 }
 
 }  // namespace solving

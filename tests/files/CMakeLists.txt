@@ -16,8 +16,7 @@ add_executable(sheaf_files_test
   real_files_test.cpp
   samples.cpp)
 target_link_libraries(sheaf_files_test PRIVATE
-  sheaf_files_harness sheaf_test_checks nlohmann_json::nlohmann_json ZLIB::ZLIB)
-target_compile_definitions(sheaf_files_test PRIVATE SHEAF_COMMAND="$<TARGET_FILE:sheaf_command>")
+  sheaf_files_harness sheaf_test_checks sheaf_test_support nlohmann_json::nlohmann_json ZLIB::ZLIB)
 add_dependencies(sheaf_files_test sheaf_command)
 
 set(cpu SHEAF_BACKEND=cpu)

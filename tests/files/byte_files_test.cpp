@@ -34,20 +34,20 @@ std::string decompressed(const std::string& payload, std::int64_t length) {
   return {reinterpret_cast<const char*>(all.data()), all.size()};
 }
 
-TEST_CASE_FIXTURE(Folder, "a plain input file comes as it is, whatever its size") {
+TEST_CASE_FIXTURE(WorkingFolder, "a plain input file comes as it is, whatever its size") {
   for (const std::size_t size : {0, 1, 65'536, 200'001}) {
     const std::string bytes(size, '\x1F');
-    put_file("plain", bytes);
+    write_file("plain", bytes);
     CHECK((unpacked("plain") == bytes));
   }
   check_error(ErrorCode::io_failed, {"cannot read 'missing'", "No such file"}, [] { unpacked("missing"); });
 }
 
-TEST_CASE_FIXTURE(Folder, "every member of gzip data is read, and zeros may pad it") {
+TEST_CASE_FIXTURE(WorkingFolder, "every member of gzip data is read, and zeros may pad it") {
   const std::string members = gzip("") + gzip("one ") + gzip("") + gzip("two") + gzip("");
   for (const std::size_t padding : {0, 1, 100'000}) {
     const std::string bytes = members + std::string(padding, '\0');
-    put_file("joined", bytes);
+    write_file("joined", bytes);
     CHECK(unpacked("joined", 1) == "one two");
     CHECK(unpacked("joined", 7) == "one two");
     CHECK(decompressed(bytes, 7) == "one two");
@@ -59,11 +59,11 @@ TEST_CASE_FIXTURE(Folder, "every member of gzip data is read, and zeros may pad 
   REQUIRE(member.size() % 2 == 1);
   std::string many;
   for (int i = 0; i < 70'000; ++i) many += member;
-  put_file("many", many);
+  write_file("many", many);
   CHECK((unpacked("many") == std::string(70'000, 'x')));
 }
 
-TEST_CASE_FIXTURE(Folder, "nothing else may follow gzip data") {
+TEST_CASE_FIXTURE(WorkingFolder, "nothing else may follow gzip data") {
   const std::string next = gzip("two");
   const std::pair<std::string, const char*> tails[] = {{"two", "followed by bytes that are not gzip"},
                                                        {std::string(100'000, '\0') + next, "not gzip"},
@@ -73,31 +73,31 @@ TEST_CASE_FIXTURE(Folder, "nothing else may follow gzip data") {
                                                        {next.substr(0, 10), "cut short"}};
   for (const auto& [tail, cause] : tails) {
     const std::string bytes = gzip("one") + tail;
-    put_file("joined", bytes);
+    write_file("joined", bytes);
     check_error(ErrorCode::invalid_argument, {"joined", cause}, [] { unpacked("joined"); });
     check_error(ErrorCode::invalid_argument, {cause}, [&] { decompressed(bytes, 3); });
   }
 }
 
-TEST_CASE_FIXTURE(Folder, "an ND4J record's GZIP data follows the same rules") {
+TEST_CASE_FIXTURE(WorkingFolder, "an ND4J record's GZIP data follows the same rules") {
   const std::string inner = float_record(era_d, {1, 2});
   const std::string members = gzip(inner.substr(0, 30)) + gzip(inner.substr(30));
-  put_file("good", compressed_record(era_d, "GZIP", members, 2));
+  write_file("good", compressed_record(era_d, "GZIP", members, 2));
   CHECK(read_nd4j_buffer(backend(), "good").to_vector<float>() == Floats{1, 2});
-  put_file("bad", compressed_record(era_d, "GZIP", members + "x", 2));
+  write_file("bad", compressed_record(era_d, "GZIP", members + "x", 2));
   check_error(ErrorCode::invalid_argument, {"not gzip"}, [] { (void)read_nd4j_buffer(backend(), "bad"); });
 }
 
-TEST_CASE_FIXTURE(Folder, "an output file is gzip if its name says so") {
+TEST_CASE_FIXTURE(WorkingFolder, "an output file is gzip if its name says so") {
   save_text(OutputFile("a"), "text");
   save_text(OutputFile("a.GZ"), "text");
-  CHECK(contents_of("a") == "text");
-  CHECK(contents_of("a.GZ").starts_with("\x1F\x8B"));
+  CHECK(read_file("a") == "text");
+  CHECK(read_file("a.GZ").starts_with("\x1F\x8B"));
   CHECK(unpacked("a.GZ") == "text");
 }
 
-TEST_CASE_FIXTURE(Folder, "an output file is replaced only by a complete one") {
-  put_file("out", "old");
+TEST_CASE_FIXTURE(WorkingFolder, "an output file is replaced only by a complete one") {
+  write_file("out", "old");
   const OutputFile output("out");
   CHECK(names() == Words{"out"});
   const auto stop_half_way = [](const OutputFile::Sink& write) {
@@ -105,18 +105,18 @@ TEST_CASE_FIXTURE(Folder, "an output file is replaced only by a complete one") {
     throw std::range_error("stopped");
   };
   CHECK_THROWS_AS(output.save(stop_half_way), std::range_error);
-  CHECK(contents_of("out") == "old");
+  CHECK(read_file("out") == "old");
   CHECK(names() == Words{"out"});
 }
 
-TEST_CASE_FIXTURE(Folder, "a complete file that cannot take its place is kept") {
+TEST_CASE_FIXTURE(WorkingFolder, "a complete file that cannot take its place is kept") {
   const OutputFile output("out");
   std::filesystem::create_directory("out");
   check_error(ErrorCode::io_failed, {"the new file is"}, [&] { save_text(output, "new"); });
-  CHECK(contents_of(names().front()) == "new");
+  CHECK(read_file(names().front()) == "new");
 }
 
-TEST_CASE_FIXTURE(Folder, "an output file that cannot be written is refused at once") {
+TEST_CASE_FIXTURE(WorkingFolder, "an output file that cannot be written is refused at once") {
   std::filesystem::create_symlink("loop", "loop");
   for (const std::string& path : Words{"missing/out", ".", "missing/", "loop", "", std::string(300, 'n')}) {
     check_error(ErrorCode::io_failed, {"cannot write"}, [&] { const OutputFile file(path); });
@@ -141,7 +141,7 @@ TEST_CASE("an output file waits for a pipe that does not block") {
 
 constexpr std::size_t past_4_gib = (std::size_t{1} << 32U) + 5;
 
-TEST_CASE_FIXTURE(Folder, "gzip takes more than 4 GiB in one piece" * doctest::test_suite("huge file")) {
+TEST_CASE_FIXTURE(WorkingFolder, "gzip takes more than 4 GiB in one piece" * doctest::test_suite("huge file")) {
   // Pages that are only read take no memory.
   void* const zeros =
       mmap(nullptr, past_4_gib, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);

@@ -1,55 +1,42 @@
-// `sheaf inspect` and `sheaf convert`, run through the shell.
+// `sheaf inspect` and `sheaf convert`.
 #include <fmt/format.h>
-#include <sys/wait.h>
 
 #include <cmath>
-#include <cstdlib>
 #include <nlohmann/json.hpp>
 
 #include "samples.hpp"
+#include "support/processes.hpp"
 
 namespace sheaf::test::files {
 namespace {
 
 using Json = nlohmann::json;
 
-/// The exit status of a line in which `sheaf` is the command. Its output is then in the files `out` and `err`.
-int shell(const std::string& line) {
-  setenv("COMMAND", SHEAF_COMMAND, 1);
-  const int status = std::system((R"(sheaf() { "$COMMAND" "$@"; }; ( )" + line + " ) >out 2>err").c_str());
-  return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
-}
-
-void check_says(int status, const char* message, const std::string& line) {
-  CHECK(shell(line) == status);
-  CHECK(doctest::String(contents_of("err").c_str()) == doctest::Contains(message));
-}
+Run run_sheaf(std::string_view arguments) { return run_program("sheaf", arguments_in(arguments)); }
 
 /// Checks the keys that `expected` has.
 void check_report(const std::string& bytes, const char* expected) {
-  put_file("file", bytes);
-  REQUIRE(shell("sheaf inspect file --json") == 0);
-  const Json report = Json::parse(contents_of("out"));
+  write_file("file", bytes);
+  const Json report = Json::parse(succeed(run_sheaf("inspect file --json")));
   const Json wanted = Json::parse(expected);
   for (const auto& item : wanted.items()) CHECK(report.at(item.key()).dump() == item.value().dump());
-  CHECK(shell("sheaf inspect file") == 0);
+  succeed(run_sheaf("inspect file"));
 }
 
 std::string sample() { return npy_file("<f4", "(3, 3)", little(Floats{0.1F, 1, 2, 3, 4, 5, 6, 7, -8}), true); }
 
 TEST_SUITE_BEGIN("command");
 
-TEST_CASE_FIXTURE(Folder, "inspect prints what a file or a pipe holds") {
-  put_file("a.bin", sample());
-  for (const char* line : {"sheaf inspect a.bin", "cat a.bin | sheaf inspect /dev/stdin"}) {
-    CHECK(shell(line) == 0);
-    CHECK(contents_of("out") ==
+TEST_CASE_FIXTURE(WorkingFolder, "inspect prints what a file or a pipe holds") {
+  write_file("a.bin", sample());
+  for (const Run& inspection : {run_sheaf("inspect a.bin"), run_shell("cat a.bin | sheaf inspect /dev/stdin")}) {
+    CHECK(succeed(inspection) ==
           "format: npy (1.0)\ntype: f32\nshape: [3, 3]\nstrides: [1, 3]\nlength: 9\nrange: -8 to 7\n"
           "first values: [0.1, 3, 6, 1, 4, 7, 2, 5, ...]\n");
   }
 }
 
-TEST_CASE_FIXTURE(Folder, "inspect gives valid and exact JSON for any values") {
+TEST_CASE_FIXTURE(WorkingFolder, "inspect gives valid and exact JSON for any values") {
   check_report(
       npy_file("<f8", "(4,)", little(Doubles{NAN, -INFINITY, 0.1, INFINITY})),
       R"({"first_values": ["nan", "-inf", 0.1, "inf"], "range": {"min": "-inf", "max": "inf", "nan_count": 1}})");
@@ -64,7 +51,7 @@ TEST_CASE_FIXTURE(Folder, "inspect gives valid and exact JSON for any values") {
                R"({"shape": [0, 3], "first_values": [], "range": {"min": null, "max": null, "nan_count": 0}})");
 }
 
-TEST_CASE_FIXTURE(Folder, "inspect tells ND4J's forms apart, and looks only at the array's own elements") {
+TEST_CASE_FIXTURE(WorkingFolder, "inspect tells ND4J's forms apart, and looks only at the array's own elements") {
   check_report(shape_record(era_c, {1, 2, 2, 0, 2, 'c'}) + float_record(era_c, {1, 99, 3}),
                R"({"format": "nd4j", "version": "C", "strides": [2], "more_follows": false, "stored_length": 3,
                    "range": {"min": 1.0, "max": 3.0, "nan_count": 0}})");
@@ -72,9 +59,11 @@ TEST_CASE_FIXTURE(Folder, "inspect tells ND4J's forms apart, and looks only at t
                R"({"format": "nd4j-buffer", "compression": "INT8", "first_values": [7.0], "more_follows": true})");
 }
 
-TEST_CASE_FIXTURE(Folder, "convert follows the extension in any letter case, and keeps the type unless asked") {
-  put_file("a.npy", sample());
-  CHECK(shell("sheaf convert a.npy b.BIN && sheaf convert b.BIN c.Npy && sheaf convert c.Npy d.npy --dtype I8") == 0);
+TEST_CASE_FIXTURE(WorkingFolder, "convert follows the extension in any letter case, and keeps the type unless asked") {
+  write_file("a.npy", sample());
+  succeed(run_sheaf("convert a.npy b.BIN"));
+  succeed(run_sheaf("convert b.BIN c.Npy"));
+  succeed(run_sheaf("convert c.Npy d.npy --dtype I8"));
   const Array converted = read_nd4j(backend(), "b.BIN");
   CHECK(converted.shape().type() == DataType::f32);
   CHECK(values_of(converted) == values_of(npy_of(sample())));
@@ -82,56 +71,56 @@ TEST_CASE_FIXTURE(Folder, "convert follows the extension in any letter case, and
   CHECK(values_of(read_npy(backend(), "d.npy")) == Doubles{0, 3, 6, 1, 4, 7, 2, 5, -8});
 }
 
-TEST_CASE_FIXTURE(Folder, "convert writes to the standard output, whatever that is") {
-  put_file("a.npy", sample());
+TEST_CASE_FIXTURE(WorkingFolder, "convert writes to the standard output, whatever that is") {
+  write_file("a.npy", sample());
   const std::string bytes = nd4j_bytes(npy_of(sample()));
-  CHECK(shell("sheaf convert a.npy /dev/stdout --format nd4j | cat") == 0);
-  CHECK(contents_of("out") == bytes);
-  CHECK(shell("printf before; sheaf convert a.npy /dev/stdout --format nd4j && printf after") == 0);
-  CHECK(contents_of("out") == "before" + bytes + "after");
-  CHECK(shell("printf old >log; sheaf convert a.npy /dev/fd/3 --format nd4j 3>>log") == 0);
-  CHECK(contents_of("log") == "old" + bytes);
-  check_says(1, "cannot write '/dev/stdin'", "sheaf convert a.npy /dev/stdin --format nd4j <a.npy");
-  CHECK(contents_of("a.npy") == sample());
-  check_says(1, "No space left", "sheaf convert a.npy /dev/full --format nd4j");
+  CHECK(succeed(run_shell("sheaf convert a.npy /dev/stdout --format nd4j | cat")) == bytes);
+  CHECK(succeed(run_shell("printf before; sheaf convert a.npy /dev/stdout --format nd4j && printf after")) ==
+        "before" + bytes + "after");
+  succeed(run_shell("printf old >log; sheaf convert a.npy /dev/fd/3 --format nd4j 3>>log"));
+  CHECK(read_file("log") == "old" + bytes);
+  check_says(run_shell("sheaf convert a.npy /dev/stdin --format nd4j <a.npy"), "cannot write '/dev/stdin'");
+  CHECK(read_file("a.npy") == sample());
+  check_says(run_sheaf("convert a.npy /dev/full --format nd4j"), "No space left");
 }
 
-TEST_CASE_FIXTURE(Folder, "stored values that the shape leaves out are reported, and never lost") {
+TEST_CASE_FIXTURE(WorkingFolder, "stored values that the shape leaves out are reported, and never lost") {
   const std::string bytes = shape_record(era_d, {1, 2, 1, 8192, 1, 'c'}) + float_record(era_d, {1, 2, 3});
-  put_file("a.bin", bytes);
-  CHECK(shell("sheaf inspect a.bin | grep 'stores 3 values'") == 0);
-  check_says(0, "stores 3 values for an array of 2", "sheaf convert a.bin b.npy");
+  write_file("a.bin", bytes);
+  CHECK(succeed(run_sheaf("inspect a.bin")).find("stores 3 values") != std::string::npos);
+  check_says(run_sheaf("convert a.bin b.npy"), "stores 3 values for an array of 2", 0);
   CHECK(values_of(read_npy(backend(), "b.npy")) == Doubles{1, 2});
-  check_says(1, "would lose the rest", "sheaf convert a.bin a.bin");
-  CHECK(contents_of("a.bin") == bytes);
+  check_says(run_sheaf("convert a.bin a.bin"), "would lose the rest");
+  CHECK(read_file("a.bin") == bytes);
 }
 
-TEST_CASE_FIXTURE(Folder, "a conversion that loses values never replaces its input, however that is named") {
+TEST_CASE_FIXTURE(WorkingFolder, "a conversion that loses values never replaces its input, however that is named") {
   const std::string bytes = npy_file("<f4", "(4,)", little(Floats{1e5, 7e4, 1e-9, 3}));
   const char* losses = "2 overflowed and 1 vanished";
-  put_file("w.npy", bytes);
-  REQUIRE(shell("ln -s w.npy soft.npy && ln w.npy hard.npy && ln -s . here") == 0);
+  write_file("w.npy", bytes);
+  succeed(run_shell("ln -s w.npy soft.npy && ln w.npy hard.npy && ln -s . here"));
   for (const std::string files :
        {"w.npy w.npy", "w.npy \"$PWD\"/here/./w.npy", "w.npy soft.npy", "soft.npy w.npy", "w.npy hard.npy",
         "/dev/stdin w.npy <w.npy", "w.npy /dev/stdout 1<>w.npy", "w.npy /dev/fd/3 3>>w.npy"}) {
     INFO(files);
-    check_says(1, losses, "sheaf convert --dtype f16 --format npy " + files);
-    CHECK(contents_of("w.npy") == bytes);
+    check_says(run_shell("sheaf convert --dtype f16 --format npy " + files), losses);
+    CHECK(read_file("w.npy") == bytes);
   }
-  check_says(0, losses, "sheaf convert w.npy other.npy --dtype f16");
+  check_says(run_sheaf("convert w.npy other.npy --dtype f16"), losses, 0);
   CHECK(values_of(read_npy(backend(), "other.npy")) == Doubles{INFINITY, INFINITY, 0, 3});
 }
 
-TEST_CASE_FIXTURE(Folder, "convert counts each kind of loss") {
+TEST_CASE_FIXTURE(WorkingFolder, "convert counts each kind of loss") {
   const auto check = [](const char* descr, const std::string& data, int length, const std::string& type,
                         const std::string& losses) {
     INFO(std::string(descr), " to ", type);
-    put_file("a", npy_file(descr, fmt::format("({},)", length), data));
+    write_file("a", npy_file(descr, fmt::format("({},)", length), data));
     const std::string options = " --real-part --format " + std::string(type == "bf16" ? "nd4j" : "npy");
-    CHECK(shell("sheaf convert a b --dtype " + type + options) == 0);
+    const Run converted = run_sheaf("convert a b --dtype " + type + options);
+    CHECK(converted.status == 0);
     const std::string warning = fmt::format("sheaf: warning: {} cannot hold all the {} values of 'a': ", type, length);
-    CHECK(contents_of("err") == (losses.empty() ? "" : warning + losses + "\n"));
-    CHECK(shell("sheaf convert a a --dtype " + type + options) == (losses.empty() ? 0 : 1));
+    CHECK(converted.err == (losses.empty() ? "" : warning + losses + "\n"));
+    CHECK(run_sheaf("convert a a --dtype " + type + options).status == (losses.empty() ? 0 : 1));
   };
   check("<f8", little(Doubles{0.1, NAN, -INFINITY, -0.0, 65519}), 5, "f16", "");
   check("<f8", little(Doubles{1e39, 1e-50, 0.1}), 3, "bf16", "1 overflowed and 1 vanished");
@@ -150,30 +139,30 @@ TEST_CASE_FIXTURE(Folder, "convert counts each kind of loss") {
   check("<f8", "", 0, "u8", "");
 }
 
-TEST_CASE_FIXTURE(Folder, "a write that fails half way leaves the old file, also when it is the input") {
+TEST_CASE_FIXTURE(WorkingFolder, "a write that fails half way leaves the old file, also when it is the input") {
   const std::string bytes = npy_bytes(counting_array(DataType::f32, {10'000}));
-  put_file("a.npy", bytes);
-  check_says(1, "cannot write 'a.npy': File too large", "ulimit -f 8; sheaf convert a.npy a.npy --dtype f64");
-  CHECK((contents_of("a.npy") == bytes));
-  CHECK(names() == Words{"a.npy", "err", "out"});
+  write_file("a.npy", bytes);
+  check_says(run_shell("ulimit -f 8; sheaf convert a.npy a.npy --dtype f64"), "cannot write 'a.npy': File too large");
+  CHECK((read_file("a.npy") == bytes));
+  CHECK(names() == Words{"a.npy"});
 }
 
-TEST_CASE_FIXTURE(Folder, "the commands say what is wrong, and what to do") {
-  put_file("a.npy", sample());
-  put_file("two.npy", sample() + sample());
-  put_file("complex.npy", npy_file("<c8", "(1,)", little(Floats{1, 2})));
-  put_file("archive.npz", "PK\3\4");
-  check_says(1, "it is a zip archive", "sheaf inspect archive.npz");
-  check_says(1, "cannot read 'missing': No such file", "sheaf convert missing b.npy");
-  check_says(1, "end its name with .npy or .bin", "sheaf convert a.npy b.txt");
-  check_says(2, "complex128", "sheaf convert a.npy b.npy --dtype float");
-  check_says(1, "NumPy has no type bf16", "sheaf convert a.npy b.npy --dtype bf16");
-  check_says(1, "--real-part", "sheaf convert complex.npy b.bin --dtype f32");
-  check_says(1, "would lose the rest", "sheaf convert two.npy ./two.npy");
-  CHECK(names() == Words{"a.npy", "archive.npz", "complex.npy", "err", "out", "two.npy"});
+TEST_CASE_FIXTURE(WorkingFolder, "the commands say what is wrong, and what to do") {
+  write_file("a.npy", sample());
+  write_file("two.npy", sample() + sample());
+  write_file("complex.npy", npy_file("<c8", "(1,)", little(Floats{1, 2})));
+  write_file("archive.npz", "PK\3\4");
+  check_says(run_sheaf("inspect archive.npz"), "it is a zip archive");
+  check_says(run_sheaf("convert missing b.npy"), "cannot read 'missing': No such file");
+  check_says(run_sheaf("convert a.npy b.txt"), "end its name with .npy or .bin");
+  check_says(run_sheaf("convert a.npy b.npy --dtype float"), "complex128", 2);
+  check_says(run_sheaf("convert a.npy b.npy --dtype bf16"), "NumPy has no type bf16");
+  check_says(run_sheaf("convert complex.npy b.bin --dtype f32"), "--real-part");
+  check_says(run_sheaf("convert two.npy ./two.npy"), "would lose the rest");
+  CHECK(names() == Words{"a.npy", "archive.npz", "complex.npy", "two.npy"});
 
-  check_says(0, "only that array is converted", "sheaf convert two.npy b.bin");
-  CHECK(shell("sheaf convert complex.npy b.bin --dtype f32 --real-part") == 0);
+  check_says(run_sheaf("convert two.npy b.bin"), "only that array is converted", 0);
+  succeed(run_sheaf("convert complex.npy b.bin --dtype f32 --real-part"));
   CHECK(values_of(read_nd4j(backend(), "b.bin")) == Doubles{1});
 }
 

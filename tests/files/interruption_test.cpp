@@ -5,39 +5,19 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <csignal>
 #include <cstddef>
-#include <cstdio>
 #include <functional>
 
 #include "samples.hpp"
 #include "sheaf/byte_files.hpp"
+#include "support/processes.hpp"
 
 namespace sheaf::test::files {
 namespace {
-
-/// Calls `work` in a child process. Gives its exit status, or minus the signal that ended it.
-int ending_of(const std::function<void()>& work) {
-  std::fflush(nullptr);
-  const pid_t child = fork();
-  if (child == 0) {
-    const rlimit no_core{};
-    setrlimit(RLIMIT_CORE, &no_core);
-    try {
-      work();
-    } catch (const Error&) {
-      _exit(1);
-    }
-    _exit(0);
-  }
-  int status = 0;
-  REQUIRE(waitpid(child, &status, 0) == child);
-  return WIFSIGNALED(status) ? -WTERMSIG(status) : WEXITSTATUS(status);
-}
 
 /// From now on, this process is told what NFS says when it asks for a file without a name.
 void lack_nameless_files() {
@@ -61,8 +41,8 @@ void save_around(const std::function<void()>& half_way) {
 
 TEST_SUITE_BEGIN("interruption");
 
-TEST_CASE_FIXTURE(Folder, "Ctrl-C in the middle of an array leaves only the old file") {
-  put_file("out", "old");
+TEST_CASE_FIXTURE(WorkingFolder, "Ctrl-C in the middle of an array leaves only the old file") {
+  write_file("out", "old");
   const Array array = counting_array(DataType::f32, {10'000});
   CHECK(-SIGINT == ending_of([&] {
     // The limit sends its signal once part of the file is written.
@@ -72,12 +52,12 @@ TEST_CASE_FIXTURE(Folder, "Ctrl-C in the middle of an array leaves only the old 
     std::signal(SIGXFSZ, [](int) { std::raise(SIGINT); });
     write_npy(array, "out");
   }));
-  CHECK(contents_of("out") == "old");
+  CHECK(read_file("out") == "old");
   CHECK(names() == Words{"out"});
 }
 
-TEST_CASE_FIXTURE(Folder, "where a draft must have a name, an ending signal or an error removes it") {
-  put_file("out", "old");
+TEST_CASE_FIXTURE(WorkingFolder, "where a draft must have a name, an ending signal or an error removes it") {
+  write_file("out", "old");
   for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM}) {
     CHECK(-signal == ending_of([&] {
       lack_nameless_files();
@@ -89,11 +69,11 @@ TEST_CASE_FIXTURE(Folder, "where a draft must have a name, an ending signal or a
           lack_nameless_files();
           save_around([] { throw Error(ErrorCode::io_failed, "stopped"); });
         }));
-  CHECK(contents_of("out") == "old");
+  CHECK(read_file("out") == "old");
   CHECK(names() == Words{"out"});
 }
 
-TEST_CASE_FIXTURE(Folder, "a signal that is ignored or handled, or that ends a forked child, stops no write") {
+TEST_CASE_FIXTURE(WorkingFolder, "a signal that is ignored or handled, or that ends a forked child, stops no write") {
   CHECK(0 == ending_of([] {
           lack_nameless_files();
           std::signal(SIGHUP, SIG_IGN);
@@ -104,7 +84,7 @@ TEST_CASE_FIXTURE(Folder, "a signal that is ignored or handled, or that ends a f
             ending_of([] { std::raise(SIGTERM); });
           });
         }));
-  CHECK(contents_of("out") == "new");
+  CHECK(read_file("out") == "new");
   CHECK(names() == Words{"out"});
 }
 

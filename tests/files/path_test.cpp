@@ -14,12 +14,11 @@
 namespace sheaf::test::files {
 namespace {
 
-namespace fs = std::filesystem;
 using enum ErrorCode;
 
 Array sample_array() { return counting_array(DataType::f32, {2, 3}); }
 
-TEST_CASE_FIXTURE(Folder, "each format goes to a path and back, and is recognised by its content") {
+TEST_CASE_FIXTURE(WorkingFolder, "each format goes to a path and back, and is recognised by its content") {
   write_npy(sample_array(), fs::path("a"));
   write_nd4j(sample_array(), "b");
   write_nd4j_buffer(counting(DataType::i64, 6), "c");
@@ -34,22 +33,22 @@ TEST_CASE_FIXTURE(Folder, "each format goes to a path and back, and is recognise
   CHECK(values_of(ArrayFile(backend(), "c").array()) == values);
 }
 
-TEST_CASE_FIXTURE(Folder, "an array that is cut after its shape is not taken for a buffer record") {
-  put_file("cut", shape_record(era_d, {1, 2, 1, 8192, 1, 'c'}));
+TEST_CASE_FIXTURE(WorkingFolder, "an array that is cut after its shape is not taken for a buffer record") {
+  write_file("cut", shape_record(era_d, {1, 2, 1, 8192, 1, 'c'}));
   check_error(invalid_argument, {"cut short"}, [] { (void)ArrayFile(backend(), "cut"); });
 }
 
-TEST_CASE_FIXTURE(Folder, "an array whose shape record has a wrong length is not taken for a buffer record") {
+TEST_CASE_FIXTURE(WorkingFolder, "an array whose shape record has a wrong length is not taken for a buffer record") {
   const std::string rest = big(Longs{1, 200, 1, 8192, 1, 'c'}) + float_record(era_d, Floats(200));
   for (const std::int64_t length : {0, 3, 5, 70}) {
-    put_file("damaged", record(era_d, length, "LONG", rest));
+    write_file("damaged", record(era_d, length, "LONG", rest));
     check_error(invalid_argument, {"shape", "words"}, [] { (void)ArrayFile(backend(), "damaged"); });
   }
-  put_file("buffer", shape_record(era_d, {0, 1, 2, 3, 'c'}));
+  write_file("buffer", shape_record(era_d, {0, 1, 2, 3, 'c'}));
   CHECK(values_of(ArrayFile(backend(), "buffer").array()) == Doubles{0, 1, 2, 3, 'c'});
 }
 
-TEST_CASE_FIXTURE(Folder, "a path or a stream that cannot be used is named, with the cause") {
+TEST_CASE_FIXTURE(WorkingFolder, "a path or a stream that cannot be used is named, with the cause") {
   fs::create_directory("folder");
   fs::create_symlink("loop", "loop");
   check_error(io_failed, {"missing.npy", "No such file"}, [] { (void)read_npy(backend(), "missing.npy"); });
@@ -63,18 +62,18 @@ TEST_CASE_FIXTURE(Folder, "a path or a stream that cannot be used is named, with
   CHECK(names() == Words{"folder", "loop"});
 }
 
-TEST_CASE_FIXTURE(Folder, "a refused write leaves the old file, and nothing else") {
-  put_file("old", "old");
+TEST_CASE_FIXTURE(WorkingFolder, "a refused write leaves the old file, and nothing else") {
+  write_file("old", "old");
   const Array array = counting_array(DataType::bf16, {2});
   check_error(unsupported, {"old", "bf16"}, [&] { write_npy(array, "old"); });
   check_error(unsupported, {"new", "bf16"}, [&] { write_npy(array, "new"); });
-  CHECK(contents_of("old") == "old");
+  CHECK(read_file("old") == "old");
   CHECK(names() == Words{"old"});
 }
 
-TEST_CASE_FIXTURE(Folder, "a new file follows the umask, and a replaced one keeps its permissions") {
+TEST_CASE_FIXTURE(WorkingFolder, "a new file follows the umask, and a replaced one keeps its permissions") {
   const mode_t previous = umask(027);
-  put_file("old", "old");
+  write_file("old", "old");
   fs::permissions("old", fs::perms{0604});
   write_npy(sample_array(), "old");
   write_npy(sample_array(), "new");
@@ -83,9 +82,9 @@ TEST_CASE_FIXTURE(Folder, "a new file follows the umask, and a replaced one keep
   CHECK(fs::status("new").permissions() == fs::perms{0640});
 }
 
-TEST_CASE_FIXTURE(Folder, "a write-protected file is not replaced") {
-  put_file("protected", "old");
-  put_file("open", "old");
+TEST_CASE_FIXTURE(WorkingFolder, "a write-protected file is not replaced") {
+  write_file("protected", "old");
+  write_file("open", "old");
   fs::permissions("protected", fs::perms::owner_read);
   const Array array = sample_array();
   const std::string bytes = npy_bytes(array);
@@ -97,23 +96,23 @@ TEST_CASE_FIXTURE(Folder, "a write-protected file is not replaced") {
     check_error(io_failed, {"Permission denied"}, [&] { write_npy(array, "protected"); });
     write_npy(array, "open");
   }).get();
-  CHECK(contents_of("protected") == "old");
-  CHECK(contents_of("open") == bytes);
+  CHECK(read_file("protected") == "old");
+  CHECK(read_file("open") == bytes);
 }
 
-TEST_CASE_FIXTURE(Folder, "symbolic links stay, and their target is written, even if it is new") {
+TEST_CASE_FIXTURE(WorkingFolder, "symbolic links stay, and their target is written, even if it is new") {
   fs::create_directory("folder");
   fs::create_symlink("target", "folder/inner");
   fs::create_symlink("folder/inner", "outer");
   write_npy(sample_array(), "outer");
-  CHECK(contents_of("folder/target") == npy_bytes(sample_array()));
+  CHECK(read_file("folder/target") == npy_bytes(sample_array()));
   write_nd4j(sample_array(), "outer");
-  CHECK(contents_of("folder/target") == nd4j_bytes(sample_array()));
+  CHECK(read_file("folder/target") == nd4j_bytes(sample_array()));
   CHECK(fs::is_symlink("outer"));
   CHECK(fs::is_symlink("folder/inner"));
 }
 
-TEST_CASE_FIXTURE(Folder, "a named pipe is written, not replaced") {
+TEST_CASE_FIXTURE(WorkingFolder, "a named pipe is written, not replaced") {
   REQUIRE(mkfifo("pipe", 0600) == 0);
   const int reader = open("pipe", O_RDONLY | O_NONBLOCK);
   write_npy(sample_array(), "pipe");

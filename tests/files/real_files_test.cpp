@@ -21,7 +21,7 @@ void for_each_file(const std::string& name, const char* key, const auto& check) 
     return;
   }
   const std::string folder = std::string(data) + "/" + name + "/";
-  const Json entries = Json::parse(contents_of(folder + "manifest.json")).at(key);
+  const Json entries = Json::parse(read_file(folder + "manifest.json")).at(key);
   REQUIRE(!entries.empty());
   for (const Json& entry : entries) {
     const std::string path = folder + entry.at("file").get<std::string>();

@@ -3,15 +3,11 @@
 #include <fmt/format.h>
 #include <zlib.h>
 
-#include <cstdlib>
-#include <fstream>
 #include <sstream>
 
 #include "sheaf/shape_helper.hpp"
 
 namespace sheaf::test::files {
-
-namespace fs = std::filesystem;
 
 std::string npy_with_header(std::string_view dictionary, std::string_view data, int version) {
   const std::string length = little<std::uint64_t>({dictionary.size()}).substr(0, version == 1 ? 2 : 4);
@@ -105,32 +101,5 @@ Longs indices_of(const Array& array) {
   }
   return indices;
 }
-
-Folder::Folder() {
-  std::string name = fs::temp_directory_path() / "sheaf-files-XXXXXX";
-  REQUIRE(mkdtemp(name.data()) != nullptr);
-  path_ = fs::absolute(name);
-  fs::current_path(path_);
-}
-
-Folder::~Folder() {
-  std::error_code ignored;
-  fs::current_path(previous_, ignored);
-  fs::remove_all(path_, ignored);
-}
-
-Words Folder::names() const {
-  Words names;
-  for (const fs::directory_entry& entry : fs::directory_iterator(path_)) names.push_back(entry.path().filename());
-  std::sort(names.begin(), names.end());
-  return names;
-}
-
-std::string contents_of(const std::string& path) {
-  std::ifstream file(path, std::ios::binary);
-  return {std::istreambuf_iterator<char>(file), {}};
-}
-
-void put_file(const std::string& path, std::string_view bytes) { std::ofstream(path, std::ios::binary) << bytes; }
 
 }  // namespace sheaf::test::files

@@ -1,16 +1,16 @@
-// Small files, built byte by byte without the library's writers, and a folder to put them in.
+// Small files, built byte by byte without the library's writers.
 #pragma once
 
 #include <algorithm>
 #include <bit>
 #include <cstdint>
-#include <filesystem>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "checks.hpp"
 #include "sheaf/files.hpp"
+#include "support/files.hpp"
 
 namespace sheaf::test::files {
 
@@ -78,24 +78,5 @@ std::vector<T> values_of(const Array& array) {
   for (const std::int64_t index : indices_of(array)) values.push_back(stored.at(index));
   return values;
 }
-
-/// An empty folder that is the current one for as long as this lives.
-class Folder {
- public:
-  Folder();
-  Folder(const Folder&) = delete;
-  Folder& operator=(const Folder&) = delete;
-  ~Folder();
-
-  /// Sorted, with the hidden ones.
-  [[nodiscard]] Words names() const;
-
- private:
-  std::filesystem::path previous_ = std::filesystem::current_path();
-  std::filesystem::path path_;
-};
-
-std::string contents_of(const std::string& path);
-void put_file(const std::string& path, std::string_view bytes);
 
 }  // namespace sheaf::test::files

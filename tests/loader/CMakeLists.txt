@@ -48,11 +48,11 @@ target_link_libraries(loader_privileged_probe PRIVATE Sheaf::sheaf)
 add_executable(loader_tests
   sandbox.cpp bad_files_test.cpp command_test.cpp isolation_test.cpp listing_test.cpp search_test.cpp selection_test.cpp
   sharing_test.cpp)
-target_link_libraries(loader_tests PRIVATE sheaf_test_main Sheaf::sheaf nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+target_link_libraries(loader_tests PRIVATE sheaf_test_support Sheaf::sheaf nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 target_compile_definitions(loader_tests PRIVATE
   LOADER_TEST_FOLDER="${CMAKE_CURRENT_BINARY_DIR}"
   SHEAF_SONAME="$<TARGET_SONAME_FILE_NAME:sheaf>"
-  SHEAF_COMMAND="$<TARGET_FILE:sheaf_command>"
+  CPU_PLUGIN="$<TARGET_FILE:sheaf_backend_cpu>"
   LOADER_PROBE="$<TARGET_FILE:loader_probe>"
   LOADER_PRIVILEGED_PROBE="$<TARGET_FILE:loader_privileged_probe>"
   EXPECTED_VERSION="${PROJECT_VERSION}")

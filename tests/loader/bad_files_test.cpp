@@ -24,7 +24,7 @@ void check_unusable(Sandbox& sandbox, const std::string& cause) {
   CHECK(load_backend().name() == "good");
   CHECK(load_backend("bad,good").name() == "good");
 
-  const Outcome listing = sandbox.run(SHEAF_COMMAND, "backends");
+  const Run listing = run_program("sheaf", {"backends"});
   CHECK(listing.status == 0);
   CHECK_HAS(listing.out, "bad: unusable\n  path: " + bad.native() + "\n  cause: " + listed(bad).error);
   CHECK(listing.err.empty());
@@ -193,7 +193,7 @@ TEST_CASE_FIXTURE(Sandbox, "a broken dependency beside a plugin is named") {
   }
   // In a new process, which has no library of that name yet.
   add("low", "good");
-  const Outcome listing = run(SHEAF_COMMAND, "backends");
+  const Run listing = run_program("sheaf", {"backends"});
   CHECK_HAS(listing.out, cause);
   CHECK_HAS(listing.out, "chosen: good");
 }
@@ -202,7 +202,7 @@ TEST_CASE_FIXTURE(Sandbox, "a broken file beside a plugin does no harm if the pr
   add("needs_dependency", "x");
   fs::copy_file(fakes_folder() / "libfake_dependency.so", "plugins/libfake_dependency.so");
   write_file("plugins/libc.so.6", "");
-  CHECK_HAS(run(SHEAF_COMMAND, "backends").out, "chosen: x");
+  CHECK_HAS(run_program("sheaf", {"backends"}).out, "chosen: x");
 }
 
 TEST_CASE_FIXTURE(Sandbox, "older and newer minor versions work, with the slots that their size covers") {

@@ -12,22 +12,22 @@ namespace {
 using Json = nlohmann::json;
 
 TEST_CASE_FIXTURE(Sandbox, "sheaf prints its version and its help") {
-  const Outcome version = run(SHEAF_COMMAND, "--version");
+  const Run version = run_program("sheaf", {"--version"});
   CHECK(version.status == 0);
   CHECK(version.out == "sheaf " EXPECTED_VERSION "\n");
-  const Outcome help = run(SHEAF_COMMAND, "--help");
+  const Run help = run_program("sheaf", {"--help"});
   CHECK(help.status == 0);
   CHECK_HAS(help.out, "backends");
 }
 
 TEST_CASE_FIXTURE(Sandbox, "a wrong command line exits with 2 and shows the usage") {
   for (const char* arguments : {"", "backend", "--json", "backends --jsno", "backends extra"}) {
-    const Outcome outcome = run(SHEAF_COMMAND, arguments);
+    const Run outcome = run_program("sheaf", arguments_in(arguments));
     CHECK(outcome.status == 2);
     CHECK(outcome.out.empty());
     CHECK_HAS(outcome.err, " [OPTIONS]");
   }
-  CHECK_HAS(run(SHEAF_COMMAND, "backend").err, "not expected: backend");
+  CHECK_HAS(run_program("sheaf", {"backend"}).err, "not expected: backend");
 }
 
 TEST_CASE_FIXTURE(Sandbox, "sheaf backends shows every candidate as text") {
@@ -36,7 +36,7 @@ TEST_CASE_FIXTURE(Sandbox, "sheaf backends shows every candidate as text") {
   install_library("lib");
   add("low", "good", "lib/sheaf");
   set("SHEAF_BACKEND_PATH", "missing:plugins");
-  const Outcome outcome = run(SHEAF_COMMAND, "backends");
+  const Run outcome = run_program("sheaf", {"backends"});
   CHECK(outcome.status == 0);
   CHECK(outcome.err.empty());
   CHECK(outcome.out == fmt::format(R"(folders:
@@ -83,7 +83,7 @@ TEST_CASE_FIXTURE(Sandbox, "sheaf backends --json shows the same") {
   set("SHEAF_BACKEND_PATH", "plugins:later");
   set("SHEAF_BACKEND", "manual:1");
   set("SHEAF_LOG", "debug");  // The log stays out of the JSON.
-  const Outcome outcome = run(SHEAF_COMMAND, "backends --json");
+  const Run outcome = run_program("sheaf", {"backends", "--json"});
   CHECK(outcome.status == 0);
 
   const Json report = Json::parse(outcome.out);
@@ -112,8 +112,8 @@ TEST_CASE_FIXTURE(Sandbox, "sheaf backends --json shows the same") {
 TEST_CASE_FIXTURE(Sandbox, "text keeps a path's bytes, and JSON replaces what is not UTF-8") {
   const fs::path file = add("low", "x", "größe \"\xe9\"");
   set("SHEAF_BACKEND_PATH", file.parent_path().c_str());
-  CHECK_HAS(run(SHEAF_COMMAND, "backends").out, file.native());
-  const Json report = Json::parse(run(SHEAF_COMMAND, "backends --json").out);
+  CHECK_HAS(run_program("sheaf", {"backends"}).out, file.native());
+  const Json report = Json::parse(run_program("sheaf", {"backends", "--json"}).out);
   CHECK(report.at("backends").at(0).at("path") == root.native() + "/größe \"\uFFFD\"/libsheaf_backend_x.so");
 }
 
@@ -131,10 +131,10 @@ TEST_CASE_FIXTURE(Sandbox, "sheaf backends exits with 1 and says why if no backe
     set("SHEAF_FAKE_SETTING", "wrong");
     cause = "SHEAF_FAKE_SETTING is wrong";
   }
-  const Outcome text = run(SHEAF_COMMAND, "backends");
+  const Run text = run_program("sheaf", {"backends"});
   CHECK(text.status == 1);
   CHECK_HAS(text.out.substr(text.out.find("\nerror: ")), cause);
-  const Outcome json = run(SHEAF_COMMAND, "backends --json");
+  const Run json = run_program("sheaf", {"backends", "--json"});
   CHECK(json.status == 1);
   const Json report = Json::parse(json.out);
   CHECK(report.at("chosen").is_null());
@@ -143,11 +143,11 @@ TEST_CASE_FIXTURE(Sandbox, "sheaf backends exits with 1 and says why if no backe
 
 TEST_CASE_FIXTURE(Sandbox, "other failures exit with 1 and go to stderr") {
   add("low", "x");
-  const Outcome full = run(SHEAF_COMMAND, "backends >/dev/full");
+  const Run full = run_shell("sheaf backends >/dev/full");
   CHECK(full.status == 1);
   CHECK_HAS(full.err, "No space left on device");
   set("SHEAF_LOG", "loud");
-  const Outcome wrong = run(SHEAF_COMMAND, "backends");
+  const Run wrong = run_program("sheaf", {"backends"});
   CHECK(wrong.status == 1);
   CHECK(wrong.err == "sheaf: SHEAF_LOG is 'loud'; use 'debug' or 'off'\n");
 }

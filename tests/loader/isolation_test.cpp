@@ -1,6 +1,5 @@
 // What other plugins, the program's own names and a fork cannot do to a backend.
 #include <sys/socket.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
@@ -35,15 +34,11 @@ TEST_CASE_FIXTURE(Sandbox, "a child does not wait for a backend that another thr
   char byte = 0;
   CHECK(read(sockets[0], &byte, 1) == 1);
 
-  const pid_t child = fork();
-  if (child == 0) {
-    alarm(30);  // turns a hang into a failure
+  const auto open_both = [&] {
     const bool refused = refusal(ErrorCode::unavailable, "x", options).find("forked") != std::string::npos;
-    _exit(refused && load_backend("x", {.separate = true}).name() == "x" ? 0 : 1);
-  }
-  int status = -1;
-  CHECK(waitpid(child, &status, 0) == child);
-  CHECK(status == 0);
+    if (!refused || load_backend("x", {.separate = true}).name() != "x") _exit(1);
+  };
+  CHECK(ending_of(open_both) == 0);
   CHECK(write(sockets[0], &byte, 1) == 1);
   CHECK(opening.get().name() == "x");
   for (const int socket : sockets) close(socket);

@@ -2,23 +2,11 @@
 
 #include <dlfcn.h>
 #include <fmt/format.h>
-#include <sys/wait.h>
 
-#include <cerrno>
 #include <cstdlib>
-#include <fstream>
-#include <sstream>
-#include <system_error>
 
 namespace sheaf::test {
 namespace {
-
-/// In the build tree, as the system's temporary folder may forbid running code.
-fs::path new_folder() {
-  std::string pattern = fs::canonical(LOADER_TEST_FOLDER) / "sandbox-XXXXXX";
-  if (mkdtemp(pattern.data()) == nullptr) throw std::system_error(errno, std::generic_category(), pattern);
-  return pattern;
-}
 
 void assign(const std::string& variable, const char* value) {
   if (value != nullptr) {
@@ -30,8 +18,8 @@ void assign(const std::string& variable, const char* value) {
 
 }  // namespace
 
-Sandbox::Sandbox() : root(new_folder()) {
-  fs::current_path(root);
+// In the build tree, as the system's temporary folder may forbid running code.
+Sandbox::Sandbox() : WorkingFolder(LOADER_TEST_FOLDER) {
   fs::create_directory("plugins");
   set("SHEAF_BACKEND", nullptr);
   set("SHEAF_LOG", nullptr);
@@ -41,9 +29,6 @@ Sandbox::Sandbox() : root(new_folder()) {
 
 Sandbox::~Sandbox() {
   for (const auto& [variable, value] : previous_variables_) assign(variable, value ? value->c_str() : nullptr);
-  std::error_code ignored;
-  fs::current_path(previous_folder_, ignored);
-  fs::remove_all(root, ignored);
 }
 
 void Sandbox::set(const std::string& variable, const char* value) {
@@ -70,28 +55,9 @@ void Sandbox::install_library(const fs::path& folder) {
   set("LD_LIBRARY_PATH", (root / folder).c_str());
 }
 
-Outcome Sandbox::run(const std::string& program, const std::string& arguments) const {
-  // The paths reach the shell in variables, so that no character in them needs quoting.
-  assign("SANDBOX_PROGRAM", program.c_str());
-  assign("SANDBOX", root.c_str());
-  const std::string line = R"("$SANDBOX_PROGRAM" >"$SANDBOX/out" 2>"$SANDBOX/err" )" + arguments;
-  const int status = std::system(line.c_str());
-  return {.status = WIFEXITED(status) ? WEXITSTATUS(status) : -1,
-          .out = read_file(root / "out"),
-          .err = read_file(root / "err")};
-}
-
 fs::path installed_folder() { return fs::canonical(LOADER_TEST_FOLDER) / "lib" / "sheaf"; }
 
 fs::path fakes_folder() { return fs::path(LOADER_TEST_FOLDER) / "fakes"; }
-
-std::string read_file(const fs::path& path) {
-  std::ostringstream bytes;
-  bytes << std::ifstream(path, std::ios::binary).rdbuf();
-  return bytes.str();
-}
-
-void write_file(const fs::path& path, std::string_view bytes) { std::ofstream(path, std::ios::binary) << bytes; }
 
 bool is_loaded(const fs::path& path) {
   void* handle = dlopen(path.c_str(), RTLD_NOW | RTLD_NOLOAD);

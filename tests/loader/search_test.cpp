@@ -68,17 +68,17 @@ TEST_CASE_FIXTURE(Sandbox, "a set-group-ID program ignores the variable, but not
   add("low", "from_option", "own");
   const std::string program = root / "program";  // in a folder that only this user can enter
   fs::copy_file(LOADER_PRIVILEGED_PROBE, program);
-  CHECK_HAS(run(program).out, "from_variable");
+  CHECK_HAS(run_program(program).out, "from_variable");
 
   const bool marked = give_another_group(program) && chmod(program.c_str(), S_ISGID | S_IRWXU | S_IXGRP) == 0;
-  const std::string names = run(program).out;
+  const std::string names = run_program(program).out;
   if (!marked || names.starts_with("ordinary\n")) {
     MESSAGE("skipped: this user has no second group, or the file system or container ignores set-group-ID");
     return;
   }
   CHECK(names.starts_with("privileged\n"));
   CHECK(names.find("from_variable") == std::string::npos);
-  CHECK_HAS(run(program, "own").out, "privileged\nfrom_option\n");
+  CHECK_HAS(run_program(program, {"own"}).out, "privileged\nfrom_option\n");
 }
 
 TEST_CASE_FIXTURE(Sandbox, "the first file of a name shadows the others, whatever their priority") {
@@ -170,7 +170,7 @@ TEST_CASE_FIXTURE(Sandbox, "spaces, non-ASCII letters and invalid UTF-8 in a pat
     CHECK_HAS(refusal(ErrorCode::unavailable, "bad"), bad.native());
     for (const char* locale : {"C", "C.UTF-8", "no_SUCH.locale"}) {
       set("LC_ALL", locale);
-      const Outcome listing = run(SHEAF_COMMAND, "backends");
+      const Run listing = run_program("sheaf", {"backends"});
       CHECK_HAS(listing.out, bad.native());
       CHECK_HAS(listing.out, "chosen: good");
     }
@@ -186,7 +186,7 @@ TEST_CASE_FIXTURE(Sandbox, "a plugin finds the libraries beside its real file") 
     fs::create_directory_symlink("größe 1", "plugins");
   }
   SUBCASE("through a link to the file") { fs::create_symlink(real, place("x")); }
-  CHECK(run(LOADER_PROBE).out == "x\nshared at exit\n");
+  CHECK(run_program(LOADER_PROBE).out == "x\nshared at exit\n");
 }
 
 TEST_CASE_FIXTURE(Sandbox, "a program finds the backends beside the real library, and may use them until it exits") {
@@ -203,7 +203,7 @@ TEST_CASE_FIXTURE(Sandbox, "a program finds the backends beside the real library
     fs::create_symlink(fs::path("../moved é/lib") / SHEAF_SONAME, fs::path("links") / SHEAF_SONAME);
     set("LD_LIBRARY_PATH", "links");
   }
-  const Outcome outcome = run(LOADER_PROBE);
+  const Run outcome = run_program(LOADER_PROBE);
   CHECK(outcome.status == 0);
   CHECK(outcome.out == "installed\nshared at exit\n");
   CHECK(outcome.err.empty());

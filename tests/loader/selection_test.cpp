@@ -132,7 +132,7 @@ TEST_CASE_FIXTURE(Sandbox, "wrong options are refused with the right values") {
 
 TEST_CASE_FIXTURE(Sandbox, "the automatic choice is the highest priority that has what the program needs") {
   add("high", "device");
-  fs::copy_file(fs::path(SHEAF_COMMAND).parent_path() / "../lib/sheaf/libsheaf_backend_cpu.so", place("cpu"));
+  fs::copy_file(CPU_PLUGIN, place("cpu"));
   CHECK(load_backend().name() == "device");
   CHECK(load_backend({}, {.needs = {.host_ops = true}}).name() == "cpu");
   CHECK(list_backends({}, {.needs = {.ops = {"lu"}}}).candidates.front().chosen);
@@ -148,19 +148,19 @@ TEST_CASE_FIXTURE(Sandbox, "the loader prints nothing, unless the log is debug")
   write_file(place("empty"), "");
   for (const char* quiet : {static_cast<const char*>(nullptr), "", "off"}) {
     set("SHEAF_LOG", quiet);
-    const Outcome outcome = run(LOADER_PROBE);
+    const Run outcome = run_program(LOADER_PROBE);
     CHECK(outcome.out == "high\nshared at exit\n");
     CHECK(outcome.err.empty());
   }
   set("SHEAF_LOG", "Debug");
-  const Outcome outcome = run(LOADER_PROBE);
+  const Run outcome = run_program(LOADER_PROBE);
   CHECK(outcome.out == "high\nshared at exit\n");
   CHECK_HAS(outcome.err, "sheaf: searched " + (root / "plugins").native());
   CHECK_HAS(outcome.err, "the file is empty");
   CHECK_HAS(outcome.err, "no driver is installed");
   CHECK_HAS(outcome.err, "sheaf: chose high (" + chosen.native());
   CHECK_HAS(outcome.err, "not tried, as its priority of 0");
-  CHECK(run(LOADER_PROBE, "2>/dev/full").status == 0);
+  CHECK(run_shell("'" LOADER_PROBE "' 2>/dev/full").status == 0);
 }
 
 }  // namespace

@@ -1,5 +1,5 @@
 add_executable(sheaf_trainer_test corpus_test.cpp query_test.cpp training_test.cpp vector_file_test.cpp workbench.cpp)
-target_link_libraries(sheaf_trainer_test PRIVATE sheaf_example_word2vec sheaf_test_main)
+target_link_libraries(sheaf_trainer_test PRIVATE sheaf_example_word2vec sheaf_test_support)
 
 set(test_backends SHEAF_BACKEND_PATH=${SHEAF_TEST_BACKEND_DIRECTORY})
 sheaf_add_test(trainer COMMAND sheaf_trainer_test "--test-suite-exclude=real files"

@@ -24,7 +24,7 @@ std::vector<std::int32_t> tokens_of(const Corpus& corpus) {
 
 /// The words that are kept, each with a space after it, and a | for each end of a sentence.
 std::string as_read(std::string_view text, const ReadOptions& options = {.min_count = 1}) {
-  store("text", text);
+  write_file("text", text);
   const Corpus corpus("text", options);
   std::string words;
   for (const std::int32_t token : tokens_of(corpus)) {
@@ -33,7 +33,7 @@ std::string as_read(std::string_view text, const ReadOptions& options = {.min_co
   return words;
 }
 
-TEST_CASE_FIXTURE(Workbench, "marks, line ends and white space change nothing, wherever the blocks are cut") {
+TEST_CASE_FIXTURE(WorkingFolder, "marks, line ends and white space change nothing, wherever the blocks are cut") {
   for (const std::string text : {"x y\nz x\n", "x y\nz x", "\xEF\xBB\xBFx y\r\nz x\r\n", "x y\rz x\r",
                                  "x y\n\xEF\xBB\xBFz x\n", "\n\n  x\t\ty \n \n\r\n\fz\vx\n\n\n"}) {
     for (const std::size_t block_bytes : {1, 2, 3, 5, 4096}) {
@@ -43,7 +43,7 @@ TEST_CASE_FIXTURE(Workbench, "marks, line ends and white space change nothing, w
   }
 }
 
-TEST_CASE_FIXTURE(Workbench, "words stay whole") {
+TEST_CASE_FIXTURE(WorkingFolder, "words stay whole") {
   std::string long_word;
   for (int i = 0; i < 40; ++i) long_word += "語";
   // In Latin-1, the last bytes of à and х would be white space.
@@ -57,7 +57,7 @@ TEST_CASE_FIXTURE(Workbench, "words stay whole") {
   }
 }
 
-TEST_CASE_FIXTURE(Workbench, "rare words go, and the vocabulary is ordered by count, then by bytes") {
+TEST_CASE_FIXTURE(WorkingFolder, "rare words go, and the vocabulary is ordered by count, then by bytes") {
   CHECK(as_read("rare\nb c a\nlone\nc odd b a c\n", {.min_count = 2}) == "b c a |c b a c |");
   const Corpus corpus("text", {.min_count = 2});
   CHECK(tokens_of(corpus) == std::vector<std::int32_t>{2, 0, 1, -1, 0, 2, 1, 0, -1});
@@ -65,8 +65,8 @@ TEST_CASE_FIXTURE(Workbench, "rare words go, and the vocabulary is ordered by co
   CHECK(corpus.words() == 7);
 }
 
-TEST_CASE_FIXTURE(Workbench, "counts are exact when they are spread over threads and many tallies" *
-                                 doctest::test_suite("threads")) {
+TEST_CASE_FIXTURE(WorkingFolder, "counts are exact when they are spread over threads and many tallies" *
+                                     doctest::test_suite("threads")) {
   std::mt19937 random(3);
   std::vector<std::vector<std::string>> lines(1500);
   std::map<std::string, int> counts;
@@ -103,9 +103,9 @@ TEST_CASE_FIXTURE(Workbench, "counts are exact when they are spread over threads
   }
 }
 
-TEST_CASE_FIXTURE(Workbench, "gzip is read, in several members too, and refused if it is damaged") {
-  succeed("echo x y | gzip > one.gz; echo z x | gzip | cat one.gz - > two.gz");
-  const std::string packed = load("two.gz");
+TEST_CASE_FIXTURE(WorkingFolder, "gzip is read, in several members too, and refused if it is damaged") {
+  succeed(run_shell("echo x y | gzip > one.gz; echo z x | gzip | cat one.gz - > two.gz"));
+  const std::string packed = read_file("two.gz");
   CHECK(as_read(packed) == "x y |z x |");
   CHECK(error_of([&] { as_read(packed.substr(0, packed.size() - 3)); }) ==
         "cannot read 'text': the gzip data is cut short");
@@ -114,16 +114,16 @@ TEST_CASE_FIXTURE(Workbench, "gzip is read, in several members too, and refused 
   CHECK(error_of([&] { as_read(damaged); }) == doctest::Contains("the gzip data is corrupt"));
 }
 
-TEST_CASE_FIXTURE(Workbench, "gzip and plain text that cat has joined are refused, with a remedy that works") {
+TEST_CASE_FIXTURE(WorkingFolder, "gzip and plain text that cat has joined are refused, with a remedy that works") {
   const std::string train = " | sheaf-word2vec --input - --output - --min-count 1 --dim 1 --epochs 1";
-  succeed("echo x y | gzip >a.gz; seq 2000 >b");
+  succeed(run_shell("echo x y | gzip >a.gz; seq 2000 >b"));
   for (const std::string files : {"a.gz b", "b a.gz"}) {
-    check_failure(("cat " + files).append(train), "use zcat -f");
-    CHECK(succeed(("zcat -f " + files).append(train)).starts_with("2002 1\n"));
+    check_says(run_shell(("cat " + files).append(train)), "use zcat -f");
+    CHECK(succeed(run_shell(("zcat -f " + files).append(train))).starts_with("2002 1\n"));
   }
 }
 
-TEST_CASE_FIXTURE(Workbench, "what is no corpus is refused") {
+TEST_CASE_FIXTURE(WorkingFolder, "what is no corpus is refused") {
   using doctest::Contains;
   CHECK(error_of([] { as_read(""); }) == Contains("there are no words"));
   CHECK(error_of([] { as_read("\xEF\xBB\xBF \r\n\n"); }) == Contains("there are no words"));
@@ -134,13 +134,13 @@ TEST_CASE_FIXTURE(Workbench, "what is no corpus is refused") {
   CHECK(error_of([] { Corpus(".", {}); }) == "cannot read '.': Is a directory");
 }
 
-TEST_CASE_FIXTURE(Workbench, "an epoch visits each word once, and cuts only lines of more than 1023 words") {
+TEST_CASE_FIXTURE(WorkingFolder, "an epoch visits each word once, and cuts only lines of more than 1023 words") {
   for (const int line_words : {1, 7, 1023, 1024, 20'000}) {
     INFO(line_words);
     constexpr int words = 12'288;
     std::string text;
     for (int i = 1; i <= words; ++i) text += std::to_string(i) + (i % line_words == 0 ? '\n' : ' ');
-    store("text", text);
+    write_file("text", text);
     const Corpus corpus("text", {.min_count = 1});
     Pieces pieces(corpus, 1);
     std::vector<std::int32_t> tokens;
@@ -157,7 +157,7 @@ TEST_CASE_FIXTURE(Workbench, "an epoch visits each word once, and cuts only line
   }
 }
 
-TEST_CASE_FIXTURE(Workbench, "mixed passages hold each word once, are short, and are cut anew in each epoch") {
+TEST_CASE_FIXTURE(WorkingFolder, "mixed passages hold each word once, are short, and are cut anew in each epoch") {
   constexpr int words = 40'000;
   constexpr int passage = 80;
   for (const int line_words : {1, passage, words}) {
@@ -165,7 +165,7 @@ TEST_CASE_FIXTURE(Workbench, "mixed passages hold each word once, are short, and
     std::string text;
     for (int i = 0; i < words; ++i)
       text += std::to_string(100'000 + i) + (i % line_words == line_words - 1 ? '\n' : ' ');
-    store("text", text);
+    write_file("text", text);
     const Corpus corpus("text", {.min_count = 1});  // which numbers these words in their order
     Pieces pieces(corpus, 1, passage);
     std::vector<int> starts(words);

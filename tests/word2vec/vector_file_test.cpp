@@ -17,22 +17,22 @@ using namespace std::string_literals;
 using sheaf::OutputFile;
 
 WordVectors parsed(std::string_view bytes) {
-  store("vectors", bytes);
+  write_file("vectors", bytes);
   return read_vectors("vectors");
 }
 
-TEST_CASE_FIXTURE(Workbench, "both formats are word2vec's, byte for byte") {
+TEST_CASE_FIXTURE(WorkingFolder, "both formats are word2vec's, byte for byte") {
   WordTable words;
   words.insert("the");
   words.insert("語");
   const std::vector<float> padded{1, -0.5F, 99, 0.1F, 2, 99};
   write_vectors(OutputFile("text"), words, {padded, 2, 3}, false, 2);
-  CHECK(load("text") == "2 2\nthe 1 -0.5\n語 0.1 2\n");
+  CHECK(read_file("text") == "2 2\nthe 1 -0.5\n語 0.1 2\n");
   write_vectors(OutputFile("binary"), words, {padded, 2, 3}, true, 2);
-  CHECK(load("binary") == "2 2\nthe \0\0\x80\x3F\0\0\0\xBF\n語 \xCD\xCC\xCC\x3D\0\0\0\x40\n"s);
+  CHECK(read_file("binary") == "2 2\nthe \0\0\x80\x3F\0\0\0\xBF\n語 \xCD\xCC\xCC\x3D\0\0\0\x40\n"s);
 }
 
-TEST_CASE_FIXTURE(Workbench, "every value comes back exactly" * doctest::test_suite("threads")) {
+TEST_CASE_FIXTURE(WorkingFolder, "every value comes back exactly" * doctest::test_suite("threads")) {
   constexpr int dim = 5000;
   WordTable words;
   for (int i = 0; i < 60; ++i) words.insert(std::to_string(i));
@@ -48,10 +48,10 @@ TEST_CASE_FIXTURE(Workbench, "every value comes back exactly" * doctest::test_su
     CHECK((back.values == values));
     CHECK(read_vectors(path, 3).values.size() == 3 * dim);
   }
-  CHECK(succeed("gzip -dc <binary.GZ | cmp - binary").empty());
+  CHECK(succeed(run_shell("gzip -dc <binary.GZ | cmp - binary")).empty());
 }
 
-TEST_CASE_FIXTURE(Workbench, "other programs' files are read") {
+TEST_CASE_FIXTURE(WorkingFolder, "other programs' files are read") {
   for (const std::string& bytes :
        {"2 2\nx 1.000000 0.000000 \ny 2.000000 -0.500000 \n"s, "\xEF\xBB\xBF"s + "2 2\r\nx 1 0\r\n\r\ny\t2E0\t-.5"s,
         "\n2 2\nx 1 1e-60\ny 2 -0.5\n\n"s, "2 2\rx +1 0\ry 2 -0.5\r"s, "3 2\nx 1 0\nx 7 7\ny 2 -0.5\n"s,
@@ -64,14 +64,14 @@ TEST_CASE_FIXTURE(Workbench, "other programs' files are read") {
   }
 }
 
-TEST_CASE_FIXTURE(Workbench, "a binary vector may begin like a line of text") {
+TEST_CASE_FIXTURE(WorkingFolder, "a binary vector may begin like a line of text") {
   for (const std::string& start : {"\n\x9A\x99\x3E"s, "1\n\x99\x3E"s, " \n\x99\x3E"s}) {
     const WordVectors vectors = parsed("1 2\nx " + start + "\xCD\xCC\xCC\x3D\n");
     CHECK(vectors.values[1] == 0.1F);
   }
 }
 
-TEST_CASE_FIXTURE(Workbench, "damaged vectors are refused") {
+TEST_CASE_FIXTURE(WorkingFolder, "damaged vectors are refused") {
   const std::pair<std::string, const char*> cases[] = {
       {"", "begin with the numbers of words"},
       {"the quick fox\n", "or with a word and its vector, not \"the quick fox\""},
@@ -100,7 +100,7 @@ TEST_CASE_FIXTURE(Workbench, "damaged vectors are refused") {
   }
 }
 
-TEST_CASE_FIXTURE(Workbench, "a word ends at a space, and may be empty or hold other white space") {
+TEST_CASE_FIXTURE(WorkingFolder, "a word ends at a space, and may be empty or hold other white space") {
   const std::string one_two = "\0\0\x80\x3F\0\0\0\x40"s;
   const std::string half_zero = "\0\0\0\x3F\0\0\0\0"s;
   const std::pair<std::string, std::string> vectors_in_each_format[] = {
@@ -121,16 +121,16 @@ TEST_CASE_FIXTURE(Workbench, "a word ends at a space, and may be empty or hold o
   }
 }
 
-TEST_CASE_FIXTURE(Workbench, "a binary reader that loses its place says so, also at its limit") {
+TEST_CASE_FIXTURE(WorkingFolder, "a binary reader that loses its place says so, also at its limit") {
   for (const std::string end : {"", "\n"}) {
-    store("vectors", fmt::format("3 2\nx {0}{0}{1}new york {0}{0}{1}z {0}{0}{1}", "\xCD\xCC\xCC\x3D", end));
+    write_file("vectors", fmt::format("3 2\nx {0}{0}{1}new york {0}{0}{1}z {0}{0}{1}", "\xCD\xCC\xCC\x3D", end));
     for (const std::int64_t limit : {2, 3}) {
       CHECK(error_of([&] { read_vectors("vectors", limit); }) == doctest::Contains("holds a space"));
     }
   }
 }
 
-TEST_CASE_FIXTURE(Workbench, "GloVe's text, which has no header, is read") {
+TEST_CASE_FIXTURE(WorkingFolder, "GloVe's text, which has no header, is read") {
   for (const std::string first : {"x 1 0\n", "2 1 0\n", " 1.0 0\n", "a\tb 1 0\n", "x\t1 0\n", "x\t1\t0\r\n",
                                   "\xEF\xBB\xBF\n x 1 0 \n\n", "caf\xE9 1 0\n"}) {
     INFO(first);
@@ -141,10 +141,10 @@ TEST_CASE_FIXTURE(Workbench, "GloVe's text, which has no header, is read") {
   }
 }
 
-TEST_CASE_FIXTURE(Workbench, "vectors on /dev/stdout keep their place among the shell's other output") {
+TEST_CASE_FIXTURE(WorkingFolder, "vectors on /dev/stdout keep their place among the shell's other output") {
   const std::string train = "echo a a | sheaf-word2vec --input - --min-count 1 --dim 1 --output ";
-  const std::string vectors = succeed(train + "-");
-  CHECK(succeed("echo before; " + train + "/dev/stdout; echo after") == "before\n" + vectors + "after\n");
+  const std::string vectors = succeed(run_shell(train + "-"));
+  CHECK(succeed(run_shell("echo before; " + train + "/dev/stdout; echo after")) == "before\n" + vectors + "after\n");
 }
 
 }  // namespace
