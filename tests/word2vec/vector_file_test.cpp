@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <limits>
 #include <random>
 
@@ -62,6 +63,23 @@ TEST_CASE_FIXTURE(WorkingFolder, "other programs' files are read") {
     CHECK(vectors.words.find("y") == 1);
     CHECK(vectors.values == std::vector<float>{1, 0, 2, -0.5F});
   }
+}
+
+TEST_CASE_FIXTURE(WorkingFolder, "rows may end in CR although the header does not") {
+  for (const std::string header : {"2 2\n", "2 2\r\n"}) {
+    for (const char* rows :
+         {"x 1 0\ry 2 -0.5\r", "x 1 0 \ry 2 -0.5", "\rx\t1\t0\r\ry\t2\t-0.5\n", "caf\xE9 1 0\ry 2 -0.5\r"}) {
+      INFO(header, std::string(rows));
+      const WordVectors vectors = parsed(header + rows);
+      CHECK(vectors.words.find("y") == 1);
+      CHECK(vectors.values == std::vector<float>{1, 0, 2, -0.5F});
+    }
+  }
+}
+
+TEST_CASE_FIXTURE(WorkingFolder, "a CR ends no row if it can be part of a word or of a binary vector") {
+  CHECK(parsed("1 1\na\t1\rb\t2\rc 3\n").words.find("a\t1\rb\t2\rc") == 0);
+  CHECK(parsed("1 1\nx 1\r\x99\x3E\n").values[0] == std::bit_cast<float>(0x3E990D31));
 }
 
 TEST_CASE_FIXTURE(WorkingFolder, "a binary vector may begin like a line of text") {

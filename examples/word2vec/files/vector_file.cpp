@@ -92,6 +92,7 @@ class VectorReader {
   explicit VectorReader(const std::string& path) : file_(path) {
     refuse_models();
     read_header();
+    if (rows_end_in_cr()) ends_line_ = is_line_end;
     binary_ = count_ && !looks_like_text();
   }
 
@@ -143,6 +144,19 @@ class VectorReader {
         fmt::format("vector files begin with the numbers of words and of dimensions (1 to {}), or with a word and its "
                     "vector, not {}",
                     max_dim, shown(line)));
+  }
+
+  /// True if the next line is no row, but begins with two that a CR divides. One could be the start of a binary vector.
+  bool rows_end_in_cr() {
+    std::string_view rest = file_.peek(2 * max_line_bytes(row_.size()));
+    const auto take_row = [&](std::string_view& text, std::string_view ends) {
+      text.remove_prefix(std::min(text.find_first_not_of("\r\n"), text.size()));
+      const std::string_view line = text.substr(0, text.find_first_of(ends));
+      text.remove_prefix(line.size());
+      return parse_row(line, row_).fault.empty();
+    };
+    if (std::string_view whole = rest; take_row(whole, "\n")) return false;
+    return take_row(rest, "\r\n") && take_row(rest, "\r\n");
   }
 
   /// A text file whose first row is damaged must not pass for binary, where any bytes are numbers.
@@ -233,7 +247,7 @@ class VectorReader {
   }
 
   reading::Reader file_;
-  bool (*ends_line_)(char) = is_line_end;  // A CR ends lines only if it ends the first, since a word may hold one.
+  bool (*ends_line_)(char) = is_line_end;  // A word may hold a CR, unless one ends the header or the first row.
   std::optional<std::int64_t> count_;      // which GloVe's format lacks
   std::int64_t rows_read_ = 0;
   std::vector<float> row_;
