@@ -10,8 +10,7 @@ pkg_check_modules(Xsmm REQUIRED IMPORTED_TARGET libxsmm)
 add_library(sheaf_bench_harness STATIC process.cpp tables.cpp timing.cpp)
 target_include_directories(sheaf_bench_harness PUBLIC .)
 target_link_libraries(sheaf_bench_harness PUBLIC fmt::fmt PRIVATE CLI11::CLI11)
-# Nearly all of this file is the argument parser, which is slow to optimise and is never timed.
-set_source_files_properties(tables.cpp PROPERTIES COMPILE_OPTIONS -O0)
+sheaf_mark_command_line(tables.cpp)
 
 file(GLOB sources CONFIGURE_DEPENDS cases/*.cpp peers/*.cpp)
 add_executable(sheaf-bench contest.cpp main.cpp work.cpp ${sources})

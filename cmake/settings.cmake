@@ -9,6 +9,14 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_INSTALL_RPATH $ORIGIN/../lib)
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
+# sheaf_mark_command_line(SOURCE)
+#
+# Marks the file that holds a program's argument parser. CLI11 takes three times as long to compile when it is fully
+# optimised, and runs once.
+function(sheaf_mark_command_line source)
+  set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS -Og)
+endfunction()
+
 if(NOT PROJECT_IS_TOP_LEVEL)
   set(CMAKE_UNITY_BUILD ON)
   set(CMAKE_UNITY_BUILD_BATCH_SIZE 20)

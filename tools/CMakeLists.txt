@@ -16,6 +16,7 @@ add_executable(sheaf_command
   losses.cpp
   open_plugin.cpp
   check/watched_process.cpp)
+sheaf_mark_command_line(main.cpp)
 target_include_directories(sheaf_command PRIVATE .)
 set_target_properties(sheaf_command PROPERTIES OUTPUT_NAME sheaf)
 target_link_libraries(sheaf_command

@@ -17,4 +17,5 @@ target_link_libraries(sheaf_example_word2vec PUBLIC sheaf_example_reading Thread
 add_executable(sheaf_word2vec main.cpp)
 target_link_libraries(sheaf_word2vec PRIVATE sheaf_example_word2vec CLI11::CLI11)
 set_target_properties(sheaf_word2vec PROPERTIES OUTPUT_NAME sheaf-word2vec)
+sheaf_mark_command_line(main.cpp)
 install(TARGETS sheaf_word2vec DESTINATION bin)
