@@ -16,6 +16,8 @@ target_include_directories(sheaf_check_model PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(sheaf_check_model PUBLIC Sheaf::sheaf fmt::fmt Threads::Threads)
 
 # The conformance cases. They are objects, since nothing refers to the files of ops/, which register themselves.
+file(GLOB op_cases CONFIGURE_DEPENDS ops/*/*.cpp)
+list(FILTER op_cases EXCLUDE REGEX /ops/solvers/[^/]*$)  # that folder lists its own
 add_library(sheaf_check_cases OBJECT
   case.cpp
   far_apart.cpp
@@ -32,15 +34,7 @@ add_library(sheaf_check_cases OBJECT
   areas/plans.cpp
   areas/shapes.cpp
   areas/threads.cpp
-  ops/vectors/copy.cpp
-  ops/embeddings/embeddings.cpp
-  ops/gemm/gemm.cpp
-  ops/host/host_function.cpp
-  ops/nd4j/nd4j.cpp
-  ops/vectors/norm2.cpp
-  ops/vectors/scalar_ops.cpp
-  ops/vectors/vectors.cpp
-  ops/word2vec/word2vec.cpp)
+  ${op_cases})
 target_link_libraries(sheaf_check_cases PUBLIC sheaf_check_model)
 set_target_properties(sheaf_check_cases PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 

@@ -17,6 +17,14 @@ std::vector<OpCases (*)()>& registered() {
   return all;
 }
 
+std::vector<DataType> defined_types(std::string_view op) {
+  std::vector<DataType> types;
+  for (const DataType type : all_data_types) {
+    if (signature_of(op).schema->signatures.front().types.has(type)) types.push_back(type);
+  }
+  return types;
+}
+
 /// Gathers programs onto shared arrays, which are numbered from 0 for each type.
 class Pile {
  public:
@@ -75,6 +83,7 @@ const std::vector<OpCases>& known_ops() {
     std::map<int, OpCases> by_number;
     for (const auto describe : registered()) {
       OpCases cases = describe();
+      if (cases.types.empty()) cases.types = defined_types(cases.op);
       const int number = op_info(cases.op).number;
       by_number.emplace(number < SHEAF_OP_GEMM ? number + SHEAF_OP_FIRST_PRIVATE : number, std::move(cases));
     }

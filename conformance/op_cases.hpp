@@ -1,5 +1,4 @@
-// What the checker knows about one of Sheaf's ops. To add an op, define a Registration in a new file of ops/, and list
-// the file in CMakeLists.txt.
+// What the checker knows about one of Sheaf's ops. To add an op, define a Registration in its family's folder of ops/.
 #pragma once
 
 #include <cstdint>
@@ -33,7 +32,7 @@ struct OpCase {
 
 struct OpCases {
   std::string_view op;
-  std::vector<DataType> types;  ///< Those that Sheaf defines it in.
+  std::vector<DataType> types{};  ///< Those that Sheaf defines it in. For a native op, its schema gives them.
 
   /// One small item, of any size and layout. That is all that the cases for random items, guard pages, constants,
   /// ordering, plans, events and threads need. Take its coefficients from Cases::coefficient, and give each operand

@@ -13,29 +13,21 @@ find_package(hwy REQUIRED)
 find_package(TBB REQUIRED)
 find_package(Boost CONFIG REQUIRED)
 
-# Each of these includes itself once for each instruction set, so it is compiled alone.
-set(simd_kernels
-  kernels/embeddings/embedding_bag.cpp
-  kernels/embeddings/scatter_add.cpp
-  kernels/gemm/gemm.cpp
-  kernels/nd4j/nd4j.cpp
-  kernels/solvers/solvers.cpp
-  kernels/vectors/converting_copy.cpp
-  kernels/vectors/dot.cpp
-  kernels/vectors/element_wise.cpp
-  kernels/word2vec/word2vec.cpp)
+# Kernel files register their own ops. One that includes itself once for each instruction set is compiled alone.
+file(GLOB kernels CONFIGURE_DEPENDS kernels/*/*.cpp)
+foreach(kernel IN LISTS kernels)
+  file(STRINGS ${kernel} includes_itself REGEX "^#include <hwy/foreach_target.h>")
+  if(includes_itself)
+    list(APPEND simd_kernels ${kernel})
+  endif()
+endforeach()
 set_source_files_properties(${simd_kernels} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # AddressSanitizer would otherwise guard each vector of each inlined call, which is slow to compile and to run.
 set_source_files_properties(${simd_kernels} PROPERTIES
   COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fno-sanitize-address-use-after-scope>)
 
 sheaf_add_backend(cpu SOURCES
-  ${simd_kernels}
-  kernels/host/host_function.cpp
-  kernels/vectors/scalar_ops.cpp
-  kernels/embeddings/update_list.cpp
-  kernels/word2vec/item.cpp
-  kernels/word2vec/streams.cpp
+  ${kernels}
   backend.cpp
   block.cpp
   cpu_quota.cpp

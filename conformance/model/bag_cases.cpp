@@ -9,16 +9,7 @@
 namespace sheaf::check {
 namespace {
 
-const Signature& bag_signature(bool scatter) {
-  static const Signature pooling{.op = "embedding_bag",
-                                 .operands = {"table", "indices", "offsets", "output", "weights"},
-                                 .integers = {"mode", "padded", "padding_index"}};
-  static const Signature scattering{.op = "scatter_add",
-                                    .operands = {"table", "indices", "offsets", "values", "weights"},
-                                    .reals = {"alpha"},
-                                    .integers = pooling.integers};
-  return scatter ? scattering : pooling;
-}
+const Signature& bag_signature(bool scatter) { return signature_of(scatter ? "scatter_add" : "embedding_bag"); }
 
 /// Draws a case's item, and works out its result in f32.
 class BagModel {

@@ -4,9 +4,11 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <cstdlib>
+#include <stdexcept>
+
+#include "sheaf/ops/all.hpp"
 
 namespace sheaf::check {
 namespace {
@@ -31,10 +33,26 @@ std::string describe_view(const View& view, const Arrays& arrays) {
   return text + "]";
 }
 
-std::string describe_integer(std::string_view name, std::int64_t value) {
-  if (name == "triangle") return value == 0 ? "0 (lower)" : "1 (upper)";
-  if (name == "side") return value == 0 ? "0 (left)" : "1 (right)";
-  return std::to_string(value);
+/// By op number.
+const std::vector<Signature>& native_signatures() {
+  static const std::vector<Signature> all = [] {
+    std::vector<Signature> by_number;
+    const auto list = [](const auto& names) { return std::vector<std::string_view>(names.begin(), names.end()); };
+    schema::NativeOps::for_each([&]<template <class> class Op>() {
+      const schema::Schema& op = schema::schema_of<Op>;
+      by_number.resize(std::max<std::size_t>(by_number.size(), schema::number_of<Op> + 1));
+      by_number[schema::number_of<Op>] = {op.name, list(op.operands), list(op.reals), list(op.integers), {}, &op};
+    });
+    return by_number;
+  }();
+  return all;
+}
+
+std::string describe_integer(const Signature& op, std::size_t which, std::int64_t value) {
+  const auto choices =
+      op.schema != nullptr ? op.schema->integer_rules[which].choices : std::span<const std::string_view>();
+  return value >= 0 && value < std::ssize(choices) ? fmt::format("{} ({})", value, choices[value])
+                                                   : std::to_string(value);
 }
 
 }  // namespace
@@ -79,14 +97,14 @@ std::vector<View*> Item::views() {
   return all;
 }
 
+const Signature& signature_of(std::string_view op) {
+  const auto found = std::ranges::find(native_signatures(), op, &Signature::op);
+  if (found == native_signatures().end()) throw std::logic_error(fmt::format("Sheaf has no op {}", op));
+  return *found;
+}
+
 const Signature& signature_of(const Item& item) {
-  static const std::array<Signature, 6> modelled{{{"gemm", {"a", "b", "c"}, {"alpha", "beta"}},
-                                                  {"dot", {"x", "y", "result"}},
-                                                  {"axpy", {"x", "y"}, {"alpha"}},
-                                                  {"scale", {"x"}, {"alpha"}},
-                                                  {"fill", {"x"}, {"value"}},
-                                                  {"copy", {"from", "to"}}}};
-  return item.signature != nullptr ? *item.signature : modelled.at(item.op - SHEAF_OP_GEMM);
+  return item.signature != nullptr ? *item.signature : native_signatures().at(item.op);
 }
 
 bool is_floating(DataType type) { return type >= DataType::f16; }
@@ -122,7 +140,7 @@ std::string describe(const Item& item, const Arrays& arrays) {
     add(names.reals.at(i), real.element ? describe_view(*real.element, arrays) : fmt::format("{}", real.value));
   }
   for (std::size_t i = 0; i < item.integers.size(); ++i) {
-    add(names.integers.at(i), describe_integer(names.integers.at(i), item.integers[i]));
+    add(names.integers.at(i), describe_integer(names, i, item.integers[i]));
   }
   for (std::size_t i = 0; i < item.lists.size(); ++i) {
     add(names.lists.at(i), fmt::format("[{}]", fmt::join(item.lists[i], ", ")));

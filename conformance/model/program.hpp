@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "sheaf/ops/schema.hpp"
 #include "sheaf/plugin/data_type.hpp"
 
 namespace sheaf::check {
@@ -74,7 +75,11 @@ struct Signature {
   std::vector<std::string_view> reals{};
   std::vector<std::string_view> integers{};
   std::vector<std::string_view> lists{};
+  const schema::Schema* schema = nullptr;  ///< Of a native op.
 };
+
+/// That of one of Sheaf's native ops, from its schema.
+const Signature& signature_of(std::string_view op);
 
 struct Item {
   std::uint32_t op = 0;

@@ -5,13 +5,18 @@
 #include <algorithm>
 #include <cstring>
 #include <sheaf/plugin/adapter.hpp>
+#include <sheaf/plugin/arguments.hpp>
 #include <sheaf/plugin/batch_copy.hpp>
 #include <sheaf/plugin/host_operands.hpp>
 #include <sheaf/plugin/own_op.hpp>
+#include <sheaf/plugin/visit_type.hpp>
 
 namespace {
 
 namespace plugin = sheaf::plugin;
+namespace schema = sheaf::schema;
+using plugin::arguments;
+using plugin::host_value;
 using plugin::HostMatrix;
 using sheaf::DataType;
 
@@ -30,7 +35,7 @@ void assign(HostMatrix<T> to, Value value) {
 
 /// `alpha == 0` must not read a or b, and `beta == 0` must not read c: they may hold NaNs.
 template <class T>
-void gemm(HostMatrix<T> a, HostMatrix<T> b, HostMatrix<T> c, T alpha, T beta) {
+void gemm(HostMatrix<const T> a, HostMatrix<const T> b, HostMatrix<T> c, T alpha, T beta) {
   assign(c, [&](auto i, auto j) {
     const T kept = beta == 0 ? 0 : beta * c(i, j);
     if (alpha == 0 || a.cols == 0) return kept;
@@ -41,7 +46,7 @@ void gemm(HostMatrix<T> a, HostMatrix<T> b, HostMatrix<T> c, T alpha, T beta) {
 }
 
 template <class T>
-void axpy(HostMatrix<T> x, HostMatrix<T> y, T alpha) {
+void axpy(HostMatrix<const T> x, HostMatrix<T> y, T alpha) {
   if (alpha != 0) assign(y, [&](auto i, auto j) { return y(i, j) + alpha * x(i, j); });
 }
 
@@ -52,22 +57,24 @@ void clamp(HostMatrix<T> x, T low, T high, const plugin::Item& item, const plugi
   submission.fail(item.index(), item.op(), sheaf::ErrorCode::invalid_argument, 0, "low must be at most high");
 }
 
-/// sheaf/plugin/abi.h gives the order of each op's arguments.
+/// Sheaf's ops have named arguments, as in sheaf/ops/. Those of a plugin's own op go by their places.
 template <class T>
 void run_item(const plugin::Item& item, const plugin::Submission& submission) {
-  const auto operand = [&](int which) { return plugin::host_matrix<T>(item.operands()[which]); };
-  const auto real = [&](int which) { return plugin::host_value<T>(item.reals()[which]); };
-  switch (item.op()) {
-    case SHEAF_OP_GEMM:
-      return gemm(operand(0), operand(1), operand(2), real(0), real(1));
-    case SHEAF_OP_DOT:
-      return gemm<T>(operand(0).transposed(), operand(1), operand(2), 1, 0);
-    case SHEAF_OP_AXPY:
-      return axpy(operand(0), operand(1), real(0));
-    case SHEAF_OP_FILL:
-      return assign(operand(0), [value = real(0)](auto, auto) { return value; });
-    case clamp_number:
-      return clamp(operand(0), real(0), real(1), item, submission);
+  if (item.op() == SHEAF_OP_GEMM) {
+    const auto op = arguments<schema::Gemm>(item);
+    gemm(op.a.as<T>(), op.b.as<T>(), op.c.as<T>(), host_value<T>(op.alpha), host_value<T>(op.beta));
+  } else if (item.op() == SHEAF_OP_DOT) {
+    const auto op = arguments<schema::Dot>(item);
+    gemm<T>(op.x.as<T>().transposed(), op.y.as<T>(), op.result.as<T>(), 1, 0);
+  } else if (item.op() == SHEAF_OP_AXPY) {
+    const auto op = arguments<schema::Axpy>(item);
+    axpy(op.x.as<T>(), op.y.as<T>(), host_value<T>(op.alpha));
+  } else if (item.op() == SHEAF_OP_FILL) {
+    const auto op = arguments<schema::Fill>(item);
+    assign(op.x.as<T>(), [value = host_value<T>(op.value)](auto, auto) { return value; });
+  } else {
+    const auto real = [&](int which) { return host_value<T>(item.reals()[which]); };
+    clamp(plugin::host_matrix<T>(item.operands()[0]), real(0), real(1), item, submission);
   }
 }
 
@@ -80,7 +87,7 @@ class Plan final : public plugin::Plan {
   void run(const plugin::Submission& submission) override {
     for (std::uint32_t i = 0; i < copy_.batch().size(); ++i) {
       const plugin::Item item = copy_.batch().item(i);
-      item.type() == DataType::f32 ? run_item<float>(item, submission) : run_item<double>(item, submission);
+      plugin::visit_type<sheaf::f32_f64>(item.type(), [&]<class T>(T) { run_item<T>(item, submission); });
     }
   }
 
@@ -93,7 +100,7 @@ class Executor final : public plugin::AggregateExecutor {
   [[nodiscard]] std::vector<sheaf_op> ops() const override {
     std::vector<sheaf_op> listed{clamp_.listed_as(clamp_number)};
     for (const std::uint32_t op : {SHEAF_OP_GEMM, SHEAF_OP_DOT, SHEAF_OP_AXPY, SHEAF_OP_FILL}) {
-      listed.push_back(plugin::supported_op(op, {DataType::f32, DataType::f64}));
+      listed.push_back(plugin::supported_op(op, sheaf::f32_f64));
     }
     return listed;
   }

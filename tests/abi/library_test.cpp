@@ -26,7 +26,7 @@ TEST_CASE("the headers, the library and the package have one version") {
 }
 
 TEST_CASE("the structs that the library returns keep their layouts") {
-  CHECK(sizeof(OpInfo) == 64);
+  CHECK(sizeof(OpInfo) == 136);
   CHECK(offsets(&OpInfo::name, &OpInfo::number, &OpInfo::max_arguments, &OpInfo::max_shapes,
                 &OpInfo::max_index_arguments, &OpInfo::max_int_arrays, &OpInfo::max_int_array_size,
                 &OpInfo::max_real_arguments) == Offsets{0, 32, 36, 40, 44, 48, 52, 56});

@@ -3,6 +3,10 @@ add_executable(test_dependencies overlap_test.cpp schedule_test.cpp schedule_sha
 target_link_libraries(test_dependencies PRIVATE sheaf_api sheaf_test_main)
 add_test(NAME api.dependencies COMMAND test_dependencies)
 
+add_executable(test_schemas schema_test.cpp)
+target_link_libraries(test_schemas PRIVATE Sheaf::plugin_sdk sheaf_test_main)
+add_test(NAME api.schemas COMMAND test_schemas)
+
 add_executable(test_word2vec_tables word2vec_tables_test.cpp)
 target_link_libraries(test_word2vec_tables PRIVATE Sheaf::sheaf sheaf_test_main)
 add_test(NAME api.word2vec_tables COMMAND test_word2vec_tables)

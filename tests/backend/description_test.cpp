@@ -36,6 +36,9 @@ TEST_CASE("op_info describes an op, and lists the known ones for a wrong name") 
   CHECK(gemm.number == SHEAF_OP_GEMM);
   CHECK(gemm.max_arguments == 3);
   CHECK(gemm.max_real_arguments == 2);
+  CHECK(gemm.operands == std::vector<std::string>{"a", "b", "c"});
+  CHECK(gemm.reals == std::vector<std::string>{"alpha", "beta"});
+  CHECK(op_info("embedding_bag").integers == std::vector<std::string>{"mode", "padded", "padding_index"});
   check_error(ErrorCode::invalid_argument, {"gem", "gemm", "axpy"}, [] { (void)op_info("gem"); });
 }
 

@@ -90,14 +90,14 @@ TEST_CASE_FIXTURE(SolverRefusal, "a factorisation or a solve of the wrong shape 
   refused(Cholesky{a.matrix(2, 3)}, {"cholesky", "2 x 3", "square"});
   refused(Cholesky{a.matrix(0, 3)}, {"cholesky", "square"});
   refused(CholeskySolve{a.matrix(3, 2), b.vector(3)}, {"cholesky_solve", "factor", "square"});
-  refused(CholeskySolve{a.matrix(3, 3), b.matrix(2, 3)}, {"cholesky_solve", "3 rows"});
+  refused(CholeskySolve{a.matrix(3, 3), b.matrix(2, 3)}, {"cholesky_solve", "b is 2 x 3", "n x k"});
   refused(TriangularSolve{a.matrix(3, 3), b.matrix(2, 3)}, {"triangular_solve", "3 rows"});
   refused(TriangularSolve{a.matrix(3, 3), b.vector(3), Side::right}, {"triangular_solve", "3 columns"});
   refused(Lu{a.matrix(5, 3), pivots.vector(5)}, {"lu", "5 pivots", "must be 3"});
   refused(LuSolve{a.matrix(3, 4), pivots.vector(3), b.vector(3)}, {"lu_solve", "factors", "square"});
-  refused(LuSolve{a.matrix(3, 3), pivots.vector(2), b.vector(3)}, {"lu_solve", "2 pivots"});
-  refused(LuSolve{a.matrix(3, 3), pivots.vector(3), b.vector(4)}, {"lu_solve", "3 rows"});
-  refused(Cholesky{a.matrix(2, 2), static_cast<Triangle>(2)}, {"triangle", "0 or 1"});
+  refused(LuSolve{a.matrix(3, 3), pivots.vector(2), b.vector(3)}, {"lu_solve", "pivots is 2 x 1", "n x 1"});
+  refused(LuSolve{a.matrix(3, 3), pivots.vector(3), b.vector(4)}, {"lu_solve", "b is 4 x 1", "n x k"});
+  refused(Cholesky{a.matrix(2, 2), static_cast<Triangle>(2)}, {"triangle", "0 (lower) or 1 (upper)"});
   refused(TriangularSolve{a.matrix(2, 2), b.vector(2), static_cast<Side>(7)}, {"side", "7"});
   refused(Aggregate{.name = "norm2", .arguments = {a.vector(3), b.vector(2)}}, {"norm2", "one element"});
   refused(Lu{a.matrix(3, 3), pivots.vector(3, 48)}, {"pivots", "50"}, out_of_range);

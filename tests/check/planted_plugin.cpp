@@ -41,40 +41,41 @@ std::uint64_t flipped(std::uint64_t address) { return is("device") ? address ^ (
 // ---- Kernels ----
 
 void planted_gemm(const plugin::Item& item) {
-  const auto a = plugin::host_matrix<const float>(item.operands()[0]);
-  auto b = plugin::host_matrix<const float>(item.operands()[1]);
-  if (is("zero_stride") && b.cols > 1 && b.col_stride == 0) b.col_stride = 1;
-  const auto c = plugin::host_matrix<float>(item.operands()[2]);
-  auto beta = plugin::host_value<float>(item.reals()[1]);
-  if (is("crashes_on_depth") && a.cols >= 3 && c.rows >= 2) (void)std::raise(SIGSEGV);
-  if (is("skips_blocked") && std::min({c.rows, c.cols, a.cols}) > 256) return;
-  if (is("reads_c") && beta == 0) {
-    reference::scale(c, beta);
-    beta = 1;
+  auto op = plugin::arguments<schema::Gemm>(item);
+  if (is("zero_stride") && op.b.cols > 1 && op.b.col_stride == 0) op.b.col_stride = 1;
+  const auto c = op.c.as<float>();
+  if (is("crashes_on_depth") && op.a.cols >= 3 && c.rows >= 2) (void)std::raise(SIGSEGV);
+  if (is("skips_blocked") && std::min({c.rows, c.cols, op.a.cols}) > 256) return;
+  if (is("reads_c") && plugin::host_value<float>(op.beta) == 0) {
+    reference::for_each_index(c, [&](std::int64_t i, std::int64_t j) { c(i, j) *= 0; });
+    op.beta = 1;
   }
-  reference::gemm(a, b, c, plugin::host_value<float>(item.reals()[0]), beta);
+  reference::compute<float>(op, item);
   if (!is("imprecise")) return;
   reference::for_each_index(c, [&](std::int64_t i, std::int64_t j) { c(i, j) = std::round(c(i, j) * 4096) / 4096; });
 }
 
 void planted_axpy(const plugin::Item& item) {
-  auto x = plugin::host_matrix<const float>(item.operands()[0]);
-  if (is("ignores_stride") && x.cols == 1 && x.row_stride > 1) x.row_stride = 1;
-  if (is("short_offsets") && x.row_stride > INT32_MAX / 64) x.row_stride = static_cast<std::uint16_t>(x.row_stride);
+  auto op = plugin::arguments<schema::Axpy>(item);
+  std::int64_t& stride = op.x.row_stride;
+  if (is("ignores_stride") && op.x.cols == 1 && stride > 1) stride = 1;
+  if (is("short_offsets") && stride > INT32_MAX / 64) stride = static_cast<std::uint16_t>(stride);
+  const auto x = op.x.as<float>();
   if (is("reads_past_end") && !x.empty()) (void)*static_cast<const volatile float*>(&x(x.rows - 1, x.cols - 1) + 1);
-  auto alpha = plugin::host_value<float>(item.reals()[0]);
+  auto alpha = plugin::host_value<float>(op.alpha);
   if (is("integer_alpha")) alpha = std::trunc(alpha);
   if (is("narrow_alpha")) alpha = BFloat16(alpha);
   if (is("tiny_alpha") && std::abs(alpha) < 1e-6F) alpha = 0;
-  reference::axpy(x, plugin::host_matrix<float>(item.operands()[1]), alpha);
+  op.alpha = alpha;
+  reference::compute<float>(op, item);
 }
 
 void planted_fill(const plugin::Item& item) {
-  auto x = plugin::host_matrix<float>(item.operands()[0]);
-  while (is("hangs_on_length") && x.rows == 37) pause();
+  auto op = plugin::arguments<schema::Fill>(item);
+  while (is("hangs_on_length") && op.x.rows == 37) pause();
   if (is("exits_early")) std::exit(EXIT_SUCCESS);
-  if (is("writes_past_end") && x.cols == 1 && x.row_stride == 1 && x.rows % 4 == 3) ++x.rows;
-  reference::fill(x, plugin::host_value<float>(item.reals()[0]));
+  if (is("writes_past_end") && op.x.cols == 1 && op.x.row_stride == 1 && op.x.rows % 4 == 3) ++op.x.rows;
+  reference::compute<float>(op, item);
 }
 
 /// From i32 or f32, to either.

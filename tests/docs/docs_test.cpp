@@ -3,15 +3,17 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
+#include <array>
 #include <boost/algorithm/string.hpp>
 #include <filesystem>
 #include <fstream>
-#include <map>
 #include <set>
 #include <string>
 #include <vector>
 
 #include "sheaf/loader.hpp"
+#include "sheaf/ops/all.hpp"
 
 namespace sheaf::test {
 namespace {
@@ -77,30 +79,65 @@ TEST_CASE("each link leads to a page and a heading") {
   }
 }
 
-/// As the table spells them.
-std::string type_list(const std::vector<DataType>& types) {
-  if (types.size() == all_data_types.size()) return "all";
+std::string type_names(TypeSet types, std::string_view separator) {
+  if (types == all_types) return "any";
   std::vector<std::string_view> names;
-  names.reserve(types.size());
-  for (const DataType type : types) names.push_back(name_of(type));
-  return fmt::to_string(fmt::join(names, ", "));
+  for (const DataType type : all_data_types) {
+    if (types.has(type)) names.push_back(name_of(type));
+  }
+  return fmt::to_string(fmt::join(names, separator));
 }
 
-TEST_CASE("ops.md lists the backend's ops and types") {
-  const Backend backend = load_backend();
-  const std::size_t column = backend.name() == "cpu" ? 3 : 4;
-  std::map<std::string, std::string> listed;
-  for (const std::string& line : lines_of(SHEAF_SOURCE_DIR "/docs/reference/ops.md")) {
-    if (line == "<!-- generated: end -->") break;
-    if (!line.starts_with("| `")) continue;
-    Texts cells;
-    boost::split(cells, line, boost::is_any_of("|"));
-    const std::string types = boost::trim_copy(cells.at(column));
-    for (const std::string& op : between(cells.at(1), "`", '`')) listed[op] = types;
-  }
+std::string text_of(const schema::TypeRule& rule) {
+  constexpr std::array varying{"", "T", "real T", "any"};
+  const std::string first = varying.at(static_cast<std::size_t>(rule.varying));
+  return first + (first.empty() || rule.fixed.bits == 0 ? "" : "/") + type_names(rule.fixed, "/");
+}
 
-  for (const SupportedOp& op : backend.ops()) CHECK_MESSAGE(listed[op.name] == type_list(op.types), op.name);
-  CHECK(listed.size() == backend.ops().size());
+std::string text_of(const schema::TypeSignature& signature) {
+  Texts rules;
+  for (const schema::TypeRule& rule : signature.operands) rules.push_back(text_of(rule));
+  const std::string types = type_names(signature.types, ", ");
+  return rules.empty() ? types : fmt::format("{} with T {}", fmt::join(rules, ", "), types);
+}
+
+std::string text_of(std::string_view name, const schema::OperandRule& rule) {
+  std::string text = rule.intent == schema::Intent::in ? std::string(name) : fmt::format("**{}**", name);
+  if (rule.rows != 0 && rule.rows != '1') {
+    text += rule.cols == '1' ? fmt::format(" ({})", rule.rows) : fmt::format(" ({}×{})", rule.rows, rule.cols);
+  }
+  return rule.optional ? text + "?" : text;
+}
+
+std::string row_of(const schema::Schema& op, const schema::TypeSignature& signature) {
+  Texts operands;
+  for (std::size_t i = 0; i < op.operands.size(); ++i) operands.push_back(text_of(op.operands[i], op.operand_rules[i]));
+  Texts integers(op.integers.begin(), op.integers.end());
+  for (const std::string_view array : op.arrays) integers.push_back(fmt::format("{}[]", array));
+  return fmt::format("| `{}` | {} | {} | {} | {} | {} |\n", op.name, signature.number, fmt::join(operands, ", "),
+                     fmt::join(integers, ", "), fmt::join(op.reals, ", "), text_of(signature));
+}
+
+TEST_CASE("ops.md has the table that the schemas give") {
+  std::string table = "| Name | Number | Operands | Integers | Scalars | Types |\n|---|---|---|---|---|---|\n";
+  schema::AllOps::for_each([&]<template <class> class Op>() {
+    for (const auto& signature : schema::schema_of<Op>.signatures) table += row_of(schema::schema_of<Op>, signature);
+  });
+  const std::string page = boost::join(lines_of(SHEAF_SOURCE_DIR "/docs/reference/ops.md"), "\n");
+  const bool has_it = boost::contains(page, "<!-- generated: begin -->\n" + table + "<!-- generated: end -->");
+  CHECK_MESSAGE(has_it, "put this between the page's two marks:\n", table);
+}
+
+TEST_CASE("the backend runs each op in the types of ops.md, and no others") {
+  const Backend backend = load_backend();
+  schema::AllOps::for_each([&]<template <class> class Op>() {
+    const schema::Schema& op = schema::schema_of<Op>;
+    for (const DataType type : all_data_types) {
+      const auto has_type = [&](const auto& signature) { return signature.types.has(type); };
+      CHECK_MESSAGE(backend.supports(op.name, type) == std::ranges::any_of(op.signatures, has_type), op.name, " in ",
+                    name_of(type));
+    }
+  });
 }
 
 }  // namespace

@@ -4,17 +4,14 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <initializer_list>
 #include <span>
 
 #include "sheaf/aggregate.hpp"
 #include "sheaf/export.hpp"
 #include "sheaf/gemms.hpp"
 #include "sheaf/host_op.hpp"
-#include "sheaf/ops/embeddings.hpp"
-#include "sheaf/ops/solvers.hpp"
-#include "sheaf/ops/vectors.hpp"
-#include "sheaf/word2vec.hpp"
+#include "sheaf/ops/all.hpp"
+#include "sheaf/ops/packed.hpp"
 
 namespace sheaf {
 
@@ -43,54 +40,19 @@ class SHEAF_API Batch {
   Batch& operator=(Batch other) noexcept;
   ~Batch();
 
-  void add(const Gemm& op) { append(SHEAF_OP_GEMM, {&op.a, &op.b, &op.c}, {&op.alpha, &op.beta}); }
-  void add(const Dot& op) { append(SHEAF_OP_DOT, {&op.x, &op.y, &op.result}, {}); }
-  void add(const Axpy& op) { append(SHEAF_OP_AXPY, {&op.x, &op.y}, {&op.alpha}); }
-  void add(const Scale& op) { append(SHEAF_OP_SCALE, {&op.x}, {&op.alpha}); }
-  void add(const Fill& op) { append(SHEAF_OP_FILL, {&op.x}, {&op.value}); }
-  void add(const Copy& op) { append(SHEAF_OP_COPY, {&op.from, &op.to}, {}); }
-  void add(const Norm2& op) { append(SHEAF_OP_NORM2, {&op.x, &op.result}, {}); }
-  void add(const Divide& op) { append(SHEAF_OP_DIVIDE, {&op.result}, {&op.x, &op.y}); }
-  void add(const Multiply& op) { append(SHEAF_OP_MULTIPLY, {&op.result}, {&op.x, &op.y}); }
-  void add(const Negate& op) { append(SHEAF_OP_NEGATE, {&op.result}, {&op.x}); }
-  void add(const SquareRoot& op) { append(SHEAF_OP_SQUARE_ROOT, {&op.result}, {&op.x}); }
-
-  void add(const Cholesky& op) { append(SHEAF_OP_CHOLESKY, {&op.a}, {static_cast<std::int64_t>(op.triangle)}, {}); }
-  void add(const CholeskySolve& op) {
-    append(SHEAF_OP_CHOLESKY_SOLVE, {&op.factor, &op.b}, {static_cast<std::int64_t>(op.triangle)}, {});
-  }
-  void add(const TriangularSolve& op) {
-    append(SHEAF_OP_TRIANGULAR_SOLVE, {&op.a, &op.b},
-           {static_cast<std::int64_t>(op.side), static_cast<std::int64_t>(op.triangle), op.transposed ? 1 : 0,
-            op.unit_diagonal ? 1 : 0},
-           {});
-  }
-  void add(const Lu& op) { append(SHEAF_OP_LU, {&op.a, &op.pivots}, {}); }
-  void add(const LuSolve& op) {
-    append(SHEAF_OP_LU_SOLVE, {&op.factors, &op.pivots, &op.b}, {op.transposed ? 1 : 0}, {});
-  }
-
-  void add(const EmbeddingBag& op) {
-    append(SHEAF_OP_EMBEDDING_BAG, {&op.table, &op.indices, &op.offsets, &op.output, &op.weights},
-           {static_cast<std::int64_t>(op.mode), op.padding_index ? 1 : 0, op.padding_index.value_or(0)}, {});
-  }
-  void add(const ScatterAdd& op) {
-    append(SHEAF_OP_SCATTER_ADD, {&op.table, &op.indices, &op.offsets, &op.values, &op.weights},
-           {static_cast<std::int64_t>(op.mode), op.padding_index ? 1 : 0, op.padding_index.value_or(0)}, {&op.alpha});
+  /// An item of one of Sheaf's ops, such as a Gemm or a Cholesky.
+  template <template <class> class Op>
+  requires schema::NativeOps::has<Op>
+  void add(const Op<schema::Single>& op) {
+    const schema::Packed<Op> item(op);
+    if constexpr (schema::schema_of<Op>.integers.empty()) {
+      append(schema::number_of<Op>, item.operands, item.reals);
+    } else {
+      append(schema::number_of<Op>, item.operands, item.integers, item.reals);
+    }
   }
 
   void add(const Aggregate& op);
-
-  void add(const SkipGram& op) {
-    append(SHEAF_OP_SKIP_GRAM, {&op.tokens, &op.input, &op.output, &op.noise, &op.paths, &op.keep, &op.position},
-           {op.window, op.negatives, static_cast<std::int64_t>(op.seed), op.streams, op.per_pair ? 1 : 0},
-           {&op.rate, op.final_rate ? &*op.final_rate : &op.rate});
-  }
-  void add(const Cbow& op) {
-    append(SHEAF_OP_CBOW, {&op.tokens, &op.input, &op.output, &op.noise, &op.paths, &op.keep, &op.position},
-           {op.window, op.negatives, static_cast<std::int64_t>(op.seed), op.streams},
-           {&op.rate, op.final_rate ? &*op.final_rate : &op.rate});
-  }
 
   /// An item of the program's own op: `add(op, {.operands = {x, y}, .reals = {0.5}})`. Throws at once if `op` is empty.
   void add(const HostOp& op, const HostArguments& arguments);
@@ -115,10 +77,9 @@ class SHEAF_API Batch {
   friend struct detail::Access;
 
   /// An optional operand is absent if it is a default-constructed one.
-  void append(std::uint32_t op, std::initializer_list<const Matrix*> operands,
-              std::initializer_list<const Scalar*> reals);
-  void append(std::uint32_t op, std::initializer_list<const Matrix*> operands,
-              std::initializer_list<std::int64_t> integers, std::initializer_list<const Scalar*> reals);
+  void append(std::uint32_t op, std::span<const Matrix* const> operands, std::span<const Scalar* const> reals);
+  void append(std::uint32_t op, std::span<const Matrix* const> operands, std::span<const std::int64_t> integers,
+              std::span<const Scalar* const> reals);
   void append_gemms(const std::array<const DataBuffer*, 3>& buffers, const std::array<Layout, 3>& layouts,
                     const std::array<Integers, 6>& arrays, const Scalar& alpha, const Scalar& beta);
   [[gnu::visibility("hidden")]] detail::BatchBuilder& builder();

@@ -1,8 +1,9 @@
-// What an op is called, and how many arguments of each kind it takes.
+// What an op is called, and which arguments it takes.
 #pragma once
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "sheaf/export.hpp"
 
@@ -18,6 +19,11 @@ struct OpInfo {
   int max_int_arrays = 0;
   int max_int_array_size = 0;
   int max_real_arguments = 0;
+
+  // The names of the arguments, in order. ND4J's aggregates and a plugin's own ops have none.
+  std::vector<std::string> operands{};
+  std::vector<std::string> integers{};
+  std::vector<std::string> reals{};
 };
 
 /// Describes one of Sheaf's ops, such as "gemm", or one from register_op. An unknown name is an Error that lists the

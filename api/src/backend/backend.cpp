@@ -66,14 +66,18 @@ bool Backend::runs_host_ops() const { return device_of(state_)->host_op_types().
 
 std::vector<SupportedOp> Backend::ops() const {
   std::vector<SupportedOp> ops;
-  for (const auto& entry : device_of(state_)->ops().entries()) ops.push_back({entry.info.name, entry.types.list()});
+  const detail::OpTable& table = device_of(state_)->ops();
+  for (const auto& entry : table.entries()) {
+    const std::string& name = entry.info.name;
+    if (table.find(name) == &entry) ops.push_back({name, detail::types_in(table.types_of(name))});
+  }
   return ops;
 }
 
 bool Backend::supports(std::string_view op, DataType type) const {
   const auto* entry = device_of(state_)->ops().find(op);
   const auto host = op.find('.') != std::string_view::npos ? detail::find_host_op(op) : nullptr;
-  if (host == nullptr) return entry != nullptr && entry->types.has(type);
+  if (host == nullptr) return device_of(state_)->ops().types_of(op).has(type);
   // An item that gives only the name of two ops is refused.
   return entry == nullptr && host->takes(type) && device_of(state_)->host_op_types().has(type);
 }

@@ -64,14 +64,13 @@ void Batch::clear() noexcept {
   if (state_ != nullptr) state_->clear();
 }
 
-void Batch::append(std::uint32_t op, std::initializer_list<const Matrix*> operands,
-                   std::initializer_list<const Scalar*> reals) {
-  builder().append(*detail::builtin_ops[op], operands, reals);
+void Batch::append(std::uint32_t op, std::span<const Matrix* const> operands, std::span<const Scalar* const> reals) {
+  builder().append(detail::builtin_ops[op], operands, reals);
 }
 
-void Batch::append(std::uint32_t op, std::initializer_list<const Matrix*> operands,
-                   std::initializer_list<std::int64_t> integers, std::initializer_list<const Scalar*> reals) {
-  builder().append(*detail::builtin_ops[op], operands, reals, {.integers = integers});
+void Batch::append(std::uint32_t op, std::span<const Matrix* const> operands, std::span<const std::int64_t> integers,
+                   std::span<const Scalar* const> reals) {
+  builder().append(detail::builtin_ops[op], operands, reals, {.integers = integers});
 }
 
 void Batch::add(const Aggregate& op) { detail::append_aggregate(op, builder()); }
@@ -95,7 +94,7 @@ void Batch::append_gemms(const std::array<const DataBuffer*, 3>& buffers, const 
         const Matrix a = packed(*buffers[0], layouts[0], m[i], k[i], a_offsets[i]);
         const Matrix b = packed(*buffers[1], layouts[1], k[i], n[i], b_offsets[i]);
         const Matrix c = packed(*buffers[2], layouts[2], m[i], n[i], c_offsets[i]);
-        append(SHEAF_OP_GEMM, {&a, &b, &c}, {&alpha, &beta});
+        append(SHEAF_OP_GEMM, std::array{&a, &b, &c}, std::array{&alpha, &beta});
       }
     }
   });

@@ -64,10 +64,15 @@ bool is_absent(const Matrix& matrix) {
   return Access::region(matrix).storage == nullptr && matrix.rows() == 0 && matrix.cols() == 0;
 }
 
-/// The type of the last data operand that is present.
+/// The descriptor of the signature that the operands fit.
+const Op& with_signature_for(const Op& op, std::span<const sheaf_operand> operands) {
+  if (op.schema == nullptr || op.schema->signatures.size() == 1 || op.runs_as) return op;
+  return builtin_ops[op.schema->signature_for(operands).number];
+}
+
 std::uint8_t item_type(const Op& op, std::span<const sheaf_operand> operands) {
   for (std::size_t i = operands.size(); i-- > 0;) {
-    if (operands[i].type != 0 && has_bit(op.data(), i)) return static_cast<std::uint8_t>(operands[i].type);
+    if (operands[i].type != 0 && has_bit(op.typing, i)) return static_cast<std::uint8_t>(operands[i].type);
   }
   return 0;
 }
@@ -148,8 +153,9 @@ void BatchBuilder::append(const Op& op, std::span<const Matrix* const> operands,
     const std::uint32_t first_real = append_reals(op, reals);
 
     sheaf_item& item = *items_.extend(1) = {};
-    item.op = op.number;
-    item.type = item_type(op, {resolved, operands.size()});
+    const Op& chosen = with_signature_for(op, {resolved, operands.size()});
+    item.op = chosen.number;
+    item.type = item_type(chosen, {resolved, operands.size()});
     item.operand_count = static_cast<std::uint8_t>(operands.size());
     item.real_count = static_cast<std::uint8_t>(reals.size());
     item.first_operand = first_operand;

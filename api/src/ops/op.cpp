@@ -1,7 +1,5 @@
 #include "ops/op.hpp"
 
-#include "ops/list.hpp"
-
 namespace sheaf::detail {
 namespace {
 
@@ -29,44 +27,6 @@ bool is_word_of_op_name(std::string_view text) {
 
 }  // namespace
 
-constinit const std::array<const Op*, 64> builtin_ops = [] {
-  std::array<const Op*, 64> ops{};
-  ops[SHEAF_OP_AGGREGATE_HS] = &aggregate_hs_op;
-  ops[SHEAF_OP_AGGREGATE_DOT] = &aggregate_dot_op;
-  ops[SHEAF_OP_AGGREGATE_AXPY] = &aggregate_axpy_op;
-  ops[SHEAF_OP_AGGREGATE_SKIPGRAM] = &aggregate_skipgram_op;
-  ops[SHEAF_OP_AGGREGATE_CBOW] = &aggregate_cbow_op;
-  ops[SHEAF_OP_AGGREGATE_GEMM] = &aggregate_gemm_op;
-  ops[SHEAF_OP_GEMM] = &gemm_op;
-  ops[SHEAF_OP_DOT] = &dot_op;
-  ops[SHEAF_OP_AXPY] = &axpy_op;
-  ops[SHEAF_OP_SCALE] = &scale_op;
-  ops[SHEAF_OP_FILL] = &fill_op;
-  ops[SHEAF_OP_COPY] = &copy_op;
-  ops[SHEAF_OP_EMBEDDING_BAG] = &embedding_bag_op;
-  ops[SHEAF_OP_SCATTER_ADD] = &scatter_add_op;
-  ops[SHEAF_OP_SKIP_GRAM] = &skip_gram_op;
-  ops[SHEAF_OP_CBOW] = &cbow_op;
-  ops[SHEAF_OP_CHOLESKY] = &cholesky_op;
-  ops[SHEAF_OP_CHOLESKY_SOLVE] = &cholesky_solve_op;
-  ops[SHEAF_OP_TRIANGULAR_SOLVE] = &triangular_solve_op;
-  ops[SHEAF_OP_LU] = &lu_op;
-  ops[SHEAF_OP_LU_SOLVE] = &lu_solve_op;
-  ops[SHEAF_OP_NORM2] = &norm2_op;
-  ops[SHEAF_OP_DIVIDE] = &divide_op;
-  ops[SHEAF_OP_MULTIPLY] = &multiply_op;
-  ops[SHEAF_OP_NEGATE] = &negate_op;
-  ops[SHEAF_OP_SQUARE_ROOT] = &square_root_op;
-  return ops;
-}();
-
-const Op* find_builtin_op(std::string_view name) {
-  for (const Op* op : builtin_ops) {
-    if (op != nullptr && op->name == name) return op;
-  }
-  return nullptr;
-}
-
 std::string wrong_count(std::string_view kind, std::size_t count, std::size_t least, std::size_t most) {
   const std::string_view bound = count < least ? "at least " : "at most ";
   return fmt::format("the number of {} is {}; the op takes {}{}", kind, count, least == most ? "" : bound,
@@ -92,27 +52,6 @@ Op plugin_op(std::string_view name, std::uint32_t number, std::uint64_t writes) 
           .reals = reals.list(),
           .writes = writes,
           .optional = ~std::uint64_t{0}};
-}
-
-void Op::check_one_data_type(const plugin::Item& item) const {
-  const auto given = item.operands();
-  const auto type = static_cast<std::uint32_t>(item.type());
-  for (std::size_t i = 0; i < given.size(); ++i) {
-    if (given[i].type == type || !item.has(i) || !has_bit(data(), i)) continue;
-    std::size_t last = given.size() - 1;
-    while (given[last].type != type || !has_bit(data(), last)) --last;
-    refuse(item.index(), ErrorCode::invalid_argument, "{} is {} but {} is {}; they must have one type", operands[i],
-           name_of(static_cast<DataType>(given[i].type)), operands[last], name_of(item.type()));
-  }
-}
-
-void Op::check_vectors(const plugin::Item& item, std::uint64_t mask) const {
-  const auto given = item.operands();
-  for (std::size_t i = 0; i < given.size(); ++i) {
-    if (given[i].cols == 1 || !item.has(i) || !has_bit(mask, i)) continue;
-    refuse(item.index(), ErrorCode::invalid_argument, "{} is {} x {}; it must be a vector, which is one column",
-           operands[i], given[i].rows, given[i].cols);
-  }
 }
 
 }  // namespace sheaf::detail

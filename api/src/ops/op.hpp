@@ -5,62 +5,68 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 
+#include "sheaf/ops/schema.hpp"
 #include "sheaf/plugin/batch.hpp"
 #include "support/fail.hpp"
 
 namespace sheaf::detail {
 
-/// In each mask, bit i stands for operand i.
+/// Two dimensions of an item's operands that must be equal, if both operands are present.
+struct SizeRule {
+  struct Dimension {
+    std::uint8_t operand = 0;
+    bool is_cols = false;
+  };
+
+  Dimension one;
+  Dimension other;
+  bool is_unit = false;  ///< `one` must be 1 instead.
+};
+
+/// Those of Sheaf's ops are made from their schemas, one for each type signature. In each mask, bit i stands for
+/// operand i.
 struct Op {
   using Names = std::span<const std::string_view>;
+
+  /// What a schema cannot state. Each may be null.
+  struct Extras {
+    /// Refuses an item that follows the schema, but whose arguments still do not go together.
+    void (*check)(const Op& op, const plugin::Item& item) = nullptr;
+    /// Words a failure that a backend reported with no message, so that it reads the same on all of them.
+    std::string (*explain)(const plugin::Failure& failure) = nullptr;
+    /// For an op whose items write only some of `writes`. It is called after `check`.
+    std::uint64_t (*writes_of)(const plugin::Item& item) = nullptr;
+  };
 
   std::string_view name;
   std::uint32_t number = 0;
   Names operands;  ///< Their names, in order. An item has exactly these, and so with its integers and reals.
   Names integers{};
   Names reals{};
-  std::uint64_t writes = 0;    ///< The others are read.
-  std::uint64_t optional = 0;  ///< These may be absent.
-  std::uint64_t indices = 0;   ///< These are i32 or i64.
-  std::uint64_t any_type = 0;  ///< The types of these are for `check` to judge.
-  bool element_wise = false;   ///< An output may be the identical view of an input.
-  bool on_scalars = false;     ///< An output may be the very element that a real is.
+  std::uint64_t writes = 0;                  ///< The others are read.
+  std::uint64_t optional = 0;                ///< These may be absent.
+  std::uint64_t listed = ~std::uint64_t{0};  ///< These must have a type that the backend lists.
+  std::uint64_t typing = ~std::uint64_t{0};  ///< The last of these that is present gives the item its type.
+  schema::InPlace in_place = schema::InPlace::never;
 
-  /// Refuses an item whose arguments do not go together. An Aggregate can pass any matrix and any integer, whatever the
-  /// op's struct allows. Bounds, overlap, and the types of data and indices are checked for every op alike.
-  void (*check)(const Op& op, const plugin::Item& item) = nullptr;
-  /// For an op whose items write only some of `writes`. It is called after `check`.
-  std::uint64_t (*writes_of)(const plugin::Item& item) = nullptr;
-  /// Words a failure that a backend reported with no message, so that it reads the same on all of them.
-  std::string (*explain)(const plugin::Failure& failure) = nullptr;
-  /// The op that backends are given instead, if its items have the same form and meaning.
-  const Op* runs_as = nullptr;
-
-  /// The operands that hold data, in a type that the backend lists. The last one present gives the item its type.
-  [[nodiscard]] std::uint64_t data() const { return ~(indices | any_type); }
+  // Only Sheaf's ops have the rest.
+  const schema::Schema* schema = nullptr;
+  const schema::TypeSignature* signature = nullptr;
+  std::span<const SizeRule> sizes{};
+  Extras extras{};
+  /// The op that backends are given instead, since its items have the same form and meaning.
+  std::optional<std::uint32_t> runs_as{};
 
   template <class... Args>
   [[noreturn, gnu::cold]] void refuse(std::size_t item, ErrorCode code, fmt::format_string<const Args&...> format,
                                       const Args&... args) const {
     fail(code, "item {} ({}): {}", item, name, fmt::format(format, args...));
   }
-
-  // For `check`. Absent operands pass.
-
-  /// Refuses data of more than one type.
-  void check_one_type(const plugin::Item& item) const {
-    for (const sheaf_operand& operand : item.operands()) {
-      if (operand.type != static_cast<std::uint32_t>(item.type())) return check_one_data_type(item);
-    }
-  }
-  /// The rest of that, for an item that has several types.
-  void check_one_data_type(const plugin::Item& item) const;
-  /// Refuses any of these operands that is not one column.
-  void check_vectors(const plugin::Item& item, std::uint64_t mask) const;
 };
 
 /// What an item has room for.
@@ -78,14 +84,14 @@ Op plugin_op(std::string_view name, std::uint32_t number, std::uint64_t writes =
 
 constexpr bool has_bit(std::uint64_t mask, std::size_t bit) { return ((mask >> bit) & 1U) != 0; }
 
-/// Sheaf's own ops, by number. Null where there is none.
-extern const std::array<const Op*, 64> builtin_ops;
+/// Sheaf's own ops, by number. One with no name is none.
+extern const std::array<Op, 64> builtin_ops;
 
 inline const Op* find_builtin_op(std::uint32_t number) {
-  return number < builtin_ops.size() ? builtin_ops[number] : nullptr;
+  return number < builtin_ops.size() && !builtin_ops[number].name.empty() ? &builtin_ops[number] : nullptr;
 }
 
-/// Null if no op of Sheaf's has the name.
+/// The descriptor of the op's first signature. Null if no op of Sheaf's has the name.
 const Op* find_builtin_op(std::string_view name);
 
 }  // namespace sheaf::detail

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "ops/host/op_state.hpp"
@@ -23,11 +24,9 @@ OpInfo describe(const Op& op) {
             .max_int_array_size = form->max_arrays != 0 ? plugin::nd4j::max_array_length : 0,
             .max_real_arguments = static_cast<int>(form->reals.most)};
   }
-  return {.name = std::string(op.name),
-          .number = static_cast<int>(op.number),
-          .max_arguments = static_cast<int>(op.operands.size()),
-          .max_index_arguments = static_cast<int>(op.integers.size()),
-          .max_real_arguments = static_cast<int>(op.reals.size())};
+  OpInfo info = info_of(op);
+  info.number = static_cast<int>(op.schema->signatures.front().number);
+  return info;
 }
 
 OpInfo describe(const sheaf_op& op) {
@@ -42,17 +41,25 @@ OpInfo describe(const sheaf_op& op) {
 
 }  // namespace
 
-std::vector<DataType> TypeSet::list() const {
-  std::vector<DataType> types;
-  for (int number = 0; number < 64; ++number) {
-    if (has(static_cast<DataType>(number))) types.push_back(static_cast<DataType>(number));
-  }
-  return types;
+OpInfo info_of(const Op& op) {
+  return {.name = std::string(op.name),
+          .max_arguments = static_cast<int>(op.operands.size()),
+          .max_index_arguments = static_cast<int>(op.integers.size()),
+          .max_real_arguments = static_cast<int>(op.reals.size()),
+          .operands = {op.operands.begin(), op.operands.end()},
+          .integers = {op.integers.begin(), op.integers.end()},
+          .reals = {op.reals.begin(), op.reals.end()}};
 }
 
-std::string TypeSet::names() const {
+std::vector<DataType> types_in(TypeSet types) {
+  std::vector<DataType> list;
+  std::ranges::copy_if(all_data_types, std::back_inserter(list), [&](DataType type) { return types.has(type); });
+  return list;
+}
+
+std::string names_of(TypeSet types) {
   std::vector<std::string_view> names;
-  for (const DataType type : list()) names.push_back(name_of(type));
+  for (const DataType type : types_in(types)) names.push_back(name_of(type));
   return fmt::to_string(fmt::join(names, ", "));
 }
 
@@ -61,7 +68,7 @@ OpTable::OpTable(std::span<const sheaf_op> listed) {
   for (const sheaf_op& op : listed) {
     if (find(op.number) != nullptr) fail(ErrorCode::internal, "the plugin lists op {} twice", op.number);
     if (const Op* builtin = find_builtin_op(op.number)) {
-      if (builtin->runs_as == nullptr) add(*builtin, {op.types}, describe(*builtin));
+      if (!builtin->runs_as) add(*builtin, {op.types}, describe(*builtin));
       if (op.number == SHEAF_OP_COPY) copy_takes_options_ = op.max_integers != 0;
     } else if (op.number == SHEAF_OP_HOST_FUNCTION) {
       host_function_types_ = {op.types};
@@ -70,9 +77,8 @@ OpTable::OpTable(std::span<const sheaf_op> listed) {
       add(plugin_op(op.name, op.number, op.writes), {op.types}, describe(op));
     }
   }
-  for (const Op* op : builtin_ops) {
-    const Entry* native = op != nullptr && op->runs_as != nullptr ? find(op->runs_as->number) : nullptr;
-    if (native != nullptr) add(*op, native->types, describe(*op));
+  for (const Op& op : builtin_ops) {
+    if (const Entry* native = op.runs_as ? find(*op.runs_as) : nullptr) add(op, native->types, describe(op));
   }
 }
 
@@ -106,6 +112,12 @@ const OpTable::Entry* OpTable::find(std::string_view name) const {
   return found != entries_.end() ? &*found : nullptr;
 }
 
+TypeSet OpTable::types_of(std::string_view name) const {
+  TypeSet types;
+  for (const Entry& entry : entries_) types.bits |= entry.info.name == name ? entry.types.bits : 0;
+  return types;
+}
+
 }  // namespace sheaf::detail
 
 namespace sheaf {
@@ -114,8 +126,8 @@ OpInfo op_info(std::string_view name) {
   if (const detail::Op* op = detail::find_builtin_op(name)) return detail::describe(*op);
   if (const auto op = detail::find_host_op(name)) return op->info();
   std::vector<std::string_view> known;
-  for (const detail::Op* op : detail::builtin_ops) {
-    if (op != nullptr) known.push_back(op->name);
+  for (const detail::Op& op : detail::builtin_ops) {
+    if (detail::find_builtin_op(op.name) == &op) known.push_back(op.name);
   }
   detail::fail(ErrorCode::invalid_argument, "no op is named '{}'; Sheaf's ops are {}{}", name,
                fmt::to_string(fmt::join(known, ", ")), detail::mention_host_ops());

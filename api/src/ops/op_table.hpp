@@ -15,16 +15,12 @@
 
 namespace sheaf::detail {
 
-/// A set of element types, as in sheaf_op::types.
-struct TypeSet {
-  std::uint64_t bits = 0;
+/// All but the number, for an op whose Aggregate has the lists of its items.
+OpInfo info_of(const Op& op);
 
-  [[nodiscard]] bool has(DataType type) const { return size_of(type) != 0 && has_valid(type); }
-  [[nodiscard]] bool has_valid(DataType type) const { return ((bits >> static_cast<unsigned>(type)) & 1U) != 0; }
-  [[nodiscard]] std::vector<DataType> list() const;
-  /// "f32, f64", for a message.
-  [[nodiscard]] std::string names() const;
-};
+std::vector<DataType> types_in(TypeSet types);
+/// "f32, f64", for a message.
+std::string names_of(TypeSet types);
 
 class OpTable {
  public:
@@ -44,6 +40,8 @@ class OpTable {
   /// Null if the backend lacks the op.
   [[nodiscard]] const Entry* find(std::uint32_t number) const;
   [[nodiscard]] const Entry* find(std::string_view name) const;
+  /// The types that the op is listed in, under any of its signatures.
+  [[nodiscard]] TypeSet types_of(std::string_view name) const;
 
   /// True if the backend's copy takes ConvertOptions, as an integer.
   [[nodiscard]] bool copy_takes_options() const { return copy_takes_options_; }

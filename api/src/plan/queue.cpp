@@ -21,7 +21,7 @@ std::uint64_t ticket_of(const Submission& submission) { return submission.for_pl
 
 std::string explain(std::uint32_t number, const plugin::Failure& failure) {
   const Op* op = find_builtin_op(number);
-  if (op != nullptr && op->explain != nullptr) return op->explain(failure);
+  if (op != nullptr && op->extras.explain != nullptr) return op->extras.explain(failure);
   return fmt::format("the backend reports bad data, with the detail {}", failure.detail);
 }
 

@@ -9,6 +9,7 @@
 #include <tuple>
 #include <utility>
 
+#include "ops/schema_check.hpp"
 #include "support/overlap.hpp"
 
 namespace sheaf::detail {
@@ -58,7 +59,7 @@ class Validator {
     if (renumbers_) renumber(item);
     if (any_unusable_) check_usable(item);
     check_types(item);  // first, since making the types agree is no remedy for one that the op lacks
-    if (op_->check != nullptr) op_->check(*op_, item);
+    if (op_->schema != nullptr) check_against_schema(*op_, item);
     const std::uint64_t writes = writes_vary_ ? writes_of(item) : op_->writes;
     for (std::uint64_t rest = writes; rest != 0; rest &= rest - 1) check_output(item, std::countr_zero(rest));
     if (host_ != nullptr) {
@@ -71,7 +72,7 @@ class Validator {
   [[nodiscard]] std::uint64_t writes_of(const Item& item) const {
     std::uint64_t present = 0;
     for (std::size_t i = 0; i < item.operands().size(); ++i) present |= std::uint64_t{item.has(i) ? 1U : 0U} << i;
-    return present & (op_->writes_of != nullptr ? op_->writes_of(item) : op_->writes);
+    return present & (op_->extras.writes_of != nullptr ? op_->extras.writes_of(item) : op_->writes);
   }
 
   void select_op(const Item& item) {
@@ -83,9 +84,9 @@ class Validator {
     host_ = found.host;
     op_ = host_ != nullptr ? &host_->op : &entry_->op;
     types_ = host_ != nullptr ? device_.host_op_types() : entry_->types;
-    writes_vary_ = op_->writes_of != nullptr || op_->optional != 0;
-    result_.can_fail |= named || op_->explain != nullptr;
-    renumbers_ = named || op_->runs_as != nullptr;
+    writes_vary_ = op_->extras.writes_of != nullptr || op_->optional != 0;
+    result_.can_fail |= named || op_->extras.explain != nullptr;
+    renumbers_ = named || op_->runs_as;
   }
 
   /// Each name is looked up once, so all its items get one op, whatever other threads register.
@@ -138,12 +139,12 @@ class Validator {
   void renumber(const Item& item) {
     if (host_ != nullptr) {
       host_->check_counts(item);
-    } else if (op_->runs_as == nullptr) {
+    } else if (!op_->runs_as) {
       check_limits(item);
     }
     plugin::FlatArray<sheaf_item>& items = result_.renumbered;
     if (items.size() == 0) std::copy_n(arrays_.items, arrays_.item_count, items.extend(arrays_.item_count));
-    items[item.index()].op = op_->runs_as != nullptr ? op_->runs_as->number : op_->number;
+    items[item.index()].op = op_->runs_as.value_or(op_->number);
   }
 
   /// For an op of the plugin's, of which nothing was known when the item was added.
@@ -191,7 +192,7 @@ class Validator {
   void check_types(const Item& item) const {
     std::uint64_t used = 0;
     for (const sheaf_operand& operand : item.operands()) used |= std::uint64_t{1} << operand.type;
-    if ((used & ~types_.bits) != 0 || op_->indices != 0) {
+    if ((used & ~types_.bits) != 0) {
       for (std::size_t i = 0; i < item.operands().size(); ++i) check_operand_type(item, i);
     }
     for (std::size_t i = 0; i < item.reals().size(); ++i) {
@@ -204,18 +205,11 @@ class Validator {
 
   void check_operand_type(const Item& item, std::size_t which) const {
     const auto type = static_cast<DataType>(item.operands()[which].type);
-    if (!item.has(which) || has_bit(op_->any_type, which)) return;
-    if (!has_bit(op_->indices, which)) {
-      if (types_.has_valid(type)) return;
-      op_->refuse(
-          item.index(), ErrorCode::unsupported,
-          "{0} is {1}, but backend {2} runs {3} only in {4}; cast its buffer, or, if `sheaf backends` lists one "
-          "that has the type, load it with the option `.needs = {{.ops = {{\"{3}\"}}, .types = {{...}}}}`",
-          op_->operands[which], name_of(type), device_.name(), op_->name, types_.names());
-    }
-    if (type == DataType::i32 || type == DataType::i64) return;
-    op_->refuse(item.index(), ErrorCode::invalid_argument, "{} is {}; it must be i32 or i64", op_->operands[which],
-                name_of(type));
+    if (!item.has(which) || !has_bit(op_->listed, which) || types_.has(type)) return;
+    op_->refuse(item.index(), ErrorCode::unsupported,
+                "{0} is {1}, but backend {2} runs {3} only in {4}; cast its buffer, or, if `sheaf backends` lists one "
+                "that has the type, load it with the option `.needs = {{.ops = {{\"{3}\"}}, .types = {{...}}}}`",
+                op_->operands[which], name_of(type), device_.name(), op_->name, names_of(types_));
   }
 
   void check_output(const Item& item, std::uint32_t which) {
@@ -237,13 +231,14 @@ class Validator {
     }
     for (std::size_t i = 0; i < item.reals().size(); ++i) {
       if (item.reals()[i].address != 0)
-        check_apart(item, which, element_of(item.reals()[i]), op_->reals[i], op_->on_scalars);
+        check_apart(item, which, element_of(item.reals()[i]), op_->reals[i],
+                    op_->in_place == schema::InPlace::on_coefficients);
     }
   }
 
   /// True for an input that may be the identical view of an output.
   [[nodiscard]] bool may_be_in_place(std::size_t operand) const {
-    return op_->element_wise && !has_bit(op_->writes, operand);
+    return op_->in_place == schema::InPlace::on_inputs && !has_bit(op_->writes, operand);
   }
 
   void check_apart(const Item& item, std::uint32_t which, const sheaf_operand& other, std::string_view name,

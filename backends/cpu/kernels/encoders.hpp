@@ -1,11 +1,19 @@
-// Each op's encoders. A kernel file is compiled once per instruction set, as Highway arranges, and lists the results.
+// How a kernel file lists its ops. It is compiled once per instruction set, as Highway arranges, and then registers the
+// resulting encoders.
 #pragma once
 
 #include <array>
+#include <cstdint>
+#include <utility>
 
 #include "record.hpp"
+#include "sheaf/plugin/arguments.hpp"
+#include "sheaf/plugin/visit_type.hpp"
 
 namespace sheaf::cpu {
+
+using plugin::arguments;
+using plugin::visit_type;
 
 /// Indexed by InstructionSet. Null for those that the architecture lacks.
 using Encoders = std::array<Encoder, 3>;
@@ -13,23 +21,22 @@ using Encoders = std::array<Encoder, 3>;
 #define SHEAF_ENCODERS(name) \
   { HWY_CHOOSE_FALLBACK(name), HWY_CHOOSE_AVX2(name), HWY_CHOOSE_AVX3(name) }
 
-extern const Encoders gemm_encoders;
-extern const Encoders dot_encoders;
-extern const Encoders axpy_encoders;
-extern const Encoders scale_encoders;
-extern const Encoders fill_encoders;
-extern const Encoders copy_encoders;  ///< Within f32 or f64.
-extern const Encoders converting_copy_encoders;
-extern const Encoders norm2_encoders;
-extern const Encoders scalar_op_encoders;
-extern const Encoders cholesky_encoders;
-extern const Encoders lu_encoders;
-extern const Encoders solve_encoders;
-extern const Encoders embedding_bag_encoders;
-extern const Encoders scatter_add_encoders;
-extern const Encoders nd4j_step_encoders;
-extern const Encoders nd4j_sample_encoders;
-extern const Encoders word2vec_encoders;
-extern const Encoders host_function_encoders;
+/// Define one at namespace scope for each op. They form a list, which needs no memory and no destructor.
+class Registration {
+ public:
+  Registration(std::uint32_t op, TypeSet types, const Encoders& its_encoders) noexcept
+      : listed(plugin::supported_op(op, types)), encoders(its_encoders), next(std::exchange(first, this)) {}
+  Registration(const Registration&) = delete;
+  Registration& operator=(const Registration&) = delete;
+
+  static inline const Registration* first = nullptr;
+
+  sheaf_op listed;
+  Encoders encoders;
+  const Registration* next;
+};
+
+/// Those of a copy within f32 or f64.
+extern const Encoders copy_encoders;
 
 }  // namespace sheaf::cpu

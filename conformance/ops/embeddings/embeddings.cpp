@@ -118,7 +118,6 @@ OpCases cases_of_bags(std::string_view name, bool scatter) {
            over(300, 300, 1, draw) + over(1030, 1030, 1, draw);
   };
   return {.op = name,
-          .types = {DataType::f32, DataType::f16, DataType::bf16},
           .sample = [=](Cases& cases) { return of_width(cases, cases.random().any(0, 20), 0); },
           .failing = [=](Cases& cases) { return bad_bags(cases, scatter); },
           .sweeps = {{"widths", all_widths(of_width)},

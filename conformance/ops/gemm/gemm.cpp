@@ -127,7 +127,6 @@ Trial chain_past_a_nan(Cases& cases, std::int64_t side, std::int64_t /*variant*/
 const Registration gemm_registration([] {
   return OpCases{
       .op = "gemm",
-      .types = {DataType::f32, DataType::f64},
       .sample = any_gemm,
       .sweeps = {{"small", over(0, 33, 34 * 8, small_gemm)},
                  {"deep", over(0, 600, 1, deep_gemm)},

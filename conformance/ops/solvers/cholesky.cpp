@@ -10,7 +10,7 @@ namespace sheaf::check {
 namespace {
 namespace cholesky {
 
-const Signature signature{.op = "cholesky", .operands = {"a"}, .integers = {"triangle"}};
+const Signature& signature = signature_of("cholesky");
 
 /// What one pivot is made to be. Each is so in any order of summation.
 enum class Pivot : std::uint8_t { zero, negative, nan, nan_from_its_row, infinite, sound };
@@ -114,7 +114,6 @@ Equation equation_of(const Item& item, const Arrays& before, const Arrays& after
 
 const Registration registration([] {
   return OpCases{.op = signature.op,
-                 .types = {DataType::f32, DataType::f64},
                  .sample = [](Cases& cases) { return any_cholesky(cases, cases.random().between(0, 12), false); },
                  .failing = [](Cases& cases) { return any_cholesky(cases, cases.random().between(1, 12), true); },
                  .sweeps = {{"sizes", over_sizes(variants, plain)},

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "model/program.hpp"
+#include "sheaf/ops/solvers.hpp"
 #include "sheaf/plugin/host_operands.hpp"
-#include "sheaf/plugin/triangle.hpp"
 
 namespace sheaf::check {
 

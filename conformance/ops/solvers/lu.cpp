@@ -13,7 +13,7 @@ namespace sheaf::check {
 namespace {
 namespace lu {
 
-const Signature signature{.op = "lu", .operands = {"a", "pivots"}};
+const Signature& signature = signature_of("lu");
 
 /// What one pivot is made to be. Each is so in any order of summation.
 enum class Pivot : std::uint8_t { zero, nan, infinite, tied, sound };
@@ -214,7 +214,6 @@ Equation equation_of(const Item& item, const Arrays& before, const Arrays& after
 
 const Registration registration([] {
   return OpCases{.op = signature.op,
-                 .types = {DataType::f32, DataType::f64},
                  .sample = [](Cases& cases) { return strided(cases, cases.random().between(0, 10), 2); },
                  .failing = [](Cases& cases) { return any_lu(cases, cases.random().between(1, 12), true); },
                  .sweeps = {{"sizes", over_sizes(variants, square)},

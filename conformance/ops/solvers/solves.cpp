@@ -12,10 +12,9 @@ namespace sheaf::check {
 namespace {
 namespace solves {
 
-const Signature cholesky_solve{.op = "cholesky_solve", .operands = {"factor", "b"}, .integers = {"triangle"}};
-const Signature triangular_solve{
-    .op = "triangular_solve", .operands = {"a", "b"}, .integers = {"side", "triangle", "transposed", "unit_diagonal"}};
-const Signature lu_solve{.op = "lu_solve", .operands = {"factors", "pivots", "b"}, .integers = {"transposed"}};
+const Signature& cholesky_solve = signature_of("cholesky_solve");
+const Signature& triangular_solve = signature_of("triangular_solve");
+const Signature& lu_solve = signature_of("lu_solve");
 
 /// The number of ways to set an op's integers, which are all 0 or 1.
 std::int64_t settings_of(const Signature& op) { return std::int64_t{1} << op.integers.size(); }
@@ -247,7 +246,6 @@ OpCases cases_of(const Signature& op) {
     return any_solve(op, cases, size).difficult(static_cast<Difficulty>(variant % difficulties));
   };
   return {.op = op.op,
-          .types = {DataType::f32, DataType::f64},
           .sample = [any](Cases& cases) { return any(cases, cases.random().between(0, 12), 0); },
           .failing = [&op](Cases& cases) { return singular(op, cases); },
           .sweeps = {{"sizes", over_sizes(4, any)},

@@ -97,7 +97,6 @@ void conversions_to(const Subject& subject, DataType to) {
 
 const Registration copy_registration([] {
   OpCases cases = vector_op_cases("copy");
-  cases.types.assign(all_data_types.begin(), all_data_types.end());
   std::erase_if(cases.sweeps, [](const Sweep& sweep) { return sweep.name == "rounding"; });
   for (Sweep& sweep : cases.sweeps) {  // one type of each size
     sweep.only_in = {DataType::u8, DataType::f16, DataType::f32, DataType::f64, DataType::complex128};

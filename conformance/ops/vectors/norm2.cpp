@@ -9,7 +9,7 @@ namespace sheaf::check {
 namespace {
 namespace norm2 {
 
-const Signature signature{.op = "norm2", .operands = {"x", "result"}};
+const Signature& signature = signature_of("norm2");
 
 using Numbers = std::vector<double>;
 
@@ -115,7 +115,6 @@ Trial special(Cases& cases, std::int64_t first, std::int64_t second) {
 
 const Registration registration([] {
   return OpCases{.op = signature.op,
-                 .types = {DataType::f32, DataType::f64},
                  .sample = [](Cases& cases) { return strided(cases, 20, 0); },
                  .sweeps = {{"sizes", over(0, 140, 2, of_length) + over(8, 17, 3, long_one)},
                             {"strides", over(0, 40, 3, strided)},

@@ -11,14 +11,14 @@ namespace scalar_ops {
 
 /// To work in f64 and round to f32 gives the f32 result, for each of these.
 struct Op {
-  Signature signature;
+  const Signature& signature;
   double (*result)(double x, double y);
 };
 
-const Op divide{{"divide", {"result"}, {"x", "y"}}, [](double x, double y) { return x / y; }};
-const Op multiply{{"multiply", {"result"}, {"x", "y"}}, [](double x, double y) { return x * y; }};
-const Op negate{{"negate", {"result"}, {"x"}}, [](double x, double) { return -x; }};
-const Op square_root{{"square_root", {"result"}, {"x"}}, [](double x, double) { return std::sqrt(x); }};
+const Op divide{signature_of("divide"), [](double x, double y) { return x / y; }};
+const Op multiply{signature_of("multiply"), [](double x, double y) { return x * y; }};
+const Op negate{signature_of("negate"), [](double x, double) { return -x; }};
+const Op square_root{signature_of("square_root"), [](double x, double) { return std::sqrt(x); }};
 
 enum class Source : std::uint8_t { number, f32_element, f64_element, the_result };
 constexpr std::int64_t sources = 4;
@@ -73,7 +73,6 @@ OpCases cases_of(const Op& op) {
   const auto of_specials = [&op](Cases& cases, std::int64_t x, std::int64_t y) { return special(op, cases, x, y); };
   return {
       .op = op.signature.op,
-      .types = {DataType::f32, DataType::f64},
       .sample = [=](Cases& cases) { return from_sources(cases, 0, cases.random().between(0, sources * sources - 1)); },
       .sweeps = {{"rounding", over(1, 8, sources * sources, from_sources)},
                  {"special_values",

@@ -143,7 +143,6 @@ OpCases vector_op_cases(std::string_view name) {
     return modelled(cases);
   };
   OpCases cases{.op = name,
-                .types = {DataType::f32, DataType::f64},
                 .sample = sample,
                 .sweeps = {{"sizes", over(0, 140, layout_variants, swept)},
                            {"edges", over(1, 35, layout_variants, swept), true},

@@ -8,7 +8,6 @@
 
 namespace sheaf::check {
 
-/// In f32 and f64.
 OpCases vector_op_cases(std::string_view name);
 
 }  // namespace sheaf::check

@@ -10,14 +10,7 @@ namespace {
 
 constexpr double word2vec_tolerance = 2e-5;
 
-const Signature& word2vec_signature(bool is_cbow) {
-  static const Signature skip_gram{.op = "skip_gram",
-                                   .operands = {"tokens", "input", "output", "noise", "paths", "keep", "position"},
-                                   .reals = {"rate", "final_rate"},
-                                   .integers = {"window", "negatives", "seed", "streams", "per_pair"}};
-  static const Signature cbow{"cbow", skip_gram.operands, skip_gram.reals, {"window", "negatives", "seed", "streams"}};
-  return is_cbow ? cbow : skip_gram;
-}
+const Signature& word2vec_signature(bool is_cbow) { return signature_of(is_cbow ? "cbow" : "skip_gram"); }
 
 /// Expects at first that nothing changes.
 Trial untrained(Cases& cases, const Word2vecCase& given) {
@@ -121,7 +114,6 @@ OpCases cases_of_word2vec(std::string_view name, bool is_cbow) {
     return trained(cases, recipe);
   };
   return {.op = name,
-          .types = {DataType::f32},
           .sample = [=](Cases& cases) { return trained(cases, small_recipe(cases.random(), is_cbow)); },
           .failing = [=](Cases& cases) { return bad_word(cases, is_cbow); },
           .sweeps = {{"widths", varying(&Word2vecRecipe::width, {1, 7, 16, 33, 100, 128, 301}, 8)},

@@ -1,90 +1,153 @@
-// The operations that a Batch takes. Except in Copy, all matrices of one item have one type, f32 or f64.
+// Element-wise ops, reductions, and arithmetic on single elements. fields.hpp explains how an op is stated.
 //
-// An output must not share an element with an input of its item, or with a coefficient. Axpy and Copy accept the
-// identical view.
+// A Vector is a Matrix too. An output must not share an element with an input of its item, or with a coefficient, but
+// where an op is `in_place`, it may be the identical view.
 #pragma once
 
-#include "sheaf/operands.hpp"
+#include "sheaf/ops/fields.hpp"
 
 namespace sheaf {
-
-/// `c = alpha * a * b + beta * c`, where a is m x k, b is k x n and c is m x n.
-/// `beta == 0` never reads c, `alpha == 0` never reads a or b, and `k == 0` still scales c.
-struct Gemm {
-  Matrix a;
-  Matrix b;
-  Matrix c;
-  Scalar alpha = 1;
-  Scalar beta = 0;
-};
+namespace schema {
 
 /// `result` = the sum of `x[i] * y[i]`; 0 for empty vectors.
+template <class Form>
 struct Dot {
-  Vector x;
-  Vector y;
-  Element result;
+  In<Form, Vector, 'n'> x;
+  In<Form, Vector, 'n'> y;
+  Out<Form, Element> result;
+
+  static constexpr std::string_view name = "dot";
+  static constexpr TypeSignature signatures[]{{SHEAF_OP_DOT, f32_f64}};
+  SHEAF_ARGUMENTS(x, y, result)
 };
 
-/// `y += alpha * x`, for two vectors or two matrices of one size. `alpha == 0` never reads x.
+/// `y += alpha * x`. `alpha == 0` never reads x.
+template <class Form>
 struct Axpy {
-  Matrix x;
-  Matrix y;
-  Scalar alpha = 1;
+  In<Form, Matrix, 'm', 'n'> x;
+  InOut<Form, Matrix, 'm', 'n'> y;
+  Coefficient<Form> alpha = 1;
+
+  static constexpr std::string_view name = "axpy";
+  static constexpr TypeSignature signatures[]{{SHEAF_OP_AXPY, f32_f64}};
+  static constexpr InPlace in_place = InPlace::on_inputs;
+  SHEAF_ARGUMENTS(x, y, alpha)
 };
 
-/// `x *= alpha`, for a vector or a matrix. It always multiplies, so use Fill to clear a NaN.
+/// `x *= alpha`. It always multiplies, so use Fill to clear a NaN.
+template <class Form>
 struct Scale {
-  Matrix x;
-  Scalar alpha = 1;
+  InOut<Form, Matrix> x;
+  Coefficient<Form> alpha = 1;
+
+  static constexpr std::string_view name = "scale";
+  static constexpr TypeSignature signatures[]{{SHEAF_OP_SCALE, f32_f64}};
+  SHEAF_ARGUMENTS(x, alpha)
 };
 
-/// Sets every element of a vector or a matrix.
+/// Sets every element.
+template <class Form>
 struct Fill {
-  Matrix x;
-  Scalar value = 0;
+  Out<Form, Matrix> x;
+  Coefficient<Form> value = 0;
+
+  static constexpr std::string_view name = "fill";
+  static constexpr TypeSignature signatures[]{{SHEAF_OP_FILL, f32_f64}};
+  SHEAF_ARGUMENTS(x, value)
 };
 
-/// `to = from`, for two vectors or two matrices of one size. To transpose, pass `from.transposed()`.
-/// It converts between any two types as element_cast does, but refuses complex to real.
+/// `to = from`. To transpose, pass `from.transposed()`. It converts between any two types as element_cast does, but
+/// refuses complex to real.
+template <class Form>
 struct Copy {
-  Matrix from;
-  Matrix to;
+  In<Form, Matrix, 'm', 'n'> from;
+  Out<Form, Matrix, 'm', 'n'> to;
+
+  static constexpr std::string_view name = "copy";
+  static constexpr TypeSignature signatures[]{{SHEAF_OP_COPY, all_types, {any_listed, t}}};
+  static constexpr InPlace in_place = InPlace::on_inputs;
+  SHEAF_ARGUMENTS(from, to)
 };
 
-/// `result` = the square root of the sum of x's squares, for a vector or a matrix; 0 if it is empty. No square
-/// overflows or underflows, so the result is right whenever the type can hold it.
+/// `result` = the square root of the sum of x's squares; 0 if x is empty. No square overflows or underflows, so the
+/// result is right whenever the type can hold it.
+template <class Form>
 struct Norm2 {
-  Matrix x;
-  Element result;
+  In<Form, Matrix> x;
+  Out<Form, Element> result;
+
+  static constexpr std::string_view name = "norm2";
+  static constexpr TypeSignature signatures[]{{SHEAF_OP_NORM2, f32_f64}};
+  SHEAF_ARGUMENTS(x, result)
 };
 
 // Arithmetic on single elements, so that an iteration needs no trip to the host. x and y are rounded to the result's
-// type, and may be the result itself. IEEE 754 gives the result, also where that is infinite or NaN.
+// type. IEEE 754 gives the result, also where that is infinite or NaN.
 
 /// `result = x / y`
+template <class Form>
 struct Divide {
-  Scalar x;
-  Scalar y;
-  Element result;
+  Coefficient<Form> x;
+  Coefficient<Form> y;
+  Out<Form, Element> result;
+
+  static constexpr std::string_view name = "divide";
+  static constexpr TypeSignature signatures[]{{SHEAF_OP_DIVIDE, f32_f64}};
+  static constexpr InPlace in_place = InPlace::on_coefficients;
+  SHEAF_ARGUMENTS(x, y, result)
 };
 
 /// `result = x * y`
+template <class Form>
 struct Multiply {
-  Scalar x;
-  Scalar y;
-  Element result;
+  Coefficient<Form> x;
+  Coefficient<Form> y;
+  Out<Form, Element> result;
+
+  static constexpr std::string_view name = "multiply";
+  static constexpr TypeSignature signatures[]{{SHEAF_OP_MULTIPLY, f32_f64}};
+  static constexpr InPlace in_place = InPlace::on_coefficients;
+  SHEAF_ARGUMENTS(x, y, result)
 };
 
 /// `result = -x`
+template <class Form>
 struct Negate {
-  Scalar x;
-  Element result;
+  Coefficient<Form> x;
+  Out<Form, Element> result;
+
+  static constexpr std::string_view name = "negate";
+  static constexpr TypeSignature signatures[]{{SHEAF_OP_NEGATE, f32_f64}};
+  static constexpr InPlace in_place = InPlace::on_coefficients;
+  SHEAF_ARGUMENTS(x, result)
 };
 
 /// `result` = the square root of x.
+template <class Form>
 struct SquareRoot {
-  Scalar x;
-  Element result;
+  Coefficient<Form> x;
+  Out<Form, Element> result;
+
+  static constexpr std::string_view name = "square_root";
+  static constexpr TypeSignature signatures[]{{SHEAF_OP_SQUARE_ROOT, f32_f64}};
+  static constexpr InPlace in_place = InPlace::on_coefficients;
+  SHEAF_ARGUMENTS(x, result)
 };
+
+/// The ops of this family.
+using VectorOps = OpList<Dot, Axpy, Scale, Fill, Copy, Norm2, Divide, Multiply, Negate, SquareRoot>;
+
+}  // namespace schema
+
+using Dot = schema::Dot<schema::Single>;
+using Axpy = schema::Axpy<schema::Single>;
+using Scale = schema::Scale<schema::Single>;
+using Fill = schema::Fill<schema::Single>;
+using Copy = schema::Copy<schema::Single>;
+using Norm2 = schema::Norm2<schema::Single>;
+using Divide = schema::Divide<schema::Single>;
+using Multiply = schema::Multiply<schema::Single>;
+using Negate = schema::Negate<schema::Single>;
+using SquareRoot = schema::SquareRoot<schema::Single>;
 
 }  // namespace sheaf

@@ -4,9 +4,9 @@
  * from the classes in backend.hpp and let adapter.hpp fill the table.
  *
  * Versions. Within a major version, a struct that starts with `struct_size` grows only at its end, and a reader checks
- * that size before it touches a field of a later minor version. Every other struct is frozen. Reserved and unused
- * fields and flag bits are written as zero, and ignored when read. A later minor version may give them a meaning, which
- * holds only for a plugin that states that version.
+ * that size before it touches a later field. Every other struct is frozen. Reserved and unused fields and flag bits are
+ * written as zero, and ignored when read. The host gives a plugin something new only if the plugin lists that op or
+ * capability. It never goes by the minor version, which a plugin gets by merely being rebuilt.
  *
  * Ownership. What the host passes is valid for that call only, unless its comment says otherwise. Each side frees what
  * it allocated.
@@ -91,15 +91,10 @@ typedef struct sheaf_allocation {
 
 /* ---- Ops ---- */
 
-/* ND4J's aggregates. The host puts their arguments in the forms below, and has checked every row number. It runs the
- * other three as SHEAF_OP_DOT, SHEAF_OP_AXPY and SHEAF_OP_GEMM, so a plugin neither lists nor meets those.
+/* The headers in sheaf/ops/ state each op's arguments, and docs/reference/ops.md has them as a table.
  *
- * HS               input, weights, exp_table, error;  integers: code, is_inference;  real: alpha
- * SKIPGRAM, CBOW   syn0, syn1, exp_table, syn1_neg, neg_table, inference;  integers: negative_rounds, positive_row,
- *                  seed, first_trained;  arrays: context, points, codes;  real: alpha
- *
- * All operands are packed, and those that an item has no use for are absent. A skip-gram is a CBOW whose context is one
- * row, or none when it infers. */
+ * These are ND4J's aggregates. The host runs three of them as SHEAF_OP_DOT, SHEAF_OP_AXPY and SHEAF_OP_GEMM, so a
+ * plugin neither lists nor meets those. */
 enum {
   SHEAF_OP_AGGREGATE_HS = 0,
   SHEAF_OP_AGGREGATE_DOT = 1,
@@ -109,28 +104,28 @@ enum {
   SHEAF_OP_AGGREGATE_GEMM = 5
 };
 
-/* Sheaf's native ops. Operands and reals are listed in the order that an item holds them. */
+/* Sheaf's native ops. */
 enum {
-  SHEAF_OP_GEMM = 16,          /* a, b, c;       alpha, beta   c = alpha a b + beta c */
-  SHEAF_OP_DOT = 17,           /* x, y, result                 result = x . y */
-  SHEAF_OP_AXPY = 18,          /* x, y;          alpha         y += alpha x */
-  SHEAF_OP_SCALE = 19,         /* x;             alpha         x *= alpha */
-  SHEAF_OP_FILL = 20,          /* x;             value         x = value */
-  SHEAF_OP_COPY = 21,          /* from, to                     to = from */
-  SHEAF_OP_EMBEDDING_BAG = 22, /* reference_embedding.hpp gives the arguments of these two */
+  SHEAF_OP_GEMM = 16,
+  SHEAF_OP_DOT = 17,
+  SHEAF_OP_AXPY = 18,
+  SHEAF_OP_SCALE = 19,
+  SHEAF_OP_FILL = 20,
+  SHEAF_OP_COPY = 21,
+  SHEAF_OP_EMBEDDING_BAG = 22,
   SHEAF_OP_SCATTER_ADD = 23,
-  SHEAF_OP_SKIP_GRAM = 24, /* reference_word2vec.hpp gives the arguments of these two */
+  SHEAF_OP_SKIP_GRAM = 24,
   SHEAF_OP_CBOW = 25,
-  SHEAF_OP_CHOLESKY = 26, /* solvers.hpp gives the arguments of these five */
+  SHEAF_OP_CHOLESKY = 26,
   SHEAF_OP_CHOLESKY_SOLVE = 27,
   SHEAF_OP_TRIANGULAR_SOLVE = 28,
   SHEAF_OP_LU = 29,
   SHEAF_OP_LU_SOLVE = 30,
-  SHEAF_OP_NORM2 = 31,           /* x, result         result = the root of the sum of x's squares */
-  SHEAF_OP_DIVIDE = 32,          /* result;   x, y    result = x / y; in these four, x and y may be the result */
-  SHEAF_OP_MULTIPLY = 33,        /* result;   x, y    result = x y */
-  SHEAF_OP_NEGATE = 34,          /* result;   x       result = -x */
-  SHEAF_OP_SQUARE_ROOT = 35,     /* result;   x       result = the root of x */
+  SHEAF_OP_NORM2 = 31,
+  SHEAF_OP_DIVIDE = 32,
+  SHEAF_OP_MULTIPLY = 33,
+  SHEAF_OP_NEGATE = 34,
+  SHEAF_OP_SQUARE_ROOT = 35,
   SHEAF_OP_HOST_FUNCTION = 1023, /* the plugin calls sheaf_batch.host_function */
   SHEAF_OP_FIRST_PRIVATE = 1024  /* a plugin numbers its own ops from here */
 };
@@ -143,7 +138,7 @@ typedef struct sheaf_op {
   uint32_t max_array_length;
   uint64_t types;       /* bit t is set if items may have the element type t */
   const char* name;     /* "owner.op" */
-  uint64_t reads;       /* bit i is set if the op reads operand i */
+  uint64_t reads;       /* ignored: an op may read any operand */
   uint64_t writes;      /* bit i is set if the op writes operand i */
   uint8_t max_operands; /* at most 64 */
   uint8_t max_shapes, max_integers, max_arrays, max_reals;

@@ -16,13 +16,21 @@
 namespace sheaf::plugin {
 
 /// Says that a backend runs the op `number` in these types. OwnOp describes an op of its own.
-constexpr sheaf_op supported_op(std::uint32_t number, std::span<const DataType> types) noexcept {
+constexpr sheaf_op supported_op(std::uint32_t number, TypeSet types) noexcept {
   sheaf_op op{};
   op.number = number;
-  for (const DataType type : types) op.types |= std::uint64_t{1} << static_cast<unsigned>(type);
+  op.types = types.bits;
   return op;
 }
 
+/// The same, for an array of types.
+constexpr sheaf_op supported_op(std::uint32_t number, std::span<const DataType> types) noexcept {
+  TypeSet set;
+  for (const DataType type : types) set.bits |= TypeSet::bit_of(type);
+  return supported_op(number, set);
+}
+
+/// The same, for a list in braces.
 constexpr sheaf_op supported_op(std::uint32_t number, std::initializer_list<DataType> types) noexcept {
   return supported_op(number, std::span(types.begin(), types.size()));
 }

@@ -38,6 +38,31 @@ inline constexpr std::array<DataType, 17> all_data_types{
     DataType::u16,     DataType::u32,       DataType::u64,     DataType::f16,       DataType::bf16,      DataType::f32,
     DataType::f64,     DataType::f8_e4m3fn, DataType::f8_e5m2, DataType::complex64, DataType::complex128};
 
+/// A set of element types.
+struct TypeSet {
+  std::uint64_t bits = 0;  ///< As in `sheaf_op::types`.
+
+  /// False for a value that is no DataType.
+  [[nodiscard]] constexpr bool has(DataType type) const noexcept {
+    return type >= all_data_types.front() && type <= all_data_types.back() && (bits & bit_of(type)) != 0;
+  }
+  /// The bit that stands for a valid type.
+  static constexpr std::uint64_t bit_of(DataType type) noexcept { return std::uint64_t{1} << static_cast<int>(type); }
+
+  bool operator==(const TypeSet&) const = default;
+};
+
+/// The set of these types.
+template <std::same_as<DataType>... Types>
+constexpr TypeSet type_set(Types... types) noexcept {
+  return {(TypeSet::bit_of(types) | ... | std::uint64_t{0})};
+}
+
+inline constexpr TypeSet f32_f64 = type_set(DataType::f32, DataType::f64);
+inline constexpr TypeSet f16_bf16_f32 = type_set(DataType::f16, DataType::bf16, DataType::f32);
+inline constexpr TypeSet all_types{2 * TypeSet::bit_of(all_data_types.back()) -
+                                   TypeSet::bit_of(all_data_types.front())};
+
 struct ConvertOptions {
   bool saturate = false;   ///< A float8 result that would be too large, or infinite, is the largest finite one instead.
   bool real_part = false;  ///< A complex number gives a real type its real part. Without this, that is refused.

@@ -7,9 +7,11 @@
 #include <string>
 #include <vector>
 
+#include "sheaf/plugin/arguments.hpp"
 #include "sheaf/plugin/backend.hpp"
 #include "sheaf/plugin/host_buffer.hpp"
 #include "sheaf/plugin/host_executor.hpp"
+#include "sheaf/plugin/visit_type.hpp"
 
 namespace sheaf::plugin {
 

@@ -10,6 +10,7 @@
 
 #include "sheaf/plugin/data_type.hpp"
 #include "sheaf/plugin/element_cast.hpp"
+#include "sheaf/plugin/visit_type.hpp"
 
 namespace sheaf::plugin {
 
@@ -56,21 +57,11 @@ void loop(HostSource from, HostTarget to, std::int64_t count) noexcept {
 
 using Loop = void (*)(HostSource from, HostTarget to, std::int64_t count) noexcept;
 
-/// Calls `visit` with a value of the C++ type of a real `type`.
-template <class Visit>
-void visit_real(DataType type, Visit visit) {
-  [&]<class... T>(T... samples) { ((type == data_type_of<T> ? visit(samples) : void()), ...); }(
-      bool{}, std::int8_t{}, std::int16_t{}, std::int32_t{}, std::int64_t{}, std::uint8_t{}, std::uint16_t{},
-      std::uint32_t{}, std::uint64_t{}, Float16{}, BFloat16{}, float{}, double{}, Float8E4M3fn{}, Float8E5M2{});
-}
-
 template <class From>
-Loop loop_from(DataType to, bool saturate) noexcept {
-  Loop found = nullptr;
-  visit_real(to, [&]<class To>(To /*sample*/) {
-    found = saturate ? loop<To, From, sheaf::detail::Float8<To>> : loop<To, From>;
+Loop loop_from(DataType to, bool saturate) {
+  return visit_type<all_real_types>(to, [&]<class To>(To /*sample*/) -> Loop {
+    return saturate ? loop<To, From, sheaf::detail::Float8<To>> : loop<To, From>;
   });
-  return found;
 }
 
 /// One of four types, which holds every value of T. Going through it takes a third of the loops that all pairs would.
@@ -79,7 +70,7 @@ using Carrier = std::conditional_t<sizeof(T) <= 2, float,
                                    std::conditional_t<sizeof(T) == 4 && std::is_integral_v<T>, std::int64_t, T>>;
 
 template <class From>
-void convert_from(HostSource from, HostTarget to, std::int64_t count, bool saturate) noexcept {
+void convert_from(HostSource from, HostTarget to, std::int64_t count, bool saturate) {
   using Exact = Carrier<From>;
   if (to.type == data_type_of<Exact>) return loop<Exact, From>(from, to, count);
   const Loop finish = loop_from<Exact>(to.type, saturate);
@@ -112,13 +103,13 @@ inline void copy_bits(HostSource from, HostTarget to, std::int64_t count) noexce
 }  // namespace conversion
 
 /// Converts as element_cast does, and takes the real part of a complex number for a real type. A bool byte other than
-/// 0 reads as true. Both types must be valid. The arrays must not overlap, unless they are the same one.
-inline void convert_elements(HostSource from, HostTarget to, std::int64_t count, bool saturate = false) noexcept {
+/// 0 reads as true. The arrays must not overlap, unless they are the same one. An invalid type throws an Error.
+inline void convert_elements(HostSource from, HostTarget to, std::int64_t count, bool saturate = false) {
   if (count == 0) return;
   if (from.type == to.type && from.type != DataType::boolean) return conversion::copy_bits(from, to, count);
 
   const auto convert_parts = [&](HostSource source, HostTarget target) {
-    conversion::visit_real(source.type, [&]<class From>(From /*sample*/) {
+    visit_type<all_real_types>(source.type, [&]<class From>(From /*sample*/) {
       conversion::convert_from<From>(source, target, count, saturate);
     });
   };

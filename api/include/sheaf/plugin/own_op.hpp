@@ -39,7 +39,6 @@ struct OwnOp {
   [[nodiscard]] sheaf_op listed_as(std::uint32_t number) const {
     sheaf_op op = supported_op(number, types);
     op.name = name;
-    op.reads = operands < 64 ? (std::uint64_t{1} << operands) - 1 : ~std::uint64_t{0};
     op.writes = writes;
     op.max_operands = operands;
     op.max_shapes = shapes;

@@ -4,6 +4,8 @@
 #include <array>
 #include <span>
 
+#include "sheaf/ops/all.hpp"
+#include "sheaf/ops/packed.hpp"
 #include "sheaf/plugin/helpers/nd4j/rules.hpp"
 #include "support/access.hpp"
 
@@ -12,15 +14,24 @@ namespace {
 
 using plugin::nd4j::max_array_length;
 
+using schema::Single;
+
+template <template <class> class Stated>
+void append_lowered(const Op& op, const Stated<Single>& lowered, BatchBuilder& builder) {
+  const schema::Packed<Stated> item(lowered);
+  builder.append(op, item.operands, item.reals, {.integers = item.integers, .arrays = item.arrays});
+}
+
 void lower_hs(const Op& op, const AggregateReader& item, BatchBuilder& builder) {
   const std::int64_t width = item.index(0, "vector_length", 0);
-  const Matrix input = item.vector(0, "input", width);
-  const Matrix weights = item.vector(1, "weights", width);
-  const Matrix exp_table = item.vector(2, "exp_table", item.index(1, "exp_length", 1));
-  const Matrix error = item.vector(3, "error", width);
-  const std::array integers{item.index(2, "code", 0, 1), item.index(3, "is_inference", 0, 1)};
-  builder.append(op, std::array{&input, &weights, &exp_table, &error}, std::array{&item.real(0)},
-                 {.integers = integers});
+  const schema::AggregateHs<Single> step{.input = item.vector(0, "input", width),
+                                         .weights = item.vector(1, "weights", width),
+                                         .exp_table = item.vector(2, "exp_table", item.index(1, "exp_length", 1)),
+                                         .error = item.vector(3, "error", width),
+                                         .code = item.flag(2, "code"),
+                                         .is_inference = item.flag(3, "is_inference"),
+                                         .alpha = item.real(0)};
+  append_lowered(op, step, builder);
 }
 
 void lower_dot(const Op& op, const AggregateReader& item, BatchBuilder& builder) {
@@ -33,9 +44,7 @@ void lower_dot(const Op& op, const AggregateReader& item, BatchBuilder& builder)
 
 void lower_axpy(const Op& op, const AggregateReader& item, BatchBuilder& builder) {
   const std::int64_t length = item.index(0, "length", 0);
-  const Matrix x = item.vector(0, "x", length);
-  const Matrix y = item.vector(1, "y", length);
-  builder.append(op, std::array{&x, &y}, std::array{&item.real(0)});
+  append_lowered(op, Axpy{item.vector(0, "x", length), item.vector(1, "y", length), item.real(0)}, builder);
 }
 
 /// Whether a flag of a gemm is this letter, in either case.
@@ -56,10 +65,7 @@ void lower_gemm(const Op& op, const AggregateReader& item, BatchBuilder& builder
   const std::int64_t m = item.index(0, "m", 0);
   const std::int64_t n = item.index(1, "n", 0);
   const std::int64_t k = item.index(2, "k", 0);
-  const Matrix a = matrix(0, m, k);
-  const Matrix b = matrix(1, k, n);
-  const Matrix c = matrix(2, m, n);
-  builder.append(op, std::array{&a, &b, &c}, std::array{&item.real(0), &item.real(1)});
+  append_lowered(op, Gemm{matrix(0, m, k), matrix(1, k, n), matrix(2, m, n), item.real(0), item.real(1)}, builder);
 }
 
 /// What a skip-gram and a CBOW have in common, which is all but their context.
@@ -75,26 +81,25 @@ class SampleLowering {
         first_(places.first_index),
         width_(item.index(first_, "vector_length", 0)),
         words_(item.index(first_ + 4, "vocab_size", 0)) {
-    if (infers) inference_ = item.vector(5, "inference", width_);
+    if (infers) sample_.inference = item.vector(5, "inference", width_);
     read_path(places.points);
     read_negatives();
-    if (!points_.empty() || negative_rounds_ > 0) {
-      exp_table_ = item.vector(2, "exp_table", item.index(first_ + 3, "exp_length", 1));
+    if (!sample_.points.empty() || sample_.negative_rounds > 0) {
+      sample_.exp_table = item.vector(2, "exp_table", item.index(first_ + 3, "exp_length", 1));
     }
   }
 
   /// Makes syn0 an operand, and returns its number of rows.
   std::int64_t use_syn0(bool names_rows) {
-    syn0_ = table(0, "syn0", names_rows);
-    return syn0_.rows();
+    sample_.syn0 = table(0, "syn0", names_rows);
+    return sample_.syn0.rows();
   }
 
-  void append(const Op& op, std::span<const std::int64_t> context, std::int64_t first_trained,
-              BatchBuilder& builder) const {
-    const std::array operands{&syn0_, &syn1_, &exp_table_, &syn1_neg_, &neg_table_, &inference_};
-    const std::array integers{negative_rounds_, positive_row_, seed_, first_trained};
-    const std::array arrays{context, points_, codes_};
-    builder.append(op, operands, std::array{&item_.real(0)}, {.integers = integers, .arrays = arrays});
+  void append(const Op& op, std::span<const std::int64_t> context, std::int64_t first_trained, BatchBuilder& builder) {
+    sample_.context = context;
+    sample_.first_trained = first_trained;
+    sample_.alpha = item_.real(0);
+    append_lowered(op, sample_, builder);
   }
 
  private:
@@ -112,30 +117,26 @@ class SampleLowering {
   void read_path(std::size_t points) {
     const std::int64_t length = item_.index(first_ + 1, "hs_rounds", 0, max_array_length);
     if (length == 0) return;
-    syn1_ = table(1, "syn1", true);
-    points_ = item_.array(points, "points", length, syn1_.rows());
-    codes_ = item_.array(points + 1, "codes", length, 2);
+    sample_.syn1 = table(1, "syn1", true);
+    sample_.points = item_.array(points, "points", length, sample_.syn1.rows());
+    sample_.codes = item_.array(points + 1, "codes", length, 2);
   }
 
   void read_negatives() {
-    negative_rounds_ = item_.index(first_ + 2, "negative_rounds", 0, INT32_MAX);
-    if (negative_rounds_ == 0) return;
+    sample_.negative_rounds = item_.index(first_ + 2, "negative_rounds", 0, INT32_MAX);
+    if (sample_.negative_rounds == 0) return;
     if (words_ < 2) reject(ErrorCode::out_of_range, "vocab_size is {}; negative sampling needs at least 2", words_);
-    syn1_neg_ = Access::matrix(item_.elements(3, "syn1_neg"), words_, width_, width_, 1);
-    positive_row_ = item_.index(first_ + 5, "positive_row", 0, words_ - 1);
-    neg_table_ = item_.vector(4, "neg_table", item_.index(first_ + 6, "neg_table_length", 1));
-    seed_ = item_.seed(1);
+    sample_.syn1_neg = Access::matrix(item_.elements(3, "syn1_neg"), words_, width_, width_, 1);
+    sample_.positive_row = item_.index(first_ + 5, "positive_row", 0, words_ - 1);
+    sample_.neg_table = item_.vector(4, "neg_table", item_.index(first_ + 6, "neg_table_length", 1));
+    sample_.seed = item_.seed(1);
   }
 
   const AggregateReader& item_;
   std::size_t first_;
   std::int64_t width_;
   std::int64_t words_;
-  Matrix syn0_, syn1_, exp_table_, syn1_neg_, neg_table_, inference_;
-  std::span<const std::int64_t> points_, codes_;
-  std::int64_t negative_rounds_ = 0;
-  std::int64_t positive_row_ = 0;
-  std::int64_t seed_ = 0;
+  schema::AggregateCbow<Single> sample_;
 };
 
 void lower_skipgram(const Op& op, const AggregateReader& item, BatchBuilder& builder) {

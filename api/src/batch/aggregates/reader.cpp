@@ -65,7 +65,7 @@ Region AggregateReader::elements(std::size_t which, std::string_view name) const
   return {region.storage, region.start + matrix.offset(), length};
 }
 
-Matrix AggregateReader::vector(std::size_t which, std::string_view name, std::int64_t length) const {
+Vector AggregateReader::vector(std::size_t which, std::string_view name, std::int64_t length) const {
   return Access::vector(elements(which, name), length, 0, 1);
 }
 

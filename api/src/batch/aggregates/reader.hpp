@@ -49,7 +49,7 @@ class AggregateReader {
   /// The elements of an argument, which must be present and packed.
   [[nodiscard]] Region elements(std::size_t which, std::string_view name) const;
   /// The first `length` of them. The builder checks that there are so many.
-  [[nodiscard]] Matrix vector(std::size_t which, std::string_view name, std::int64_t length) const;
+  [[nodiscard]] Vector vector(std::size_t which, std::string_view name, std::int64_t length) const;
 
  private:
   const Aggregate& item_;

@@ -7,12 +7,7 @@
 
 namespace sheaf::detail {
 
-OpInfo HostOpState::info() const {
-  return {.name = name,
-          .max_arguments = static_cast<int>(operands.size()),
-          .max_index_arguments = static_cast<int>(integers.size()),
-          .max_real_arguments = static_cast<int>(reals.size())};
-}
+OpInfo HostOpState::info() const { return info_of(op); }
 
 bool HostOpState::takes(DataType type) const {
   return types.empty() || std::ranges::any_of(types, [&](TypeSet allowed) { return allowed.has(type); });
@@ -39,9 +34,9 @@ void HostOpState::check_arguments(const plugin::Item& item) const {
   for (std::size_t i = 0; i < item.operands().size(); ++i) {
     const sheaf_operand& operand = item.operands()[i];
     const auto type = static_cast<DataType>(operand.type);
-    if (item.has(i) && !types[i].has_valid(type)) {
+    if (item.has(i) && !types[i].has(type)) {
       op.refuse(item.index(), ErrorCode::invalid_argument, "{} is {}; the op takes only {} there", operands[i],
-                name_of(type), types[i].names());
+                name_of(type), names_of(types[i]));
     }
     if (std::int64_t size = 0; __builtin_mul_overflow(operand.rows, operand.cols, &size)) {
       op.refuse(item.index(), ErrorCode::out_of_range, "{} is {} x {}; a view has fewer than 2^63 elements",

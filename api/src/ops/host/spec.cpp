@@ -65,7 +65,7 @@ HostOp register_callback(const HostOpSpec& spec, Callback function) {
   state->function = std::move(function);
   state->check = spec.check;
   state->op.number = SHEAF_OP_HOST_FUNCTION;
-  state->op.element_wise = spec.in_place;
+  state->op.in_place = spec.in_place ? schema::InPlace::on_inputs : schema::InPlace::never;
   lend_names(*state);
   return Access::make<HostOp>(register_host_op(std::move(state)));
 }

@@ -79,14 +79,6 @@ auto with_lanes_for(std::int64_t width, const Choose& choose) {
   return choose(FloatLanes<1>());
 }
 
-/// Calls `choose` with an element of the type, which is f32, f16 or bf16.
-template <class Choose>
-auto with_element_of(std::uint32_t type, const Choose& choose) {
-  if (type == SHEAF_F16) return choose(Float16());
-  if (type == SHEAF_BF16) return choose(BFloat16());
-  return choose(float());
-}
-
 inline std::int64_t element_bytes(const sheaf_operand& floats) { return floats.type == SHEAF_F32 ? 4 : 2; }
 inline std::int64_t row_step(const sheaf_operand& floats) { return floats.row_stride * element_bytes(floats); }
 inline std::int64_t col_step(const sheaf_operand& floats) { return floats.col_stride * element_bytes(floats); }

@@ -180,7 +180,7 @@ const TileKernels* kernels_for(const Bags& bags) {
 }
 
 const TileKernels* choose_kernels(const Bags& bags) {
-  return with_element_of(bags.table.type, [&]<class T>(T) {
+  return visit_type<f16_bf16_f32>(static_cast<DataType>(bags.table.type), [&]<class T>(T) {
     return bags.mode == BagMode::max ? kernels_for<Max, T>(bags) : kernels_for<Sum, T>(bags);
   });
 }
@@ -190,7 +190,7 @@ const TileKernels* choose_kernels(const Bags& bags) {
 void widen_weights(const Bags& bags, std::int64_t first, Window& window) {
   int term = 0;
   if (bags.weights.row_stride == 1) {
-    with_element_of(bags.weights.type, [&]<class T>(T) HWY_ATTR {
+    visit_type<f16_bf16_f32>(static_cast<DataType>(bags.weights.type), [&]<class T>(T) HWY_ATTR {
       const T* from = host_pointer<const T>(bags.weights.address) + first;
       for (; term + lanes<float> <= window.size(); term += lanes<float>) {
         store_floats<Wide<float>>(load_floats<Wide<float>>(from + term), window.weights + term);
@@ -426,5 +426,7 @@ void encode_embedding_bag(const plugin::Item& item, Recorder& recorder) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-const sheaf::cpu::Encoders sheaf::cpu::embedding_bag_encoders = SHEAF_ENCODERS(encode_embedding_bag);
+namespace sheaf::cpu {
+const Registration embedding_bag_op(SHEAF_OP_EMBEDDING_BAG, f16_bf16_f32, SHEAF_ENCODERS(encode_embedding_bag));
+}  // namespace sheaf::cpu
 #endif

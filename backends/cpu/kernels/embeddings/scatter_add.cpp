@@ -111,7 +111,7 @@ void apply_grouped(const Update* updates, std::int64_t count, Columns columns, i
 bool is_packed(const Bags& bags) { return has_packed_rows(bags.table) && has_packed_rows(bags.pooled); }
 
 UpdateKernel choose_kernel(const Bags& bags) {
-  return with_element_of(bags.table.type, [&]<class T>(T) {
+  return visit_type<f16_bf16_f32>(static_cast<DataType>(bags.table.type), [&]<class T>(T) {
     return with_lanes_for(is_packed(bags) ? bags.width() : 1, [&]<class D>(D) -> UpdateKernel {
       using Same = FloatLanes<lanes_of<D>>;
       if constexpr (std::is_same_v<T, float>) {
@@ -285,7 +285,7 @@ void encode_scatter_add(const plugin::Item& item, Recorder& recorder) {
   const Bags bags = plugin::bags_of(item);
   auto& record = recorder.add<ScatterRecord>(run_scatter_add);
   record.bags = bags;
-  record.alpha = item.reals()[0];
+  record.alpha = arguments<schema::ScatterAdd>(item).alpha;
   record.kernel = choose_kernel(bags);
   recorder.add_cost(cost_of(bags));
   if (bags.table.type == SHEAF_F32 || bags.width() == 0) return;
@@ -303,5 +303,7 @@ void encode_scatter_add(const plugin::Item& item, Recorder& recorder) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-const sheaf::cpu::Encoders sheaf::cpu::scatter_add_encoders = SHEAF_ENCODERS(encode_scatter_add);
+namespace sheaf::cpu {
+const Registration scatter_add_op(SHEAF_OP_SCATTER_ADD, f16_bf16_f32, SHEAF_ENCODERS(encode_scatter_add));
+}  // namespace sheaf::cpu
 #endif

@@ -133,15 +133,13 @@ HWY_INLINE bool is_small(const GemmProblem<T>& gemm) {
 
 template <class T>
 void encode(const plugin::Item& item, Recorder& recorder) {
-  const auto operands = item.operands();
-  const auto reals = item.reals();
-  if (operands[2].address == 0) return;
-  const GemmProblem<T> gemm = oriented<T>(
-      {plugin::host_matrix<const T>(operands[0]), plugin::host_matrix<const T>(operands[1]),
-       plugin::host_matrix<T>(operands[2]), static_cast<T>(reals[0].value), static_cast<T>(reals[1].value)});
+  const auto [a, b, c, alpha, beta] = arguments<schema::Gemm>(item);
+  if (c.address == 0) return;
+  const GemmProblem<T> gemm =
+      oriented<T>({a.as<T>(), b.as<T>(), c.as<T>(), static_cast<T>(alpha.value), static_cast<T>(beta.value)});
   recorder.add_cost(gemm_cost<T>(gemm.m(), gemm.n(), gemm.k()));
   recorder.add_bytes(gemm_bytes<T>(gemm.m(), gemm.n(), gemm.k()));
-  const bool known_now = reals[0].address == 0 && reals[1].address == 0;
+  const bool known_now = alpha.address == 0 && beta.address == 0;
   const bool small = is_small(gemm);
   if (small && known_now && gemm.alpha != 0 && gemm.k() != 0 && gemm.b.has_packed_rows())
     return add_to_group(gemm, recorder);
@@ -150,12 +148,12 @@ void encode(const plugin::Item& item, Recorder& recorder) {
   record.a = gemm.a;
   record.b = gemm.b;
   record.c = gemm.c;
-  record.alpha = reals[0];
-  record.beta = reals[1];
+  record.alpha = alpha;
+  record.beta = beta;
 }
 
 void encode_gemm(const plugin::Item& item, Recorder& recorder) {
-  item.type() == DataType::f32 ? encode<float>(item, recorder) : encode<double>(item, recorder);
+  visit_type<f32_f64>(item.type(), [&]<class T>(T) { encode<T>(item, recorder); });
 }
 
 }  // namespace
@@ -172,5 +170,7 @@ template void subtract_product(HostMatrix<const double>, HostMatrix<const double
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-const sheaf::cpu::Encoders sheaf::cpu::gemm_encoders = SHEAF_ENCODERS(encode_gemm);
+namespace sheaf::cpu {
+const Registration gemm_op(SHEAF_OP_GEMM, f32_f64, SHEAF_ENCODERS(encode_gemm));
+}  // namespace sheaf::cpu
 #endif

@@ -20,8 +20,7 @@ void encode(const plugin::Item& /*item*/, Recorder& recorder) {
   recorder.add_cost(cost::worth_sharing);  // it may take any time, so even two of them go to different threads
 }
 
+const Registration host_function_op(SHEAF_OP_HOST_FUNCTION, all_types, {encode, encode, encode});
+
 }  // namespace
-
-const Encoders host_function_encoders{encode, encode, encode};
-
 }  // namespace sheaf::cpu

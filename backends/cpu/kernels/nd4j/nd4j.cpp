@@ -182,7 +182,7 @@ double cost_of_rows(std::int64_t rows, std::int64_t width) {
 
 template <class T>
 void encode_step(const plugin::Item& item, Recorder& recorder) {
-  const Step<T> step(item);
+  const Step<T> step(arguments<schema::AggregateHs>(item));
   if (step.width == 0) return;
   recorder.add_entry(run_steps<T>, step);
   recorder.add_cost(cost_of_rows<T>(1, step.width));
@@ -190,10 +190,11 @@ void encode_step(const plugin::Item& item, Recorder& recorder) {
 
 template <class T>
 void encode_sample(const plugin::Item& item, Recorder& recorder) {
-  const SampleEntry<T> sample(item);
+  const auto op = arguments<schema::AggregateCbow>(item);
+  const SampleEntry<T> sample(op);
   if (!sample.has_effect()) return;
   recorder.add_entry(run_samples<T>, sample);
-  for (const auto rows : {Sample<T>::context_of(item), Sample<T>::points_of(item)}) {
+  for (const auto rows : {op.context, op.points}) {
     std::ranges::copy(rows, static_cast<std::int64_t*>(recorder.extend(rows.size_bytes())));
   }
   recorder.need_thread_scratch(2 * round_up(sample.width, lanes<T>) * sizeof(T));
@@ -201,11 +202,11 @@ void encode_sample(const plugin::Item& item, Recorder& recorder) {
 }
 
 void encode_nd4j_step(const plugin::Item& item, Recorder& recorder) {
-  item.type() == DataType::f32 ? encode_step<float>(item, recorder) : encode_step<double>(item, recorder);
+  visit_type<f32_f64>(item.type(), [&]<class T>(T) { encode_step<T>(item, recorder); });
 }
 
 void encode_nd4j_sample(const plugin::Item& item, Recorder& recorder) {
-  item.type() == DataType::f32 ? encode_sample<float>(item, recorder) : encode_sample<double>(item, recorder);
+  visit_type<f32_f64>(item.type(), [&]<class T>(T) { encode_sample<T>(item, recorder); });
 }
 
 }  // namespace
@@ -213,6 +214,9 @@ void encode_nd4j_sample(const plugin::Item& item, Recorder& recorder) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-const sheaf::cpu::Encoders sheaf::cpu::nd4j_step_encoders = SHEAF_ENCODERS(encode_nd4j_step);
-const sheaf::cpu::Encoders sheaf::cpu::nd4j_sample_encoders = SHEAF_ENCODERS(encode_nd4j_sample);
+namespace sheaf::cpu {
+const Registration aggregate_hs_op(SHEAF_OP_AGGREGATE_HS, f32_f64, SHEAF_ENCODERS(encode_nd4j_step));
+const Registration aggregate_skipgram_op(SHEAF_OP_AGGREGATE_SKIPGRAM, f32_f64, SHEAF_ENCODERS(encode_nd4j_sample));
+const Registration aggregate_cbow_op(SHEAF_OP_AGGREGATE_CBOW, f32_f64, SHEAF_ENCODERS(encode_nd4j_sample));
+}  // namespace sheaf::cpu
 #endif

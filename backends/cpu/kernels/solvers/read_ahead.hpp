@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "sheaf/plugin/batch.hpp"
+#include "sheaf/plugin/arguments.hpp"
 
 namespace sheaf::cpu {
 
@@ -19,7 +19,7 @@ class ReadAhead {
   ReadAhead(const plugin::Batch& batch, const plugin::Item& item) {
     for (std::uint32_t next = item.index() + 1; next < std::min(item.index() + 4, batch.size()); ++next) {
       if (batch.item(next).op() != item.op()) continue;
-      const sheaf_operand& a = batch.item(next).operands()[0];
+      const sheaf_operand a = matrix_of(batch.item(next));
       const bool packed =
           (a.col_stride == 1 && a.row_stride == a.cols) || (a.row_stride == 1 && a.col_stride == a.rows);
       const std::uint64_t bytes = packed ? a.rows * a.cols * size_of(static_cast<DataType>(a.type)) : 0;
@@ -40,6 +40,11 @@ class ReadAhead {
   }
 
  private:
+  static sheaf_operand matrix_of(const plugin::Item& item) {
+    if (item.op() == SHEAF_OP_LU) return plugin::arguments<schema::Lu>(item).a;
+    return plugin::arguments<schema::Cholesky>(item).a;
+  }
+
   static constexpr std::uint64_t line = 64;
   static constexpr std::uint64_t max_bytes = 128 << 10;
 

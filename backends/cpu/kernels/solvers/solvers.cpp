@@ -70,11 +70,12 @@ void run_lu(Record& base, const Context& context) {
 
 template <class T>
 void add_lu(const plugin::Item& item, Recorder& recorder) {
-  const auto a = plugin::host_matrix<T>(item.operands()[0]);
+  const auto op = arguments<schema::Lu>(item);
+  const auto a = op.a.as<T>();
   if (a.empty()) return;
   auto& record = recorder.add<LuRecord<T>>(run_lu<T>);
   record.a = a;
-  record.pivots = item.operands()[1];
+  record.pivots = op.pivots;
   record.next = {recorder.batch(), item};
   recorder.need_thread_scratch(sizeof(T) * lu_scratch<T>(a.rows, a.cols));
   recorder.add_cost(factor_cost(a, 1.0 / 3));
@@ -128,15 +129,15 @@ void add_solve(const plugin::Item& item, Recorder& recorder) {
 }
 
 void encode_cholesky(const plugin::Item& item, Recorder& recorder) {
-  item.type() == DataType::f32 ? add_cholesky<float>(item, recorder) : add_cholesky<double>(item, recorder);
+  visit_type<f32_f64>(item.type(), [&]<class T>(T) { add_cholesky<T>(item, recorder); });
 }
 
 void encode_lu(const plugin::Item& item, Recorder& recorder) {
-  item.type() == DataType::f32 ? add_lu<float>(item, recorder) : add_lu<double>(item, recorder);
+  visit_type<f32_f64>(item.type(), [&]<class T>(T) { add_lu<T>(item, recorder); });
 }
 
 void encode_solve(const plugin::Item& item, Recorder& recorder) {
-  item.type() == DataType::f32 ? add_solve<float>(item, recorder) : add_solve<double>(item, recorder);
+  visit_type<f32_f64>(item.type(), [&]<class T>(T) { add_solve<T>(item, recorder); });
 }
 
 }  // namespace
@@ -144,7 +145,11 @@ void encode_solve(const plugin::Item& item, Recorder& recorder) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-const sheaf::cpu::Encoders sheaf::cpu::cholesky_encoders = SHEAF_ENCODERS(encode_cholesky);
-const sheaf::cpu::Encoders sheaf::cpu::lu_encoders = SHEAF_ENCODERS(encode_lu);
-const sheaf::cpu::Encoders sheaf::cpu::solve_encoders = SHEAF_ENCODERS(encode_solve);
+namespace sheaf::cpu {
+const Registration cholesky_op(SHEAF_OP_CHOLESKY, f32_f64, SHEAF_ENCODERS(encode_cholesky));
+const Registration lu_op(SHEAF_OP_LU, f32_f64, SHEAF_ENCODERS(encode_lu));
+const Registration cholesky_solve_op(SHEAF_OP_CHOLESKY_SOLVE, f32_f64, SHEAF_ENCODERS(encode_solve));
+const Registration triangular_solve_op(SHEAF_OP_TRIANGULAR_SOLVE, f32_f64, SHEAF_ENCODERS(encode_solve));
+const Registration lu_solve_op(SHEAF_OP_LU_SOLVE, f32_f64, SHEAF_ENCODERS(encode_solve));
+}  // namespace sheaf::cpu
 #endif

@@ -2,7 +2,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "kernels/core/matrix_pairs.hpp"
+#include "kernels/core/matrix_blocks.hpp"
 #include "kernels/encoders.hpp"
 #include "settings.hpp"
 #include "sheaf/plugin/host_convert.hpp"
@@ -67,20 +67,23 @@ void convert_block(const ConvertRecord& record, HostMatrix<const std::byte> from
 void run(Record& base, const Context& context) {
   const auto& record = static_cast<ConvertRecord&>(base);
   if (record.to.rows * record.to.cols <= block_size) return convert_block(record, record.from, record.to);
-  for_block_pairs(context.threads, record.from, record.to, block_size,
-                  [&](HostMatrix<const std::byte> from, HostMatrix<std::byte> to) { convert_block(record, from, to); });
+  const auto convert = [&](HostMatrix<std::byte> to, HostMatrix<const std::byte> from) {
+    convert_block(record, from, to);
+  };
+  for_matching_blocks(context.threads, block_size, convert, record.to, record.from);
 }
 
 void encode_converting_copy(const plugin::Item& item, Recorder& recorder) {
-  const auto from_type = static_cast<DataType>(item.operands()[0].type);
-  const auto to_type = static_cast<DataType>(item.operands()[1].type);
-  if (from_type == to_type && (to_type == DataType::f32 || to_type == DataType::f64)) {
+  const auto copy = arguments<schema::Copy>(item);
+  const DataType from_type = copy.from.data_type();
+  const DataType to_type = copy.to.data_type();
+  if (from_type == to_type && f32_f64.has(to_type)) {
     return copy_encoders[static_cast<std::size_t>(instruction_set)](item, recorder);
   }
-  auto from = in_bytes<const std::byte>(item.operands()[0]);
-  auto to = in_bytes<std::byte>(item.operands()[1]);
+  auto from = in_bytes<const std::byte>(copy.from);
+  auto to = in_bytes<std::byte>(copy.to);
   if (to.empty()) return;
-  straighten(from, to);
+  straighten(to, from);
   const bool packed = from.col_stride == bytes_in(from_type) && to.col_stride == bytes_in(to_type);
   const auto elements = static_cast<double>(to.rows * to.cols);
   const double bytes = elements * static_cast<double>(size_of(from_type) + size_of(to_type));
@@ -99,5 +102,7 @@ void encode_converting_copy(const plugin::Item& item, Recorder& recorder) {
 }  // namespace sheaf::cpu::HWY_NAMESPACE
 
 #if HWY_ONCE
-const sheaf::cpu::Encoders sheaf::cpu::converting_copy_encoders = SHEAF_ENCODERS(encode_converting_copy);
+namespace sheaf::cpu {
+const Registration copy_op(SHEAF_OP_COPY, all_types, SHEAF_ENCODERS(encode_converting_copy));
+}  // namespace sheaf::cpu
 #endif

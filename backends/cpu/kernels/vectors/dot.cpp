@@ -7,7 +7,7 @@
 #include <numeric>
 
 #include "kernels/encoders.hpp"
-#include "sheaf/plugin/reference.hpp"
+#include "sheaf/plugin/helpers/vectors/reference.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/vectors/dot.cpp"
@@ -89,10 +89,11 @@ void run_general(Record& base, const Context& context) {
 
 template <class T>
 void encode(const plugin::Item& item, Recorder& recorder) {
-  const auto x = plugin::host_matrix<const T>(item.operands()[0]);
-  const auto y = plugin::host_matrix<const T>(item.operands()[1]);
+  const auto dot = arguments<schema::Dot>(item);
+  const auto x = dot.x.as<T>();
+  const auto y = dot.y.as<T>();
   const bool packed = x.row_stride == 1 && y.row_stride == 1;
-  T* result = plugin::host_pointer<T>(item.operands()[2].address);
+  T* result = dot.result.as<T>().data;
   if (packed && x.rows < min_part_length<T>) {
     recorder.add_entry(run_short_packed<T>, PackedDot<T>{x.data, y.data, result, x.rows});
   } else {
@@ -105,7 +106,7 @@ void encode(const plugin::Item& item, Recorder& recorder) {
 }
 
 void encode_dot(const plugin::Item& item, Recorder& recorder) {
-  item.type() == DataType::f32 ? encode<float>(item, recorder) : encode<double>(item, recorder);
+  visit_type<f32_f64>(item.type(), [&]<class T>(T) { encode<T>(item, recorder); });
 }
 
 template <class T>
@@ -137,24 +138,25 @@ void run_norm(Record& base, const Context& context) {
   if (sum >= Limits::min() / Limits::epsilon() / Limits::epsilon() && sum <= Limits::max()) {
     *record.result = std::sqrt(sum);
   } else {
-    plugin::reference::norm2<T>(record.x.transposed(), {record.result, 1, 1, 0, 0});
+    *record.result = plugin::reference::norm_of(record.x.transposed());
   }
 }
 
 template <class T>
 void encode_norm(const plugin::Item& item, Recorder& recorder) {
-  HostMatrix<const T> x = plugin::host_matrix<const T>(item.operands()[0]);
+  const auto norm = arguments<schema::Norm2>(item);
+  HostMatrix<const T> x = norm.x.as<T>();
   if (x.rows == 1 || x.col_stride == 1) x = x.transposed();
   if (x.row_stride == 1 && x.col_stride == x.rows) x = {x.data, x.rows * x.cols, 1, 1, 0};
   auto& record = recorder.add<NormRecord<T>>(run_norm<T>);
   record.x = x;
-  record.result = plugin::host_pointer<T>(item.operands()[1].address);
+  record.result = norm.result.as<T>().data;
   const double bytes = sizeof(T) * static_cast<double>(x.rows) * static_cast<double>(x.cols);
   recorder.add_cost(2 * cost::of_item + cost::of_byte * bytes * (x.row_stride == 1 ? 1 : 4));
 }
 
 void encode_norm2(const plugin::Item& item, Recorder& recorder) {
-  item.type() == DataType::f32 ? encode_norm<float>(item, recorder) : encode_norm<double>(item, recorder);
+  visit_type<f32_f64>(item.type(), [&]<class T>(T) { encode_norm<T>(item, recorder); });
 }
 
 }  // namespace
@@ -162,6 +164,8 @@ void encode_norm2(const plugin::Item& item, Recorder& recorder) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-const sheaf::cpu::Encoders sheaf::cpu::dot_encoders = SHEAF_ENCODERS(encode_dot);
-const sheaf::cpu::Encoders sheaf::cpu::norm2_encoders = SHEAF_ENCODERS(encode_norm2);
+namespace sheaf::cpu {
+const Registration dot_op(SHEAF_OP_DOT, f32_f64, SHEAF_ENCODERS(encode_dot));
+const Registration norm2_op(SHEAF_OP_NORM2, f32_f64, SHEAF_ENCODERS(encode_norm2));
+}  // namespace sheaf::cpu
 #endif

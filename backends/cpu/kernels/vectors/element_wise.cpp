@@ -3,8 +3,9 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "kernels/core/matrix_pairs.hpp"
+#include "kernels/core/matrix_blocks.hpp"
 #include "kernels/encoders.hpp"
+#include "sheaf/plugin/helpers/vectors/rules.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/vectors/element_wise.cpp"
@@ -18,6 +19,10 @@ namespace sheaf::cpu::HWY_NAMESPACE {
 namespace {
 
 struct Axpy {
+  static HWY_INLINE plugin::ElementUpdate read(const plugin::Item& item) {
+    return plugin::element_update_of(item, SHEAF_OP_AXPY);
+  }
+
   template <class Lanes, class V, class T>
   static HWY_INLINE V result(const Lanes& some, V alpha, const T* x, const T* y) {
     return hn::MulAdd(alpha, some.load(x), some.load(y));
@@ -25,6 +30,10 @@ struct Axpy {
 };
 
 struct Scale {
+  static HWY_INLINE plugin::ElementUpdate read(const plugin::Item& item) {
+    return plugin::element_update_of(item, SHEAF_OP_SCALE);
+  }
+
   template <class Lanes, class V, class T>
   static HWY_INLINE V result(const Lanes& some, V alpha, const T* /*x*/, const T* y) {
     return hn::Mul(alpha, some.load(y));
@@ -32,6 +41,10 @@ struct Scale {
 };
 
 struct Fill {
+  static HWY_INLINE plugin::ElementUpdate read(const plugin::Item& item) {
+    return plugin::element_update_of(item, SHEAF_OP_FILL);
+  }
+
   template <class Lanes, class V, class T>
   static HWY_INLINE V result(const Lanes& /*some*/, V alpha, const T* /*x*/, const T* /*y*/) {
     return alpha;
@@ -39,6 +52,11 @@ struct Fill {
 };
 
 struct Copy {
+  static HWY_INLINE plugin::ElementUpdate read(const plugin::Item& item) {
+    const auto [from, to] = arguments<schema::Copy>(item);
+    return {from, to, {}};
+  }
+
   template <class Lanes, class V, class T>
   static HWY_INLINE V result(const Lanes& some, V /*alpha*/, const T* x, const T* /*y*/) {
     return some.load(x);
@@ -132,18 +150,18 @@ void run_general(Record& base, const Context& context) {
   const auto& record = static_cast<GeneralRecord<T>&>(base);
   const T alpha = plugin::host_value<T>(record.alpha);
   if (has_no_effect<Op>(alpha)) return;
-  for_block_pairs(context.threads, record.x, record.y, block_size<T>,
-                  [&](HostMatrix<const T> x, HostMatrix<T> y) { apply_to_block<Op>(alpha, x, y); });
+  const auto apply_op = [&](HostMatrix<T> y, HostMatrix<const T> x) { apply_to_block<Op>(alpha, x, y); };
+  for_matching_blocks(context.threads, block_size<T>, apply_op, record.y, record.x);
 }
 
-/// An op with one operand has it as both x and y.
 template <class Op, class T>
 void encode(const plugin::Item& item, Recorder& recorder) {
-  auto x = plugin::host_matrix<const T>(item.operands().front());
-  auto y = plugin::host_matrix<T>(item.operands().back());
-  const sheaf_real alpha = item.reals().empty() ? sheaf_real{} : item.reals().front();
+  const plugin::ElementUpdate update = Op::read(item);
+  const sheaf_real& alpha = update.alpha;
+  auto x = plugin::host_matrix<const T>(update.x);
+  auto y = plugin::host_matrix<T>(update.y);
   if (y.empty()) return;
-  straighten(x, y);
+  straighten(y, x);
   const bool packed = x.has_packed_rows() && y.has_packed_rows();
   const auto bytes = static_cast<double>(2 * sizeof(T)) * static_cast<double>(y.rows * y.cols);
   recorder.add_cost(cost::of_item + cost::of_byte * bytes * (packed ? 1 : 4));
@@ -161,7 +179,7 @@ void encode(const plugin::Item& item, Recorder& recorder) {
 
 template <class Op>
 void encode_element_wise(const plugin::Item& item, Recorder& recorder) {
-  item.type() == DataType::f32 ? encode<Op, float>(item, recorder) : encode<Op, double>(item, recorder);
+  visit_type<f32_f64>(item.type(), [&]<class T>(T) { encode<Op, T>(item, recorder); });
 }
 
 void encode_axpy(const plugin::Item& item, Recorder& recorder) { encode_element_wise<Axpy>(item, recorder); }
@@ -174,8 +192,10 @@ void encode_copy(const plugin::Item& item, Recorder& recorder) { encode_element_
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-const sheaf::cpu::Encoders sheaf::cpu::axpy_encoders = SHEAF_ENCODERS(encode_axpy);
-const sheaf::cpu::Encoders sheaf::cpu::scale_encoders = SHEAF_ENCODERS(encode_scale);
-const sheaf::cpu::Encoders sheaf::cpu::fill_encoders = SHEAF_ENCODERS(encode_fill);
-const sheaf::cpu::Encoders sheaf::cpu::copy_encoders = SHEAF_ENCODERS(encode_copy);
+namespace sheaf::cpu {
+const Registration axpy_op(SHEAF_OP_AXPY, f32_f64, SHEAF_ENCODERS(encode_axpy));
+const Registration scale_op(SHEAF_OP_SCALE, f32_f64, SHEAF_ENCODERS(encode_scale));
+const Registration fill_op(SHEAF_OP_FILL, f32_f64, SHEAF_ENCODERS(encode_fill));
+const Encoders copy_encoders = SHEAF_ENCODERS(encode_copy);
+}  // namespace sheaf::cpu
 #endif

@@ -6,36 +6,32 @@
 namespace sheaf::cpu {
 namespace {
 
-template <class T>
 struct ScalarRecord : Record {
-  sheaf_real x;
-  sheaf_real y;
-  T* result;
+  plugin::ScalarOp given;
   std::uint32_t op;
 };
 
 template <class T>
 void run_scalar_op(Record& base, const Context& /*context*/) {
-  const auto& record = static_cast<ScalarRecord<T>&>(base);
-  *record.result = plugin::scalar_result(record.op, plugin::host_value<T>(record.x), plugin::host_value<T>(record.y));
+  const auto& record = static_cast<ScalarRecord&>(base);
+  const auto& [x, y, result] = record.given;
+  *plugin::host_pointer<T>(result) =
+      plugin::scalar_result(record.op, plugin::host_value<T>(x), plugin::host_value<T>(y));
 }
 
-template <class T>
-void add_scalar_op(const plugin::Item& item, Recorder& recorder) {
-  auto& record = recorder.add<ScalarRecord<T>>(run_scalar_op<T>);
-  record.x = item.reals().front();
-  record.y = item.reals().back();
-  record.result = plugin::host_pointer<T>(item.operands()[0].address);
+void encode_scalar_op(const plugin::Item& item, Recorder& recorder) {
+  auto& record =
+      recorder.add<ScalarRecord>(visit_type<f32_f64>(item.type(), []<class T>(T) { return &run_scalar_op<T>; }));
+  record.given = plugin::scalar_op_of(item);
   record.op = item.op();
   recorder.add_cost(cost::of_item);
 }
 
-void encode_scalar_op(const plugin::Item& item, Recorder& recorder) {
-  item.type() == DataType::f32 ? add_scalar_op<float>(item, recorder) : add_scalar_op<double>(item, recorder);
-}
+constexpr Encoders scalar_op_encoders{encode_scalar_op, encode_scalar_op, encode_scalar_op};
+const Registration divide_op(SHEAF_OP_DIVIDE, f32_f64, scalar_op_encoders);
+const Registration multiply_op(SHEAF_OP_MULTIPLY, f32_f64, scalar_op_encoders);
+const Registration negate_op(SHEAF_OP_NEGATE, f32_f64, scalar_op_encoders);
+const Registration square_root_op(SHEAF_OP_SQUARE_ROOT, f32_f64, scalar_op_encoders);
 
 }  // namespace
-
-const Encoders scalar_op_encoders{encode_scalar_op, encode_scalar_op, encode_scalar_op};
-
 }  // namespace sheaf::cpu

@@ -17,5 +17,8 @@ void encode_word2vec(const plugin::Item& item, Recorder& recorder) { word2vec::e
 }  // namespace sheaf::cpu::HWY_NAMESPACE
 
 #if HWY_ONCE
-const sheaf::cpu::Encoders sheaf::cpu::word2vec_encoders = SHEAF_ENCODERS(encode_word2vec);
+namespace sheaf::cpu {
+const Registration skip_gram_op(SHEAF_OP_SKIP_GRAM, type_set(DataType::f32), SHEAF_ENCODERS(encode_word2vec));
+const Registration cbow_op(SHEAF_OP_CBOW, type_set(DataType::f32), SHEAF_ENCODERS(encode_word2vec));
+}  // namespace sheaf::cpu
 #endif

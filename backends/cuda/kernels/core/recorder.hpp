@@ -5,6 +5,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -15,8 +16,9 @@
 #include "kernels/core/program.hpp"
 #include "kernels/core/table_races.hpp"
 #include "sheaf/plugin/aggregate_executor.hpp"
-#include "sheaf/plugin/batch.hpp"
+#include "sheaf/plugin/arguments.hpp"
 #include "sheaf/plugin/helpers/flat_array.hpp"
+#include "sheaf/plugin/visit_type.hpp"
 
 namespace sheaf::cuda {
 
@@ -253,13 +255,15 @@ struct KernelOp {
   Encoder encode;
 };
 
-/// An op in f32 and f64.
-template <Encoder InF32, Encoder InF64>
-constexpr KernelOp real_op(std::uint32_t number) {
-  return {plugin::supported_op(number, {DataType::f32, DataType::f64}),
-          [](const plugin::Item& item, Recorder& recorder) {
-            (item.type() == DataType::f32 ? InF32 : InF64)(item, recorder);
-          }};
+template <TypeSet Types, class Ops>
+void encode_typed(const plugin::Item& item, Recorder& recorder) {
+  plugin::visit_type<Types>(item.type(), [&]<class T>(T) { Ops::template encode<T>(item, recorder); });
+}
+
+/// Lists these ops in `Types`. `Ops::encode<T>` records their items.
+template <TypeSet Types, class Ops>
+constexpr auto typed_ops(auto... numbers) {
+  return std::array{KernelOp{plugin::supported_op(numbers, Types), encode_typed<Types, Ops>}...};
 }
 
 template <class... Types>

@@ -91,8 +91,8 @@ struct Grid {
   bool down;  ///< Strips run down the columns.
 
   /// The matrices have been straightened.
-  template <class T>
-  static Grid of(const plugin::StridedMatrix<const T>& x, const plugin::StridedMatrix<T>& y) {
+  template <class X, class Y>
+  static Grid of(const plugin::StridedMatrix<X>& x, const plugin::StridedMatrix<Y>& y) {
     // Where x runs down the columns, a strip that does so too uses all of the memory that it loads.
     const bool crosses = x.row_stride != 0 && std::abs(x.row_stride) < std::abs(x.col_stride);
     const bool down = y.rows > 1 && (crosses || y.cols < chunk);

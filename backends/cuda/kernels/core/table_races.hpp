@@ -1,6 +1,8 @@
 // Finds the word2vec items that train a table at the same time.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <unordered_map>
@@ -21,31 +23,29 @@ class TableRaces {
   [[nodiscard]] bool involve(const plugin::Item& item) {
     if (batch_.level_count() != 1 || batch_.chains_of(0).size() != batch_.size()) return false;
     if (writers_.empty()) count_writers();
-    const auto is_shared = [&](int table) {
-      return address_of(item, table) != 0 && writers_[address_of(item, table)] > 1;
-    };
-    return is_shared(Operand::input) || is_shared(Operand::output);
+    return std::ranges::any_of(tables_of(item),
+                               [&](const float* table) { return table != nullptr && writers_[table] > 1; });
   }
 
   /// For RowHolders. The first item that races makes them for the whole batch.
   std::optional<Counters> holders;
 
  private:
-  using Operand = plugin::word2vec::Operand;
-
-  static std::uint64_t address_of(const plugin::Item& item, int table) { return item.operands()[table].address; }
+  static std::array<const float*, 2> tables_of(const plugin::Item& item) {
+    const auto job = plugin::word2vec::Job::of(item);
+    return {job.input.data, job.output.data};
+  }
 
   void count_writers() {
     for (std::uint32_t index = 0; index < batch_.size(); ++index) {
       const plugin::Item item = batch_.item(index);
       if (item.op() != SHEAF_OP_SKIP_GRAM && item.op() != SHEAF_OP_CBOW) continue;
-      ++writers_[address_of(item, Operand::input)];
-      ++writers_[address_of(item, Operand::output)];
+      for (const float* table : tables_of(item)) ++writers_[table];
     }
   }
 
   plugin::Batch batch_;
-  std::unordered_map<std::uint64_t, std::uint32_t> writers_;
+  std::unordered_map<const float*, std::uint32_t> writers_;
 };
 
 }  // namespace sheaf::cuda

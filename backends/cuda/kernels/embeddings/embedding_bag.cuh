@@ -169,8 +169,7 @@ struct EmbeddingBagOps {
                  bags::work_for_jobs(jobs, trips));
   }
 
-  static constexpr KernelOp ops[] = {
-      {plugin::supported_op(SHEAF_OP_EMBEDDING_BAG, {DataType::f32, DataType::f16, DataType::bf16}), encode}};
+  static constexpr KernelOp ops[] = {{plugin::supported_op(SHEAF_OP_EMBEDDING_BAG, f16_bf16_f32), encode}};
 };
 
 }  // namespace sheaf::cuda

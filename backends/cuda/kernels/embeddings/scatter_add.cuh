@@ -136,7 +136,8 @@ struct ScatterAddOps {
     Work listing = bags::work_for_jobs(std::max(count, given.offsets.rows), 4);
     const bags::Verdict verdict = bags::Check::record(item, listing, recorder);
     listing.follows_by_part = true;
-    recorder.add(bags::ListUpdates{given, recorder.real<float>(item.reals()[0]), members, listed}, listing);
+    const Real<float> alpha = recorder.real<float>(plugin::arguments<schema::ScatterAdd>(item).alpha);
+    recorder.add(bags::ListUpdates{given, alpha, members, listed}, listing);
 
     const auto sorted = bags::record_sort(listed, count, given.table.rows, recorder);
     const bags::QuadMatrix table = bags::QuadMatrix::of(given.table);
@@ -145,8 +146,7 @@ struct ScatterAddOps {
         bags::work_for_jobs(count * table.quads(), 4));
   }
 
-  static constexpr KernelOp ops[] = {
-      {plugin::supported_op(SHEAF_OP_SCATTER_ADD, {DataType::f32, DataType::f16, DataType::bf16}), encode}};
+  static constexpr KernelOp ops[] = {{plugin::supported_op(SHEAF_OP_SCATTER_ADD, f16_bf16_f32), encode}};
 };
 
 }  // namespace sheaf::cuda

@@ -78,16 +78,15 @@ struct GemmOps {
 
   template <class T>
   static void encode(const plugin::Item& item, Recorder& recorder) {
-    gemm::Product<T> product{plugin::strided_matrix<const T>(item.operands()[0]),
-                             plugin::strided_matrix<const T>(item.operands()[1]),
-                             plugin::strided_matrix<T>(item.operands()[2])};
+    const auto op = plugin::arguments<schema::Gemm>(item);
+    gemm::Product<T> product{op.a.as<T>(), op.b.as<T>(), op.c.as<T>()};
     auto& [a, b, c] = product;
     if (c.empty()) return;
-    if (item.reals()[0].address == 0 && static_cast<T>(item.reals()[0].value) == 0) a.cols = b.rows = 0;
+    if (op.alpha.address == 0 && static_cast<T>(op.alpha.value) == 0) a.cols = b.rows = 0;
     product.turn_to_rows();
 
-    const Real<T> alpha = recorder.real<T>(item.reals()[0]);
-    const Real<T> beta = recorder.real<T>(item.reals()[1]);
+    const Real<T> alpha = recorder.real<T>(op.alpha);
+    const Real<T> beta = recorder.real<T>(op.beta);
     const gemm::Tile<T> tile = gemm::tile_for(product);
     const bool one_job = c.rows <= tile.rows() && c.cols <= tile.cols() && gemm::slices_for(1, a.cols) == 1;
     if (one_job && gemm::is_near(a) && gemm::is_near(b) && gemm::is_near(c)) {
@@ -96,7 +95,7 @@ struct GemmOps {
     gemm::record_large(product, alpha, beta, recorder);
   }
 
-  static constexpr KernelOp ops[] = {real_op<encode<float>, encode<double>>(SHEAF_OP_GEMM)};
+  static constexpr auto ops = typed_ops<f32_f64, GemmOps>(SHEAF_OP_GEMM);
 };
 
 }  // namespace sheaf::cuda

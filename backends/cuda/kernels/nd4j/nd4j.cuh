@@ -123,15 +123,14 @@ struct Nd4jOps {
   }
 
   template <class T>
-  static void encode_step(const plugin::Item& item, Recorder& recorder) {
-    const plugin::nd4j::Step<T> step(item);
+  static void encode_step(const plugin::Arguments<schema::AggregateHs>& op, Recorder& recorder) {
+    const plugin::nd4j::Step<T> step(op);
     if (step.width > 0) recorder.add(Nd4jStep<T>{step, recorder.real<T>(step.alpha)}, work_on(1, step.width));
   }
 
   template <class T>
-  static void encode_sample(const plugin::Item& item, Recorder& recorder) {
-    using Sample = plugin::nd4j::Sample<T>;
-    const Sample sample(item);
+  static void encode_sample(const plugin::Arguments<schema::AggregateCbow>& op, Recorder& recorder) {
+    const plugin::nd4j::Sample<T> sample(op);
     if (!sample.has_effect()) return;
     const std::uint64_t bytes = 2 * sample.width * sizeof(T);
     const bool in_shared = bytes <= max_shared_bytes;
@@ -139,18 +138,22 @@ struct Nd4jOps {
     if (in_shared) work.shared_bytes = static_cast<int>(bytes);
     recorder.add(Nd4jSample<T>{.item = sample,
                                .alpha = recorder.real<T>(sample.alpha),
-                               .context = recorder.store<std::int64_t>(Sample::context_of(item)),
-                               .points = recorder.store<std::int64_t>(Sample::points_of(item)),
+                               .context = recorder.store<std::int64_t>(op.context),
+                               .points = recorder.store<std::int64_t>(op.points),
                                .in_shared = in_shared,
                                .scratch = recorder.scratch<T>(in_shared ? 0 : 2 * sample.width)},
                  work);
   }
 
-  static constexpr KernelOp ops[] = {
-      real_op<encode_step<float>, encode_step<double>>(SHEAF_OP_AGGREGATE_HS),
-      real_op<encode_sample<float>, encode_sample<double>>(SHEAF_OP_AGGREGATE_SKIPGRAM),
-      real_op<encode_sample<float>, encode_sample<double>>(SHEAF_OP_AGGREGATE_CBOW),
-  };
+  template <class T>
+  static void encode(const plugin::Item& item, Recorder& recorder) {
+    if (item.op() == SHEAF_OP_AGGREGATE_HS)
+      return encode_step<T>(plugin::arguments<schema::AggregateHs>(item), recorder);
+    encode_sample<T>(plugin::arguments<schema::AggregateCbow>(item), recorder);
+  }
+
+  static constexpr auto ops =
+      typed_ops<f32_f64, Nd4jOps>(SHEAF_OP_AGGREGATE_HS, SHEAF_OP_AGGREGATE_SKIPGRAM, SHEAF_OP_AGGREGATE_CBOW);
 };
 
 }  // namespace sheaf::cuda

@@ -212,8 +212,7 @@ std::int64_t record_lu_band(const sheaf_operand& rest, const Pivots& pivots, Rec
 /// A large matrix loses a band of columns, and as many rows, at a time.
 template <class T>
 void encode_lu(const plugin::Item& item, Recorder& recorder) {
-  const sheaf_operand& a = item.operands()[0];
-  const sheaf_operand& pivots = item.operands()[1];
+  const auto [a, pivots] = plugin::arguments<schema::Lu>(item);
   const std::int64_t steps = pivots.rows;
   if (steps == 0) return;
   const FailureSlot slot = recorder.failure_slot(item);

@@ -15,11 +15,14 @@ struct Ops {
 
   using Kernels = InBothTypes<CholeskyTile, LuTile, SolveTile, Update, Swaps, LuColumn, Check, CholeskyEnd>;
 
-  static constexpr KernelOp ops[] = {real_op<encode_cholesky<float>, encode_cholesky<double>>(SHEAF_OP_CHOLESKY),
-                                     real_op<encode_lu<float>, encode_lu<double>>(SHEAF_OP_LU),
-                                     real_op<encode_solve<float>, encode_solve<double>>(SHEAF_OP_CHOLESKY_SOLVE),
-                                     real_op<encode_solve<float>, encode_solve<double>>(SHEAF_OP_LU_SOLVE),
-                                     real_op<encode_solve<float>, encode_solve<double>>(SHEAF_OP_TRIANGULAR_SOLVE)};
+  template <class T>
+  static void encode(const plugin::Item& item, Recorder& recorder) {
+    if (item.op() == SHEAF_OP_CHOLESKY) return encode_cholesky<T>(item, recorder);
+    item.op() == SHEAF_OP_LU ? encode_lu<T>(item, recorder) : encode_solve<T>(item, recorder);
+  }
+
+  static constexpr auto ops = typed_ops<f32_f64, Ops>(SHEAF_OP_CHOLESKY, SHEAF_OP_LU, SHEAF_OP_CHOLESKY_SOLVE,
+                                                      SHEAF_OP_LU_SOLVE, SHEAF_OP_TRIANGULAR_SOLVE);
 };
 
 }  // namespace sheaf::cuda::solvers

@@ -190,14 +190,14 @@ struct CopyOps {
     return true;
   }
 
-  /// An integer argument of 1 makes a float8 result saturate.
   static void encode(const plugin::Item& item, Recorder& recorder) {
-    auto from = in_bytes<const std::byte>(item.operands()[0]);
-    auto to = in_bytes<std::byte>(item.operands()[1]);
+    const auto copy = plugin::arguments<schema::Copy>(item);
+    auto from = in_bytes<const std::byte>(copy.from);
+    auto to = in_bytes<std::byte>(copy.to);
     if (to.empty()) return;
-    plugin::straighten(from, to);
-    const auto from_type = static_cast<DataType>(item.operands()[0].type);
-    const auto to_type = static_cast<DataType>(item.operands()[1].type);
+    plugin::straighten(to, from);
+    const DataType from_type = copy.from.data_type();
+    const DataType to_type = copy.to.data_type();
     if (from_type == to_type && to_type != DataType::boolean) {
       const auto size = static_cast<std::int64_t>(size_of(to_type));
       if (size != 4 && copy_words<double>(from, to, size, recorder)) return;
@@ -211,13 +211,12 @@ struct CopyOps {
                                                    in_units<std::byte>(to, to_parts.bytes)),
                     .from_parts = from_parts,
                     .to_parts = to_parts,
-                    .saturate = !item.integers().empty() && item.integers()[0] == 1};
+                    .saturate = plugin::saturates(item)};
     recorder.add(cast, cast.grid.work());
   }
 
   static constexpr sheaf_op listed = [] {
-    sheaf_op op = plugin::supported_op(SHEAF_OP_COPY, {});
-    for (const DataType type : all_data_types) op.types |= plugin::supported_op(SHEAF_OP_COPY, {type}).types;
+    sheaf_op op = plugin::supported_op(SHEAF_OP_COPY, all_types);
     op.max_integers = 1;
     return op;
   }();

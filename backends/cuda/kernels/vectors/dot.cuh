@@ -54,13 +54,12 @@ struct DotOps {
 
   template <class T>
   static void encode(const plugin::Item& item, Recorder& recorder) {
-    const sheaf_operand& x = item.operands()[0];
-    const sheaf_operand& y = item.operands()[1];
+    const auto [x, y, result] = plugin::arguments<schema::Dot>(item);
     const Line<strip_length<T>> line{x.rows};
     const Work work = line.work();
     recorder.add(Dot<T>{.x = device_pointer<T>(x.address),
                         .y = device_pointer<T>(y.address),
-                        .result = device_pointer<T>(item.operands()[2].address),
+                        .result = device_pointer<T>(result.address),
                         .x_stride = x.row_stride,
                         .y_stride = y.row_stride,
                         .line = line,
@@ -68,7 +67,7 @@ struct DotOps {
                  work);
   }
 
-  static constexpr KernelOp ops[] = {real_op<encode<float>, encode<double>>(SHEAF_OP_DOT)};
+  static constexpr auto ops = typed_ops<f32_f64, DotOps>(SHEAF_OP_DOT);
 };
 
 }  // namespace sheaf::cuda

@@ -9,6 +9,7 @@
 #include "kernels/core/strips.cuh"
 #include "sheaf/plugin/aggregate_executor.hpp"
 #include "sheaf/plugin/helpers/straighten.hpp"
+#include "sheaf/plugin/helpers/vectors/rules.hpp"
 
 namespace sheaf::cuda {
 
@@ -59,7 +60,7 @@ template <class T>
 void record_element_wise(Action action, plugin::StridedMatrix<const T> x, plugin::StridedMatrix<T> y, Real<T> alpha,
                          Recorder& recorder) {
   if (y.empty()) return;
-  plugin::straighten(x, y);
+  plugin::straighten(y, x);
   if (y.rows > 1 || !x.has_packed_rows() || !y.has_packed_rows()) {
     const auto grid = Grid<strip_length<T>>::of(x, y);
     return recorder.add(StridedElementWise<T>{x.data, y.data, grid, alpha.bits, alpha.source, action}, grid.work());
@@ -76,16 +77,19 @@ struct ElementWiseOps {
   using Kernels =
       List<PackedElementWise<float>, PackedElementWise<double>, StridedElementWise<float>, StridedElementWise<double>>;
 
-  template <class T, Action What>
-  static void encode(const plugin::Item& item, Recorder& recorder) {
-    record_element_wise(What, plugin::strided_matrix<const T>(item.operands().front()),
-                        plugin::strided_matrix<T>(item.operands().back()), recorder.real<T>(item.reals()[0]), recorder);
+  static Action action_of(std::uint32_t op) {
+    if (op == SHEAF_OP_AXPY) return Action::axpy;
+    return op == SHEAF_OP_SCALE ? Action::scale : Action::fill;
   }
 
-  static constexpr KernelOp ops[] = {
-      real_op<encode<float, Action::axpy>, encode<double, Action::axpy>>(SHEAF_OP_AXPY),
-      real_op<encode<float, Action::scale>, encode<double, Action::scale>>(SHEAF_OP_SCALE),
-      real_op<encode<float, Action::fill>, encode<double, Action::fill>>(SHEAF_OP_FILL)};
+  template <class T>
+  static void encode(const plugin::Item& item, Recorder& recorder) {
+    const auto [x, y, alpha] = plugin::element_update_of(item, item.op());
+    record_element_wise(action_of(item.op()), plugin::strided_matrix<const T>(x), plugin::strided_matrix<T>(y),
+                        recorder.real<T>(alpha), recorder);
+  }
+
+  static constexpr auto ops = typed_ops<f32_f64, ElementWiseOps>(SHEAF_OP_AXPY, SHEAF_OP_SCALE, SHEAF_OP_FILL);
 };
 
 }  // namespace sheaf::cuda

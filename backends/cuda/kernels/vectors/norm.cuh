@@ -64,21 +64,21 @@ struct NormOps {
 
   template <class T>
   static void encode(const plugin::Item& item, Recorder& recorder) {
-    auto x = plugin::strided_matrix<const T>(item.operands()[0]);
-    auto leader = plugin::strided_matrix<T>(item.operands()[0]);
+    const auto op = plugin::arguments<schema::Norm2>(item);
+    auto x = op.x.as<T>();
     Norm<T> norm{};
     if (!x.empty()) {
-      plugin::straighten(x, leader);
-      norm.grid = Grid<strip_length<T>>::of(x, leader);
+      plugin::straighten(x);
+      norm.grid = Grid<strip_length<T>>::of(x, x);
     }
     norm.x = x.data;
-    norm.result = device_pointer<T>(item.operands()[1].address);
+    norm.result = device_pointer<T>(op.result.address);
     const Work work = norm.grid.work();
     norm.reduction = Reduction<typename Norm<T>::Squares>::of(work, recorder);
     recorder.add(norm, work);
   }
 
-  static constexpr KernelOp ops[] = {real_op<encode<float>, encode<double>>(SHEAF_OP_NORM2)};
+  static constexpr auto ops = typed_ops<f32_f64, NormOps>(SHEAF_OP_NORM2);
 };
 
 }  // namespace sheaf::cuda

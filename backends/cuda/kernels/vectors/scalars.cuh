@@ -47,8 +47,8 @@ struct ScalarOps {
 
   template <class T>
   static void encode(const plugin::Item& item, Recorder& recorder) {
-    const ScalarItem<T> scalar{recorder.real<T>(item.reals().front()), recorder.real<T>(item.reals().back()),
-                               device_pointer<T>(item.operands()[0].address), item.op()};
+    const auto [x, y, result] = plugin::scalar_op_of(item);
+    const ScalarItem<T> scalar{recorder.real<T>(x), recorder.real<T>(y), device_pointer<T>(result), item.op()};
     const auto store = [&] { return recorder.store<ScalarItem<T>>(std::span(&scalar, 1)); };
     auto* previous = recorder.previous<Scalars<T>>();
     if (previous != nullptr && previous->items.count < most_items) {
@@ -61,10 +61,8 @@ struct ScalarOps {
                  {.threads = parts > 1 ? block_threads : 1, .parts = parts, .follows_by_part = true});
   }
 
-  static constexpr KernelOp ops[] = {real_op<encode<float>, encode<double>>(SHEAF_OP_DIVIDE),
-                                     real_op<encode<float>, encode<double>>(SHEAF_OP_MULTIPLY),
-                                     real_op<encode<float>, encode<double>>(SHEAF_OP_NEGATE),
-                                     real_op<encode<float>, encode<double>>(SHEAF_OP_SQUARE_ROOT)};
+  static constexpr auto ops =
+      typed_ops<f32_f64, ScalarOps>(SHEAF_OP_DIVIDE, SHEAF_OP_MULTIPLY, SHEAF_OP_NEGATE, SHEAF_OP_SQUARE_ROOT);
 };
 
 }  // namespace sheaf::cuda

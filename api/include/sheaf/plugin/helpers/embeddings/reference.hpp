@@ -1,8 +1,4 @@
 // What EmbeddingBag and ScatterAdd mean, as plain loops over host memory.
-//
-//   operands  table, indices, offsets, output or values, weights; offsets and weights may be absent
-//   integers  mode (a BagMode), padded (0 or 1), padding_index
-//   reals     alpha, for ScatterAdd
 #pragma once
 
 #include <cmath>
@@ -12,6 +8,7 @@
 #include <vector>
 
 #include "sheaf/plugin/helpers/embeddings/rules.hpp"
+#include "sheaf/plugin/host_operands.hpp"
 
 namespace sheaf::plugin::reference {
 
@@ -88,6 +85,14 @@ inline void scatter_through_copies(const Bags& bags, float alpha) {
   if (alpha == 0 || bags.width() == 0) return std::nullopt;
   bags.table.type == SHEAF_F32 ? scatter_in_place(bags, alpha) : scatter_through_copies(bags, alpha);
   return std::nullopt;
+}
+
+inline std::optional<Failure> compute(const Arguments<schema::EmbeddingBag>& /*op*/, const Item& item) {
+  return embedding_bag(bags_of(item));
+}
+
+inline std::optional<Failure> compute(const Arguments<schema::ScatterAdd>& op, const Item& item) {
+  return scatter_add(bags_of(item), host_value<float>(op.alpha));
 }
 
 }  // namespace sheaf::plugin::reference

@@ -5,8 +5,7 @@
 #include <optional>
 
 #include "sheaf/plugin/abi.h"
-#include "sheaf/plugin/bag_mode.hpp"
-#include "sheaf/plugin/batch.hpp"
+#include "sheaf/plugin/arguments.hpp"
 #include "sheaf/plugin/helpers/indices.hpp"
 #include "sheaf/plugin/small_float.hpp"
 
@@ -110,19 +109,25 @@ struct Bags {
   }
 };
 
-/// Of a validated item, whose arguments reference_embedding.hpp lists.
+/// Of an EmbeddingBag or a ScatterAdd.
 inline Bags bags_of(const Item& item) noexcept {
-  const auto operands = item.operands();
-  const std::int64_t count = operands[3].rows;
-  return {.table = operands[0],
-          .indices = operands[1],
-          .offsets = operands[2],
-          .pooled = operands[3],
-          .weights = operands[4],
-          .fixed_size = count == 0 ? 0 : operands[1].rows / count,
-          .padding_index = item.integers()[2],
-          .mode = static_cast<BagMode>(item.integers()[0]),
-          .padded = item.integers()[1] != 0};
+  const auto with_rows = [](const auto& op, const sheaf_operand& pooled) {
+    return Bags{.table = op.table,
+                .indices = op.indices,
+                .offsets = op.offsets,
+                .pooled = pooled,
+                .weights = op.weights,
+                .fixed_size = pooled.rows == 0 ? 0 : op.indices.rows / pooled.rows,
+                .padding_index = op.padding_index.value_or(0),
+                .mode = op.mode,
+                .padded = op.padding_index.has_value()};
+  };
+  if (item.op() == SHEAF_OP_EMBEDDING_BAG) {
+    const auto op = arguments<schema::EmbeddingBag>(item);
+    return with_rows(op, op.output);
+  }
+  const auto op = arguments<schema::ScatterAdd>(item);
+  return with_rows(op, op.values);
 }
 
 /// The greater of the two, or whichever is a NaN.

@@ -23,8 +23,8 @@ void nd4j_step(const T* input, T* weights, T* error, std::int64_t width, bool in
 }
 
 template <class T>
-void aggregate_hs(const Item& item) {
-  const nd4j::Step<T> step(item);
+void compute(const Arguments<schema::AggregateHs>& op, const Item& /*item*/) {
+  const nd4j::Step<T> step(op);
   nd4j_step(step.input, step.weights, step.error, step.width, step.infers,
             [&](T dot) { return step.sigmoid.softmax(dot, step.code, host_value<T>(step.alpha)); });
 }
@@ -50,22 +50,21 @@ std::vector<T> nd4j_rounds(nd4j::Sample<T> sample, const std::int64_t* points, c
 
 /// Runs a skip-gram or a CBOW. It allocates.
 template <class T>
-void aggregate_sample(const Item& item) {
-  const nd4j::Sample<T> sample(item);
+void compute(const Arguments<schema::AggregateCbow>& op, const Item& /*item*/) {
+  const nd4j::Sample<T> sample(op);
   if (!sample.has_effect()) return;
   const auto add = [&](const T* from, T* to) {
     for (std::int64_t j = 0; j < sample.width; ++j) to[j] += from[j];
   };
-  const auto context = nd4j::Sample<T>::context_of(item);
 
   std::vector<T> input(sample.width);
-  for (const std::int64_t row : context) add(sample.syn0 + row * sample.width, input.data());
+  for (const std::int64_t row : op.context) add(sample.syn0 + row * sample.width, input.data());
   if (sample.infers()) add(sample.inference, input.data());
   for (T& value : input) value /= static_cast<T>(sample.input_count());
 
-  const std::vector<T> error = nd4j_rounds(sample, nd4j::Sample<T>::points_of(item).data(), input);
+  const std::vector<T> error = nd4j_rounds(sample, op.points.data(), input);
   if (sample.infers()) return add(error.data(), sample.inference);
-  for (const std::int64_t row : context.subspan(sample.first_trained)) {
+  for (const std::int64_t row : op.context.subspan(sample.first_trained)) {
     add(error.data(), sample.syn0 + row * sample.width);
   }
 }

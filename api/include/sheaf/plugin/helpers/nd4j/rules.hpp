@@ -4,10 +4,9 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <span>
 
 #include "sheaf/plugin/abi.h"
-#include "sheaf/plugin/batch.hpp"
+#include "sheaf/plugin/arguments.hpp"
 #include "sheaf/plugin/host_operands.hpp"
 
 namespace sheaf::plugin::nd4j {
@@ -98,15 +97,15 @@ class Draws {
 template <class T>
 struct Step {
   Step() = default;
-  explicit Step(const Item& item)
-      : input(host_pointer<const T>(item.operands()[0].address)),
-        weights(host_pointer<T>(item.operands()[1].address)),
-        error(host_pointer<T>(item.operands()[3].address)),
-        width(item.operands()[0].rows),
-        sigmoid(item.operands()[2]),
-        alpha(item.reals()[0]),
-        code(item.integers()[0] != 0),
-        infers(item.integers()[1] != 0) {}
+  explicit Step(const Arguments<schema::AggregateHs>& op)
+      : input(op.input.as<T>().data),
+        weights(op.weights.as<T>().data),
+        error(op.error.as<T>().data),
+        width(op.input.rows),
+        sigmoid(op.exp_table),
+        alpha(op.alpha),
+        code(op.code),
+        infers(op.is_inference) {}
 
   const T* input = nullptr;
   T* weights = nullptr;
@@ -128,25 +127,22 @@ struct Step {
 template <class T>
 struct Sample {
   Sample() = default;
-  explicit Sample(const Item& item)
-      : syn0(host_pointer<T>(item.operands()[0].address)),
-        syn1(host_pointer<T>(item.operands()[1].address)),
-        syn1_neg(host_pointer<T>(item.operands()[3].address)),
-        inference(host_pointer<T>(item.operands()[5].address)),
-        width(item.has(5) ? item.operands()[5].rows : item.operands()[0].cols),
-        sigmoid(item.operands()[2]),
-        draws(item.operands()[4], item.operands()[3].rows, static_cast<std::uint64_t>(item.integers()[2])),
-        alpha(item.reals()[0]),
-        positive_row(item.integers()[1]),
-        negative_rounds(static_cast<std::int32_t>(item.integers()[0])),
-        first_trained(static_cast<std::uint8_t>(item.integers()[3])),
-        context_length(static_cast<std::uint8_t>(context_of(item).size())),
-        path_length(static_cast<std::uint8_t>(points_of(item).size())) {
-    for (std::size_t i = 0; i < path_length; ++i) codes |= static_cast<std::uint64_t>(item.array(2)[i]) << i;
+  explicit Sample(const Arguments<schema::AggregateCbow>& op)
+      : syn0(op.syn0.as<T>().data),
+        syn1(op.syn1.as<T>().data),
+        syn1_neg(op.syn1_neg.as<T>().data),
+        inference(op.inference.as<T>().data),
+        width(op.inference.present() ? op.inference.rows : op.syn0.cols),
+        sigmoid(op.exp_table),
+        draws(op.neg_table, op.syn1_neg.rows, static_cast<std::uint64_t>(op.seed)),
+        alpha(op.alpha),
+        positive_row(op.positive_row),
+        negative_rounds(static_cast<std::int32_t>(op.negative_rounds)),
+        first_trained(static_cast<std::uint8_t>(op.first_trained)),
+        context_length(static_cast<std::uint8_t>(op.context.size())),
+        path_length(static_cast<std::uint8_t>(op.points.size())) {
+    for (std::size_t i = 0; i < path_length; ++i) codes |= static_cast<std::uint64_t>(op.codes[i]) << i;
   }
-
-  static std::span<const std::int64_t> context_of(const Item& item) { return item.array(0); }
-  static std::span<const std::int64_t> points_of(const Item& item) { return item.array(1); }
 
   [[nodiscard]] constexpr bool infers() const { return inference != nullptr; }
   [[nodiscard]] constexpr bool code(int point) const { return ((codes >> point) & 1U) != 0; }

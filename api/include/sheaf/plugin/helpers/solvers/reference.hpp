@@ -71,12 +71,6 @@ template <class T, class SetPivot>
 }
 
 template <class T>
-[[nodiscard]] std::optional<Failure> lu(const Item& item) {
-  return lu(host_matrix<T>(item.operands()[0]),
-            [&](std::int64_t k, std::int64_t row) { store_integer(item.operands()[1], k, row); });
-}
-
-template <class T>
 [[nodiscard]] std::optional<Failure> first_failure(const Solve& solve) {
   for (std::int64_t i = 0; i < solve.pivots.rows; ++i) {
     if (!solve.is_row(load_integer(solve.pivots, i))) return pivot_out_of_range(i);
@@ -111,6 +105,22 @@ template <class T>
   for (int i = 0; i < solve.sweep_count; ++i) substitute(host_matrix<const T>(solve.a), b, solve.sweeps[i]);
   for (std::int64_t i = swaps - 1; i >= 0 && solve.swaps_last; --i) swap_rows(b, i, solve.partner(i));
   return std::nullopt;
+}
+
+template <class T>
+std::optional<Failure> compute(const Arguments<schema::Cholesky>& op, const Item& /*item*/) {
+  return cholesky(host_matrix<T>(as_lower(op.a, op.triangle)));
+}
+
+template <class T>
+std::optional<Failure> compute(const Arguments<schema::Lu>& op, const Item& /*item*/) {
+  return lu(op.a.as<T>(), [&](std::int64_t k, std::int64_t row) { store_integer(op.pivots, k, row); });
+}
+
+template <class T, template <class> class Op>
+requires schema::OpList<schema::CholeskySolve, schema::TriangularSolve, schema::LuSolve>::has<Op> std::optional<Failure>
+compute(const Op<InKernel>& /*op*/, const Item& item) {
+  return solve<T>(solve_of(item));
 }
 
 }  // namespace sheaf::plugin::reference

@@ -1,20 +1,12 @@
 // How the factorisations and solves read their arguments, and why they fail. For host and CUDA code.
-//
-//                     operands             integers
-//   CHOLESKY          a                    triangle
-//   CHOLESKY_SOLVE    factor, b            triangle
-//   TRIANGULAR_SOLVE  a, b                 side, triangle, transposed, unit_diagonal
-//   LU                a, pivots
-//   LU_SOLVE          factors, pivots, b   transposed
 #pragma once
 
 #include <cstdint>
 
 #include "sheaf/plugin/abi.h"
-#include "sheaf/plugin/batch.hpp"
+#include "sheaf/plugin/arguments.hpp"
 #include "sheaf/plugin/helpers/host_device.hpp"
 #include "sheaf/plugin/helpers/indices.hpp"
-#include "sheaf/plugin/triangle.hpp"
 
 namespace sheaf::plugin {
 
@@ -22,10 +14,15 @@ SHEAF_HOST_DEVICE inline sheaf_operand transposed(const sheaf_operand& x) noexce
   return {x.address, x.cols, x.rows, x.col_stride, x.row_stride, x.type, x.buffer};
 }
 
-/// The first operand of a Cholesky or a CholeskySolve, turned so that its lower triangle is the one to use.
-inline sheaf_operand lower_triangle_of(const Item& item) noexcept {
-  const bool lower = static_cast<Triangle>(item.integers()[0]) == Triangle::lower;
-  return lower ? item.operands()[0] : transposed(item.operands()[0]);
+/// The matrix, turned so that this triangle is its lower one.
+inline sheaf_operand as_lower(const sheaf_operand& a, Triangle triangle) noexcept {
+  return triangle == Triangle::lower ? a : transposed(a);
+}
+
+/// The matrix of a Cholesky, turned so that its lower triangle is the one to factor.
+inline sheaf_operand lower_triangle_of(const Item& cholesky) noexcept {
+  const auto [a, triangle] = arguments<schema::Cholesky>(cholesky);
+  return as_lower(a, triangle);
 }
 
 /// One triangular system `t x = b`, whose t is the matrix of a Solve, or its transpose.
@@ -64,20 +61,20 @@ struct Solve {
 
 /// Of a validated CholeskySolve, TriangularSolve or LuSolve.
 inline Solve solve_of(const Item& item) noexcept {
-  const auto operands = item.operands();
-  const auto integers = item.integers();
   if (item.op() == SHEAF_OP_CHOLESKY_SOLVE) {
-    return {lower_triangle_of(item), operands[1], {}, {{false, true, false}, {true, false, false}}, 2, false};
+    const auto [factor, b, triangle] = arguments<schema::CholeskySolve>(item);
+    return {as_lower(factor, triangle), b, {}, {{false, true, false}, {true, false, false}}, 2, false};
   }
   if (item.op() == SHEAF_OP_LU_SOLVE) {
-    const bool turned = integers[0] != 0;
-    return {operands[0], operands[2], operands[1], {{turned, true, !turned}, {turned, false, turned}}, 2, turned};
+    const auto [factors, pivots, b, turned] = arguments<schema::LuSolve>(item);
+    return {factors, b, pivots, {{turned, true, !turned}, {turned, false, turned}}, 2, turned};
   }
-  const bool right = static_cast<Side>(integers[0]) == Side::right;
-  const bool turned = right != (integers[2] != 0);
-  const bool lower = (static_cast<Triangle>(integers[1]) == Triangle::lower) != turned;
-  return {operands[0], right ? transposed(operands[1]) : operands[1], {}, {{turned, lower, integers[3] != 0}}, 1,
-          false};
+  const auto op = arguments<schema::TriangularSolve>(item);
+  const bool right = op.side == Side::right;
+  const bool turned = right != op.transposed;
+  const bool lower = (op.triangle == Triangle::lower) != turned;
+  const sheaf_operand& b = op.b;
+  return {op.a, right ? transposed(b) : b, {}, {{turned, lower, op.unit_diagonal}}, 1, false};
 }
 
 /// False for 0 and for NaN.

@@ -1,13 +1,53 @@
-// The arithmetic of Norm2 and of the ops on single elements. For host and CUDA code.
+// What backends share for the vector ops: arguments of like ops in one form, and arithmetic for host and CUDA code.
 #pragma once
 
 #include <cmath>
 #include <cstdint>
 
 #include "sheaf/plugin/abi.h"
+#include "sheaf/plugin/arguments.hpp"
 #include "sheaf/plugin/helpers/host_device.hpp"
 
 namespace sheaf::plugin {
+
+/// An item of Divide, Multiply, Negate or SquareRoot. The last two have x as their y.
+struct ScalarOp {
+  sheaf_real x;
+  sheaf_real y;
+  std::uint64_t result;
+};
+
+inline ScalarOp scalar_op_of(const Item& item) noexcept {
+  const auto binary = [](const auto& op) { return ScalarOp{op.x, op.y, op.result.address}; };
+  const auto unary = [](const auto& op) { return ScalarOp{op.x, op.x, op.result.address}; };
+  if (item.op() == SHEAF_OP_DIVIDE) return binary(arguments<schema::Divide>(item));
+  if (item.op() == SHEAF_OP_MULTIPLY) return binary(arguments<schema::Multiply>(item));
+  return item.op() == SHEAF_OP_NEGATE ? unary(arguments<schema::Negate>(item))
+                                      : unary(arguments<schema::SquareRoot>(item));
+}
+
+/// An item of Axpy, Scale or Fill, which sets y from x, y and alpha. The last two have y as their x.
+struct ElementUpdate {
+  sheaf_operand x;
+  sheaf_operand y;
+  sheaf_real alpha;
+};
+
+[[gnu::always_inline]] inline ElementUpdate element_update_of(const Item& item, std::uint32_t op) noexcept {
+  if (op == SHEAF_OP_AXPY) {
+    const auto [x, y, alpha] = arguments<schema::Axpy>(item);
+    return {x, y, alpha};
+  }
+  if (op == SHEAF_OP_SCALE) {
+    const auto [x, alpha] = arguments<schema::Scale>(item);
+    return {x, x, alpha};
+  }
+  const auto [x, value] = arguments<schema::Fill>(item);
+  return {x, x, value};
+}
+
+/// Whether a Copy saturates. Only a backend that lists `max_integers` for the op gets the integer that says so.
+inline bool saturates(const Item& copy) noexcept { return !copy.integers().empty() && copy.integers()[0] == 1; }
 
 /// The result of SHEAF_OP_DIVIDE, MULTIPLY, NEGATE or SQUARE_ROOT. The last two ignore y.
 template <class T>

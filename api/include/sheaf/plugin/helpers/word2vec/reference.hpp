@@ -1,4 +1,4 @@
-// What skip_gram and cbow mean, as plain loops over host memory. word2vec.hpp lists their arguments.
+// What skip_gram and cbow mean, as plain loops over host memory.
 #pragma once
 
 #include <algorithm>
@@ -154,3 +154,12 @@ inline void merge(const Job& job, std::span<const StreamRows> streams) {
 }
 
 }  // namespace sheaf::plugin::word2vec::reference
+
+namespace sheaf::plugin::reference {
+
+template <class T, template <class> class Op>
+requires schema::Word2vecOps::has<Op> std::optional<Failure> compute(const Op<InKernel>& /*op*/, const Item& item) {
+  return word2vec::reference::train(word2vec::Job::of(item));
+}
+
+}  // namespace sheaf::plugin::reference

@@ -1,5 +1,5 @@
 // What every backend must do alike for skip_gram and cbow: read the item, find its faults, and make its draws.
-// docs/reference/word2vec-ops.md defines the ops, and reference_word2vec.hpp spells them out.
+// docs/reference/word2vec-ops.md defines the ops, and reference.hpp spells them out.
 #pragma once
 
 #include <algorithm>
@@ -7,28 +7,20 @@
 #include <optional>
 
 #include "sheaf/plugin/abi.h"
-#include "sheaf/plugin/batch.hpp"
+#include "sheaf/plugin/arguments.hpp"
 #include "sheaf/plugin/helpers/random.hpp"
 #include "sheaf/plugin/host_operands.hpp"
 
 namespace sheaf::plugin::word2vec {
 
-/// The places of an item's arguments. Its reals are the rate and the final rate, and cbow lacks the last integer.
-struct Operand {
-  enum : std::uint8_t { tokens, input, output, noise, paths, keep, position };
-};
-struct Integer {
-  enum : std::uint8_t { window, negatives, seed, streams, per_pair };
-};
-
 /// A step trains at most this many targets, and in skip-gram at most this many inputs. More make several steps.
 inline constexpr int step_targets = 8;
 inline constexpr int step_inputs = 16;
 
-inline constexpr int max_window = 1000;
+using schema::max_streams;
+using schema::max_window;
 inline constexpr int max_negatives = 1000;
 inline constexpr int max_depth = 1000;
-inline constexpr int max_streams = 32;
 
 /// The tokens that each stream takes between two merges.
 inline constexpr int round_tokens = 256;
@@ -40,6 +32,8 @@ template <class T>
 struct Strided {
   const T* data;
   std::int64_t stride;
+
+  static Strided of(const sheaf_operand& vector) { return {host_pointer<const T>(vector.address), vector.row_stride}; }
 
   SHEAF_HOST_DEVICE const T& operator[](std::int64_t i) const { return data[i * stride]; }
 };
@@ -107,38 +101,33 @@ struct Job {
   Method method;
 
   static Job of(const Item& item) {
-    const auto operands = item.operands();
-    const auto integers = item.integers();
-    const auto table = [&](int which) {
-      const sheaf_operand& from = operands[which];
+    if (item.op() == SHEAF_OP_CBOW) return of(arguments<schema::Cbow>(item), Method::mean_of_window);
+    const auto op = arguments<schema::SkipGram>(item);
+    return of(op, op.per_pair ? Method::by_pair : Method::by_window);
+  }
+
+  template <class Op>
+  static Job of(const Op& op, Method method) {
+    const auto table = [](const sheaf_operand& from) {
       return Table{host_pointer<float>(from.address), from.row_stride, static_cast<std::int32_t>(from.rows)};
     };
-    const auto strided = [&]<class T>(int which, T /*element*/) {
-      return Strided<T>{host_pointer<const T>(operands[which].address), operands[which].row_stride};
-    };
-    const bool sampled = operands[Operand::noise].address != 0;
-    Method method = Method::mean_of_window;
-    if (item.op() == SHEAF_OP_SKIP_GRAM) {
-      method = integers[Integer::per_pair] != 0 ? Method::by_pair : Method::by_window;
-    }
-    return {
-        .tokens = strided(Operand::tokens, std::int32_t{}),
-        .token_count = operands[Operand::tokens].rows,
-        .input = table(Operand::input),
-        .output = table(Operand::output),
-        .width = operands[Operand::input].cols,
-        .noise = strided(Operand::noise, std::uint64_t{}),
-        .paths = strided(Operand::paths, std::int32_t{}),
-        .path_stride = operands[Operand::paths].col_stride,
-        .keep = strided(Operand::keep, float{}),
-        .position = host_pointer<const std::int64_t>(operands[Operand::position].address),
-        .rate = item.reals()[0],
-        .final_rate = item.reals()[1],
-        .random = RandomSequence::of_seed(integers[Integer::seed]),
-        .window = static_cast<std::int32_t>(integers[Integer::window]),
-        .slots = static_cast<std::int32_t>(sampled ? integers[Integer::negatives] + 1 : operands[Operand::paths].cols),
-        .streams = static_cast<std::int32_t>(integers[Integer::streams]),
-        .method = method};
+    return {.tokens = Strided<std::int32_t>::of(op.tokens),
+            .token_count = op.tokens.rows,
+            .input = table(op.input),
+            .output = table(op.output),
+            .width = op.input.cols,
+            .noise = Strided<std::uint64_t>::of(op.noise),
+            .paths = Strided<std::int32_t>::of(op.paths),
+            .path_stride = op.paths.col_stride,
+            .keep = Strided<float>::of(op.keep),
+            .position = host_pointer<const std::int64_t>(op.position.address),
+            .rate = op.rate,
+            .final_rate = op.final_rate,
+            .random = RandomSequence::of_seed(op.seed),
+            .window = op.window,
+            .slots = op.noise.address != 0 ? op.negatives + 1 : static_cast<std::int32_t>(op.paths.cols),
+            .streams = op.streams,
+            .method = method};
   }
 
   [[nodiscard]] SHEAF_HOST_DEVICE bool hierarchical() const { return noise.data == nullptr; }
