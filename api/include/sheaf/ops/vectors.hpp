@@ -56,6 +56,19 @@ struct Fill {
   SHEAF_ARGUMENTS(x, value)
 };
 
+/// `result(i, j) = x(i, j) * y(i, j)`, each correctly rounded. `result` may be x, y or both.
+template <class Form>
+struct Hadamard {
+  In<Form, Matrix, 'm', 'n'> x;
+  In<Form, Matrix, 'm', 'n'> y;
+  Out<Form, Matrix, 'm', 'n'> result;
+
+  static constexpr std::string_view name = "hadamard";
+  static constexpr TypeSignature signatures[]{{SHEAF_OP_HADAMARD, f32_f64}};
+  static constexpr InPlace in_place = InPlace::on_inputs;
+  SHEAF_ARGUMENTS(x, y, result)
+};
+
 /// `to = from`. To transpose, pass `from.transposed()`. It converts between any two types as element_cast does, but
 /// refuses complex to real.
 template <class Form>
@@ -135,7 +148,7 @@ struct SquareRoot {
 };
 
 /// The ops of this family.
-using VectorOps = OpList<Dot, Axpy, Scale, Fill, Copy, Norm2, Divide, Multiply, Negate, SquareRoot>;
+using VectorOps = OpList<Dot, Axpy, Scale, Fill, Hadamard, Copy, Norm2, Divide, Multiply, Negate, SquareRoot>;
 
 }  // namespace schema
 
@@ -143,6 +156,7 @@ using Dot = schema::Dot<schema::Single>;
 using Axpy = schema::Axpy<schema::Single>;
 using Scale = schema::Scale<schema::Single>;
 using Fill = schema::Fill<schema::Single>;
+using Hadamard = schema::Hadamard<schema::Single>;
 using Copy = schema::Copy<schema::Single>;
 using Norm2 = schema::Norm2<schema::Single>;
 using Divide = schema::Divide<schema::Single>;

@@ -126,6 +126,7 @@ enum {
   SHEAF_OP_MULTIPLY = 33,
   SHEAF_OP_NEGATE = 34,
   SHEAF_OP_SQUARE_ROOT = 35,
+  SHEAF_OP_HADAMARD = 36,
   SHEAF_OP_HOST_FUNCTION = 1023, /* the plugin calls sheaf_batch.host_function */
   SHEAF_OP_FIRST_PRIVATE = 1024  /* a plugin numbers its own ops from here */
 };

@@ -1,4 +1,4 @@
-// Axpy, scale and fill, and the copy of 4-byte and 8-byte words.
+// Axpy, scale, fill, the element-wise product, and the copy of 4-byte and 8-byte words.
 #pragma once
 
 #include <cstdint>
@@ -73,9 +73,58 @@ void record_element_wise(Action action, plugin::StridedMatrix<const T> x, plugin
   recorder.add(kernel, work);
 }
 
+/// A strip holds places in two operands, and this has three. So its layout gives rows as x and columns as y.
+template <class T, class Layout>
+struct ElementProduct {
+  static constexpr Family family = Family::vectors;
+
+  plugin::StridedMatrix<const T> x;
+  plugin::StridedMatrix<const T> y;
+  plugin::StridedMatrix<T> result;
+  Layout layout;
+
+  __device__ void run(const Step& step) const {
+    layout.for_each_strip(step, [&](const auto& strip) {
+      const auto first = [&](const auto& of) { return of.data + strip.x * of.row_stride + strip.y * of.col_stride; };
+      const auto stride = [&](const auto& of) {
+        return strip.x_stride * of.row_stride + strip.y_stride * of.col_stride;
+      };
+      T xs[strip_length<T>] = {};
+      T ys[strip_length<T>] = {};
+      load_strip(first(x), stride(x), strip.count, xs);
+      load_strip(first(y), stride(y), strip.count, ys);
+#pragma unroll
+      for (int i = 0; i < strip_length<T>; ++i) xs[i] *= ys[i];
+      store_strip(first(result), stride(result), strip.count, xs);
+    });
+  }
+};
+
+template <class T>
+using LineProduct = ElementProduct<T, Line<strip_length<T>>>;
+template <class T>
+using GridProduct = ElementProduct<T, Grid<strip_length<T>>>;
+
+template <class T>
+void record_hadamard(const plugin::Arguments<schema::Hadamard>& op, Recorder& recorder) {
+  auto x = op.x.as<T>();
+  auto y = op.y.as<T>();
+  auto result = op.result.as<T>();
+  if (result.empty()) return;
+  plugin::straighten(result, x, y);
+  if (result.rows == 1) {  // The row strides are 0, so a Line's x does not count.
+    const LineProduct<T> kernel{x, y, result, {result.cols}};
+    return recorder.add(kernel, kernel.layout.work());
+  }
+  const bool down = Grid<strip_length<T>>::of(x, result).down || Grid<strip_length<T>>::of(y, result).down;
+  const GridProduct<T> kernel{x, y, result, {result.rows, result.cols, 1, 0, 0, 1, down}};
+  recorder.add(kernel, kernel.layout.work());
+}
+
 struct ElementWiseOps {
   using Kernels =
-      List<PackedElementWise<float>, PackedElementWise<double>, StridedElementWise<float>, StridedElementWise<double>>;
+      List<PackedElementWise<float>, PackedElementWise<double>, StridedElementWise<float>, StridedElementWise<double>,
+           LineProduct<float>, LineProduct<double>, GridProduct<float>, GridProduct<double>>;
 
   static Action action_of(std::uint32_t op) {
     if (op == SHEAF_OP_AXPY) return Action::axpy;
@@ -84,12 +133,14 @@ struct ElementWiseOps {
 
   template <class T>
   static void encode(const plugin::Item& item, Recorder& recorder) {
+    if (item.op() == SHEAF_OP_HADAMARD) return record_hadamard<T>(plugin::arguments<schema::Hadamard>(item), recorder);
     const auto [x, y, alpha] = plugin::element_update_of(item, item.op());
     record_element_wise(action_of(item.op()), plugin::strided_matrix<const T>(x), plugin::strided_matrix<T>(y),
                         recorder.real<T>(alpha), recorder);
   }
 
-  static constexpr auto ops = typed_ops<f32_f64, ElementWiseOps>(SHEAF_OP_AXPY, SHEAF_OP_SCALE, SHEAF_OP_FILL);
+  static constexpr auto ops =
+      typed_ops<f32_f64, ElementWiseOps>(SHEAF_OP_AXPY, SHEAF_OP_SCALE, SHEAF_OP_FILL, SHEAF_OP_HADAMARD);
 };
 
 }  // namespace sheaf::cuda

@@ -41,6 +41,14 @@ void compute(const Arguments<schema::Fill>& op, const Item& /*item*/) {
   for_each_index(x, [&](std::int64_t i, std::int64_t j) { x(i, j) = value; });
 }
 
+template <class T>
+void compute(const Arguments<schema::Hadamard>& op, const Item& /*item*/) {
+  const auto x = op.x.as<T>();
+  const auto y = op.y.as<T>();
+  const auto result = op.result.as<T>();
+  for_each_index(result, [&](std::int64_t i, std::int64_t j) { result(i, j) = x(i, j) * y(i, j); });
+}
+
 inline void compute(const Arguments<schema::Copy>& op, const Item& /*item*/) {
   const auto& [from, to] = op;
   if (to.rows == 0) return;
