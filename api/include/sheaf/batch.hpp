@@ -15,15 +15,16 @@
 
 namespace sheaf {
 
+/// Whether a batch's items are ordered by the memory that they read and write.
 enum class Ordering : std::uint8_t {
-  /// The bits that running each item alone, in order, gives on that backend and instruction set, for any number of
-  /// threads; only the sign and payload of a NaN may vary. Items that do not depend on each other run side by side.
+  /// The same result, bit for bit, as running the items one by one on that backend and instruction set, for any number
+  /// of threads; only the sign and payload of a NaN may vary. Independent items run in parallel.
   sequential,
   /// No dependency analysis. Right for items with disjoint outputs; overlapping writes race, but stay in bounds.
   unordered,
 };
 
-/// Belongs to one thread at a time. It keeps the storage of its operands alive, and may be run many times.
+/// A list of items. It belongs to one thread at a time, keeps its operands' storage alive, and may be run many times.
 ///
 /// `add` only records an item. A bad one is refused when the batch is prepared or run, before anything is written.
 /// If `add` throws, because the batch is full or memory has run out, the batch is as it was.
@@ -54,7 +55,7 @@ class SHEAF_API Batch {
 
   void add(const Aggregate& op);
 
-  /// An item of the program's own op: `add(op, {.operands = {x, y}, .reals = {0.5}})`. Throws at once if `op` is empty.
+  /// An item of a host op: `add(op, {.operands = {x, y}, .reals = {0.5}})`. Throws at once if `op` is empty.
   void add(const HostOp& op, const HostArguments& arguments);
 
   /// Appends one item per entry. Throws at once if the arrays differ in length.

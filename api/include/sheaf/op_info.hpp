@@ -9,10 +9,10 @@
 
 namespace sheaf {
 
-/// The limits are on the lists of an Aggregate.
+/// An op's name and number, and the limits on the lists of an Aggregate that uses it.
 struct OpInfo {
   std::string name;
-  int number = -1;        ///< -1 for a plugin's or a program's own op, which is known by name only.
+  int number = -1;        ///< -1 for a plugin op or host op, which is known by name only.
   int max_arguments = 0;  ///< Buffer operands.
   int max_shapes = 0;
   int max_index_arguments = 0;
@@ -20,7 +20,7 @@ struct OpInfo {
   int max_int_array_size = 0;
   int max_real_arguments = 0;
 
-  // The names of the arguments, in order. ND4J's aggregates and a plugin's own ops have none.
+  // The names of the arguments, in order. ND4J's aggregates and plugin ops have none.
   std::vector<std::string> operands{};
   std::vector<std::string> integers{};
   std::vector<std::string> reals{};

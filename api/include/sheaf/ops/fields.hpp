@@ -65,7 +65,7 @@ using OptionalInOut = typename Form::template Operand<Kind, operand_rule<Kind>(I
 /// A Scalar, which an item holds among its reals.
 template <class Form>
 using Coefficient = typename Form::Real;
-/// A `std::optional<Scalar>`. Left out, it equals the coefficient before it.
+/// A `std::optional<Scalar>`. Left out, it equals the scalar before it.
 template <class Form>
 using OptionalCoefficient = typename Form::OptionalReal;
 
@@ -129,7 +129,7 @@ FieldTypes<Types...> field_types(const Types&... fields);
 
 }  // namespace sheaf::schema
 
-/// Lists all of an op's fields. An item holds its operands in this order, and so its integers, arrays and reals.
+/// Lists all of an op's fields. An item holds its operands, integers, arrays and scalars in this order.
 #define SHEAF_ARGUMENTS(...)                                          \
   static constexpr std::string_view field_names = #__VA_ARGS__;       \
   using Fields = decltype(::sheaf::schema::field_types(__VA_ARGS__)); \

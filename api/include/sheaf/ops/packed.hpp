@@ -11,7 +11,7 @@
 
 namespace sheaf::schema {
 
-/// The arguments of one item, by kind. It borrows the op's operands, arrays and coefficients.
+/// The arguments of one item, by kind. It borrows the op's operands, arrays and scalars.
 template <template <class> class Op>
 class Packed {
  public:

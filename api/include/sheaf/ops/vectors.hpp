@@ -1,6 +1,6 @@
 // Element-wise ops, reductions, and arithmetic on single elements. fields.hpp explains how an op is stated.
 //
-// A Vector is a Matrix too. An output must not share an element with an input of its item, or with a coefficient, but
+// A Vector is a Matrix too. An output must not share an element with an input of its item, or with a scalar, but
 // where an op is `in_place`, it may be the identical view.
 #pragma once
 

@@ -50,7 +50,7 @@ struct SkipGram {
   std::uint64_t seed = 0;
   OptionalIn<Form, Element> position{};  ///< i64, read when the item runs, so that a replay can draw anew; else 0.
 
-  /// The tokens are dealt to this many streams, which train side by side and merge their changes at fixed points. The
+  /// The tokens are dealt to this many streams, which train in parallel and merge their changes at fixed points. The
   /// result depends on this number, but not on the number of threads.
   Within<Form, 1, max_streams> streams = 1;
 

@@ -1,4 +1,5 @@
-/* The C boundary between Sheaf (the host) and a backend plugin.
+/** @file
+ * The C boundary between Sheaf (the host) and a backend plugin.
  *
  * A plugin is the file libsheaf_backend_NAME.so. It exports sheaf_plugin_entry and nothing else. C++ authors derive
  * from the classes in backend.hpp and let adapter.hpp fill the table.
@@ -43,8 +44,9 @@ enum {
   SHEAF_IO_FAILED = 9
 };
 
+/** Where a function that fails explains why. */
 typedef struct sheaf_error {
-  char message[1024]; /* UTF-8, ends with a zero */
+  char message[1024]; /**< UTF-8, ends with a zero */
 } sheaf_error;
 
 /* ---- Memory ---- */
@@ -69,12 +71,13 @@ enum {
   SHEAF_COMPLEX128 = 17
 };
 
-typedef struct sheaf_backend sheaf_backend; /* These three belong to the plugin; the host never looks inside. */
+/* These three belong to the plugin; the host never looks inside. */
+typedef struct sheaf_backend sheaf_backend;
 typedef struct sheaf_buffer sheaf_buffer;
 typedef struct sheaf_plan sheaf_plan;
 
-/* Addresses count bytes in one space per backend. The host adds to them and compares them. It dereferences them only
- * under SHEAF_HOST_ADDRESSABLE. No byte has the address 0. */
+/** A buffer, and its address. Addresses count bytes in one space per backend. The host adds to them and compares them,
+ * and dereferences them only under SHEAF_HOST_ADDRESSABLE. No byte has the address 0. */
 typedef struct sheaf_memory {
   sheaf_buffer* buffer;
   uint64_t address;
@@ -82,11 +85,12 @@ typedef struct sheaf_memory {
 
 enum { SHEAF_ALLOCATE_POOLED = 0, SHEAF_ALLOCATE_HEAP = 1, SHEAF_ALLOCATE_DIRECT = 2 };
 
+/** What `allocate` is asked for. */
 typedef struct sheaf_allocation {
   uint32_t struct_size;
-  uint16_t mode;   /* SHEAF_ALLOCATE_*; a plugin with one allocator ignores it */
-  uint16_t zeroed; /* 1 if every byte must be zero */
-  uint64_t bytes;  /* may be 0 */
+  uint16_t mode;   /**< SHEAF_ALLOCATE_*; a plugin with one allocator ignores it */
+  uint16_t zeroed; /**< 1 if every byte must be zero */
+  uint64_t bytes;  /**< may be 0 */
 } sheaf_allocation;
 
 /* ---- Ops ---- */
@@ -104,7 +108,7 @@ enum {
   SHEAF_OP_AGGREGATE_GEMM = 5
 };
 
-/* Sheaf's native ops. */
+/** Sheaf's built-in ops. */
 enum {
   SHEAF_OP_GEMM = 16,
   SHEAF_OP_DOT = 17,
@@ -127,39 +131,39 @@ enum {
   SHEAF_OP_NEGATE = 34,
   SHEAF_OP_SQUARE_ROOT = 35,
   SHEAF_OP_HADAMARD = 36,
-  SHEAF_OP_HOST_FUNCTION = 1023, /* the plugin calls sheaf_batch.host_function */
-  SHEAF_OP_FIRST_PRIVATE = 1024  /* a plugin numbers its own ops from here */
+  SHEAF_OP_HOST_FUNCTION = 1023, /**< the plugin calls sheaf_batch.host_function */
+  SHEAF_OP_FIRST_PRIVATE = 1024  /**< a plugin numbers its own ops from here */
 };
 
-/* An op that a backend runs. For one of Sheaf's ops, the host reads only `number` and `types`, and copy's
+/** An op that a backend runs. For one of Sheaf's ops, the host reads only `number` and `types`, and copy's
  * `max_integers`. If that is 1, a copy may come with an integer. It then gives a real type the real part of a complex
  * one, and if the integer is 1, a float8 result that would be too large or infinite is the largest finite one. */
 typedef struct sheaf_op {
   uint32_t number;
   uint32_t max_array_length;
-  uint64_t types;       /* bit t is set if items may have the element type t */
-  const char* name;     /* "owner.op" */
-  uint64_t reads;       /* ignored: an op may read any operand */
-  uint64_t writes;      /* bit i is set if the op writes operand i */
-  uint8_t max_operands; /* at most 64 */
+  uint64_t types;       /**< bit t is set if items may have the element type t */
+  const char* name;     /**< "owner.op" */
+  uint64_t reads;       /**< ignored: an op may read any operand */
+  uint64_t writes;      /**< bit i is set if the op writes operand i */
+  uint8_t max_operands; /**< at most 64 */
   uint8_t max_shapes, max_integers, max_arrays, max_reals;
   uint8_t reserved[3];
 } sheaf_op;
 
 /* ---- Batches ---- */
 
-/* Element (i, j) is `i * row_stride + j * col_stride` elements from `address`. A vector is one column. The stride of a
- * side of length 1 is 0; an operand with no elements has address 0 and both strides 0. An absent operand, where
+/** Element (i, j) is `i * row_stride + j * col_stride` elements from `address`. A vector is one column. The stride of a
+ * dimension of 1 is 0; an operand with no elements has address 0 and both strides 0. An absent operand, where
  * the op allows one, is all zeros, its type included. */
 typedef struct sheaf_operand {
   uint64_t address;
   int64_t rows, cols;
   int64_t row_stride, col_stride;
   uint32_t type;
-  uint32_t buffer; /* index into sheaf_batch.buffers */
+  uint32_t buffer; /**< index into sheaf_batch.buffers */
 } sheaf_operand;
 
-/* The number `value` if `address` is 0. Otherwise an f32 or f64 element, to be read when the item runs. */
+/** A scalar: `value` if `address` is 0, and otherwise an f32 or f64 element, to be read when the item runs. */
 typedef struct sheaf_real {
   double value;
   uint64_t address;
@@ -167,17 +171,18 @@ typedef struct sheaf_real {
   uint32_t buffer;
 } sheaf_real;
 
+/** A shape argument of a plugin op. */
 typedef struct sheaf_shape {
-  uint64_t address;     /* where place_shape put the words; valid while the plan lives */
-  const int64_t* words; /* the host's copy, in ND4J's layout */
+  uint64_t address;     /**< where place_shape put the words; valid while the plan lives */
+  const int64_t* words; /**< the host's copy, in ND4J's layout */
 } sheaf_shape;
 
-/* An integer array: `count` values from sheaf_batch.integers[first]. */
+/** An integer array: `count` values from sheaf_batch.integers[first]. */
 typedef struct sheaf_array {
   uint32_t first, count;
 } sheaf_array;
 
-/* An item's five argument lists are ranges of the batch's arrays. Items may share a range. */
+/** An item's five argument lists are ranges of the batch's arrays. Items may share a range. */
 typedef struct sheaf_item {
   uint32_t op;
   uint8_t type;
@@ -186,16 +191,16 @@ typedef struct sheaf_item {
   uint32_t first_operand, first_shape, first_integer, first_array, first_real;
 } sheaf_item;
 
-/* Levels run one after another. The chains of a level may run side by side. The items of a chain run in order.
+/** Levels run one after another. The chains of a level may run in parallel. The items of a chain run in order.
  * Running every item in index order is always right too. */
 typedef struct sheaf_schedule {
-  const uint32_t* order;        /* the item at each position; null if that is the position itself */
-  const uint32_t* chain_starts; /* chain_count + 1 positions; null if each position is a chain */
-  const uint32_t* level_starts; /* level_count + 1 chain numbers */
+  const uint32_t* order;        /**< the item at each position; null if that is the position itself */
+  const uint32_t* chain_starts; /**< chain_count + 1 positions; null if each position is a chain */
+  const uint32_t* level_starts; /**< level_count + 1 chain numbers */
   uint32_t chain_count, level_count;
 } sheaf_schedule;
 
-/* Runs one SHEAF_OP_HOST_FUNCTION item, which is an op of the program's own. Any thread may call it, while the plan
+/** Runs one SHEAF_OP_HOST_FUNCTION item, which belongs to a host op. Any thread may call it, while the plan
  * lives. The plugin passes a failure on to `item_failed`, with its message. The function works on the operands where
  * they lie, so the host sends such items only under SHEAF_HOST_ADDRESSABLE. */
 typedef struct sheaf_host_function {
@@ -203,7 +208,7 @@ typedef struct sheaf_host_function {
   void* context;
 } sheaf_host_function;
 
-/* The host has validated the batch: its ops and types are ones that the backend listed, sizes agree, operands lie
+/** The host has validated the batch: its ops and types are ones that the backend listed, sizes agree, operands lie
  * inside their buffers, and no output shares an element with itself or with another operand of its item (but for the
  * identical view, in an element-wise op). An item of one of the plugin's own ops is within the op's
  * limits, and has the type of its last operand that is present; whether its arguments are all there, and go together,
@@ -222,111 +227,113 @@ typedef struct sheaf_batch {
   sheaf_host_function host_function;
 } sheaf_batch;
 
-/* One run of a plan. It is valid until that run has finished. */
+/** One run of a plan. It is valid until that run has finished. */
 typedef struct sheaf_submission {
   uint32_t struct_size;
   uint32_t reserved;
-  uint64_t ticket; /* above 0, and larger for each later run on a backend */
+  uint64_t ticket; /**< above 0, and larger for each later run on a backend */
   void* context;
-  /* Reports an item that met bad data, such as a row number out of range. `detail` is the op's to define. For one of
+  /** Reports an item that met bad data, such as a row number out of range. `detail` is the op's to define. For one of
    * Sheaf's ops, a null `message` selects the host's own words. Any thread may call it. */
   void (*item_failed)(void* context, uint32_t item, uint32_t op, sheaf_code code, int64_t detail, const char* message);
 } sheaf_submission;
 
 /* ---- Backends ---- */
 
+/** An option or a property. Both strings end with a zero. */
 typedef struct sheaf_key_value {
   const char* key;
   const char* value;
 } sheaf_key_value;
 
 enum {
-  SHEAF_HOST_ADDRESSABLE = 1, /* addresses are host pointers */
-  SHEAF_ONE_AT_A_TIME = 2     /* items never run side by side, so the host may skip the dependency analysis */
+  SHEAF_HOST_ADDRESSABLE = 1, /**< addresses are host pointers */
+  SHEAF_ONE_AT_A_TIME = 2     /**< items never run in parallel, so the host may skip the dependency analysis */
 };
 
-/* The host zeroes this and sets struct_size; `open` fills the rest. The arrays live as long as the backend. */
+/** The host zeroes this and sets struct_size; `open` fills the rest. The arrays live as long as the backend. */
 typedef struct sheaf_backend_info {
   uint32_t struct_size;
   uint32_t flags;
   const sheaf_op* ops;
-  const sheaf_key_value* properties; /* for people: "device", "threads", "instruction_set" */
+  const sheaf_key_value* properties; /**< for people: "device", "threads", "instruction_set" */
   uint32_t op_count, property_count;
 } sheaf_backend_info;
 
-/* As a ticket: everything in the queue, copies included. */
+/** As a ticket: everything in the queue, copies included. */
 #define SHEAF_ALL_WORK UINT64_MAX
 
+/** The plugin's table of functions. Fill it by field name. */
 typedef struct sheaf_plugin {
   uint32_t struct_size;
   uint16_t abi_major, abi_minor;
-  int32_t priority; /* the highest usable one is chosen; a negative one only by name */
+  int32_t priority; /**< the highest usable one is chosen; a negative one only by name */
   uint32_t reserved;
 
   /* Required. */
 
-  /* Calls `found` with the name of each device, in the order of their numbers. */
+  /** Calls `found` with the name of each device, in the order of their numbers. */
   sheaf_code (*list_devices)(void (*found)(void* context, const char* name), void* context, sheaf_error* error);
-  /* Options include "device" (a number), "threads" and "instruction_set"; a plugin ignores the keys that it has no use
+  /** Options include "device" (a number), "threads" and "instruction_set"; a plugin ignores the keys that it has no use
    * for. SHEAF_INVALID_ARGUMENT means a wrong value, and ends the search. Any other failure lets the next backend try.
    */
   sheaf_code (*open)(const sheaf_key_value* options, uint32_t option_count, sheaf_backend** out_backend,
                      sheaf_backend_info* out_info, sheaf_error* error);
-  /* Called after every buffer and plan has been released. */
+  /** Called after every buffer and plan has been released. */
   void (*close)(sheaf_backend* backend);
 
-  /* The address is a multiple of 16. */
+  /** The address is a multiple of 16. */
   sheaf_code (*allocate)(sheaf_backend* backend, const sheaf_allocation* request, sheaf_memory* out_memory,
                          sheaf_error* error);
-  /* No unfinished run uses the buffer. An unfinished `copy` may, unless the buffer is an adopted one. */
+  /** No unfinished run uses the buffer. An unfinished `copy` may, unless the buffer is an adopted one. */
   void (*free)(sheaf_backend* backend, sheaf_buffer* buffer);
-  /* Offsets count bytes. Both calls are done with the host's memory when they return. */
+  /** Offsets count bytes. This and `write` are done with the host's memory when they return. */
   sheaf_code (*read)(sheaf_backend* backend, sheaf_buffer* from, uint64_t offset, void* to, uint64_t bytes,
                      sheaf_error* error);
   sheaf_code (*write)(sheaf_backend* backend, sheaf_buffer* to, uint64_t offset, const void* from, uint64_t bytes,
                       sheaf_error* error);
 
   sheaf_code (*compile)(sheaf_backend* backend, const sheaf_batch* batch, sheaf_plan** out_plan, sheaf_error* error);
-  /* Starts a run; without `wait`, finishes it too. The plan may be pending already. A failed item does not fail the
+  /** Starts a run; without `wait`, finishes it too. The plan may be pending already. A failed item does not fail the
    * call. */
   sheaf_code (*run)(sheaf_backend* backend, sheaf_plan* plan, const sheaf_submission* submission, sheaf_error* error);
-  /* No run of the plan is unfinished. */
+  /** No run of the plan is unfinished. */
   void (*release_plan)(sheaf_backend* backend, sheaf_plan* plan);
 
   /* Optional: null selects the default. */
 
-  /* Blocks until the run with this ticket, and all before it, have finished and reported their failures. The ticket may
-   * be SHEAF_ALL_WORK. Even if it fails, the plugin makes no more use of those submissions. Default: `run` finishes
+  /** Blocks until the run with this ticket, and all before it, have finished and reported their failures. The ticket
+   * may be SHEAF_ALL_WORK. Even if it fails, the plugin makes no more use of those submissions. Default: `run` finishes
    * before it returns. */
   sheaf_code (*wait)(sheaf_backend* backend, uint64_t ticket, sheaf_error* error);
-  /* A ticket up to which `wait` would not block; those submissions are done with. Default: the last one waited for. */
+  /** A ticket up to which `wait` would not block; those submissions are done with. Default: the last one waited for. */
   uint64_t (*finished)(sheaf_backend* backend);
-  /* The ranges may overlap; the result is that of reading first. Default: through the host. */
+  /** The ranges may overlap; the result is that of reading first. Default: through the host. */
   sheaf_code (*copy)(sheaf_backend* backend, sheaf_buffer* from, uint64_t from_offset, sheaf_buffer* to,
                      uint64_t to_offset, uint64_t bytes, sheaf_error* error);
-  /* Makes a buffer of memory that stays its owner's: `free` releases only the plugin's record. Default: refused. */
+  /** Makes a buffer of memory that stays its owner's: `free` releases only the plugin's record. Default: refused. */
   sheaf_code (*adopt)(sheaf_backend* backend, uint64_t address, uint64_t bytes, sheaf_memory* out_memory,
                       sheaf_error* error);
-  /* Each makes a buffer that is never written again, and is released by `free`. Default, also selected by a result with
-   * a null buffer: `allocate` and `write`. */
+  /** This and `place_shape` make a buffer that is never written again, and is released by `free`. Default, also
+   * selected by a result with a null buffer: `allocate` and `write`. */
   sheaf_code (*place_constant)(sheaf_backend* backend, const void* data, uint64_t bytes, sheaf_memory* out_memory,
                                sheaf_error* error);
   sheaf_code (*place_shape)(sheaf_backend* backend, const int64_t* words, uint64_t word_count, sheaf_memory* out_memory,
                             sheaf_error* error);
 
-  /* The pool: freed memory that the plugin keeps for reuse, and the most that it keeps. Default: both are 0. */
+  /** The pool: freed memory that the plugin keeps for reuse, and the most that it keeps. Default: both are 0. */
   uint64_t (*pooled_bytes)(sheaf_backend* backend);
   uint64_t (*pool_limit)(sheaf_backend* backend);
-  /* The pool is within the limit when this returns. Default: does nothing. */
+  /** The pool is within the limit when this returns. Default: does nothing. */
   void (*set_pool_limit)(sheaf_backend* backend, uint64_t bytes);
-  /* Gives the pool's memory back to the system. The host calls it when memory runs out, and then asks again. Default:
+  /** Gives the pool's memory back to the system. The host calls it when memory runs out, and then asks again. Default:
    * does nothing. */
   void (*trim)(sheaf_backend* backend);
-  /* Like `free`, but the memory does not enter the pool. Default: `free`. */
+  /** Like `free`, but the memory does not enter the pool. Default: `free`. */
   void (*free_unpooled)(sheaf_backend* backend, sheaf_buffer* buffer);
 } sheaf_plugin;
 
-/* Returns a table that lives as long as the process. It must not touch a device. */
+/** Returns a table that lives as long as the process. It must not touch a device. */
 __attribute__((visibility("default"))) const sheaf_plugin* sheaf_plugin_entry(void);
 
 #ifdef __cplusplus

@@ -81,7 +81,7 @@ class AggregateExecutor : public Interface {
   /// Asked once. Names must live as long as the backend.
   [[nodiscard]] virtual std::vector<sheaf_op> ops() const = 0;
 
-  /// True if items never run side by side. The host then skips the dependency analysis.
+  /// True if items never run in parallel. The host then skips the dependency analysis.
   [[nodiscard]] virtual bool one_at_a_time() const { return false; }
 
   /// The plan must copy what it needs of `batch`.

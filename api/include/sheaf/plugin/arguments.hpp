@@ -27,7 +27,7 @@ struct OperandView : sheaf_operand {
   }
 };
 
-/// A coefficient.
+/// A scalar: a number, or the address of an element to read when the item runs.
 struct RealView : sheaf_real {
   RealView(double number = 0) noexcept : sheaf_real{number, 0, 0, 0} {}  // NOLINT(google-explicit-constructor)
 };

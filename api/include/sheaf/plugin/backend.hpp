@@ -45,17 +45,20 @@ class Backend : public Interface {
     throw Error(ErrorCode::unsupported, "it cannot use memory that it did not allocate");
   }
 
-  /// For a backend that keeps freed memory for reuse. `trim` gives it all back; the host calls that when memory runs
-  /// out, and then asks again. The host also counts live bytes, and enforces the memory limit.
+  /// The freed memory that the backend keeps for reuse. The host counts live bytes, and enforces the memory limit.
   [[nodiscard]] virtual std::uint64_t pooled_bytes() const noexcept { return 0; }
+  /// The most that the pool keeps.
   [[nodiscard]] virtual std::uint64_t pool_limit() const noexcept { return 0; }
+  /// The pool must be within the new limit when this returns.
   virtual void set_pool_limit(std::uint64_t /*bytes*/) noexcept {}
+  /// Gives the pool's memory back. The host calls this when memory runs out, and then asks again.
   virtual void trim() noexcept {}
 
   [[nodiscard]] virtual AggregateExecutor& executor() = 0;
 
-  /// Null keeps constants, or shapes, in ordinary buffers.
+  /// Null keeps constants in ordinary buffers.
   [[nodiscard]] virtual ConstantHandler* constants() { return nullptr; }
+  /// Null keeps shapes in ordinary buffers.
   [[nodiscard]] virtual ShapeHelper* shapes() { return nullptr; }
 
   /// True if addresses are host pointers.

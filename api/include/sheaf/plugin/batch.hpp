@@ -61,7 +61,7 @@ struct Range {
   [[nodiscard]] std::uint32_t size() const noexcept { return end - begin; }
 };
 
-/// Run the items in index order, or follow the schedule: levels one after another, the chains of a level side by side,
+/// Run the items in index order, or follow the schedule: levels one after another, the chains of a level in parallel,
 /// and the positions of a chain in order.
 class Batch {
  public:

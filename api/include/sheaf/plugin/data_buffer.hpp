@@ -11,6 +11,7 @@
 
 namespace sheaf::plugin {
 
+/// What Backend::allocate is asked for.
 struct Allocation {
   std::uint64_t bytes = 0;
   int mode = SHEAF_ALLOCATE_POOLED;  ///< A backend with one allocator ignores it.

@@ -13,6 +13,7 @@
 
 namespace sheaf {
 
+/// The type of a buffer's elements.
 enum class DataType : std::uint8_t {
   boolean = SHEAF_BOOL,
   i8 = SHEAF_I8,
@@ -63,6 +64,7 @@ inline constexpr TypeSet f16_bf16_f32 = type_set(DataType::f16, DataType::bf16, 
 inline constexpr TypeSet all_types{2 * TypeSet::bit_of(all_data_types.back()) -
                                    TypeSet::bit_of(all_data_types.front())};
 
+/// Options for a conversion between element types.
 struct ConvertOptions {
   bool saturate = false;   ///< A float8 result that would be too large, or infinite, is the largest finite one instead.
   bool real_part = false;  ///< A complex number gives a real type its real part. Without this, that is refused.
@@ -123,6 +125,7 @@ constexpr std::string_view name_of(DataType type) noexcept { return detail::fact
 /// Bytes per element; 0 for a value that is no DataType.
 constexpr std::size_t size_of(DataType type) noexcept { return detail::facts(type).size; }
 
+/// True for complex64 and complex128.
 constexpr bool is_complex(DataType type) noexcept {
   return type == DataType::complex64 || type == DataType::complex128;
 }
@@ -132,6 +135,7 @@ constexpr bool is_complex(DataType type) noexcept {
 template <class T>
 concept ElementType = detail::Number<T> || detail::NarrowFloat<T> || detail::Complex<T>;
 
+/// The DataType of a C++ type, as in `data_type_of<float>`.
 template <ElementType T>
 inline constexpr DataType data_type_of = [] {
   using enum DataType;

@@ -7,6 +7,7 @@
 
 namespace sheaf {
 
+/// The kind of an error, or of an item's failure.
 enum class ErrorCode : std::int32_t {
   invalid_argument = SHEAF_INVALID_ARGUMENT,  ///< A wrong value, or values that do not go together.
   out_of_range = SHEAF_OUT_OF_RANGE,          ///< Outside a buffer, or past a limit.

@@ -15,7 +15,7 @@
 
 namespace sheaf::plugin {
 
-/// Runs every op with its reference kernel, and programs' own ops too. A derived class's constructor gives `executor()`
+/// Runs every op with its reference kernel, and host ops too. A derived class's constructor gives `executor()`
 /// better kernels. It may declare its own `priority` and `devices`.
 class HostBackend : public Backend {
  public:

@@ -58,7 +58,7 @@ class HostExecutor final : public AggregateExecutor {
     ops_[number] = {.listed = op.listed_as(number), .kernel = as_kernel(std::move(kernel)), .own = op};
   }
 
-  /// Makes the host refuse the op's items, in all types. SHEAF_OP_HOST_FUNCTION stands for programs' own ops.
+  /// Makes the host refuse the op's items, in all types. SHEAF_OP_HOST_FUNCTION stands for host ops.
   void remove_op(std::uint32_t op) { ops_.erase(op); }
 
   [[nodiscard]] std::vector<sheaf_op> ops() const override {

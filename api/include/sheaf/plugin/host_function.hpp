@@ -1,4 +1,4 @@
-// Running an item of the program's own op.
+// Running an item of a host op.
 #pragma once
 
 #include <cstdint>

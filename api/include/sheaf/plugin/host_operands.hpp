@@ -8,21 +8,23 @@
 
 namespace sheaf::plugin {
 
+/// The pointer that an address stands for.
 template <class T>
 T* host_pointer(std::uint64_t address) noexcept {
   return reinterpret_cast<T*>(address);  // NOLINT(performance-no-int-to-ptr): addresses cross the ABI as integers
 }
 
-/// One whose elements the host can reach.
+/// A StridedMatrix whose elements the host can reach.
 template <class T>
 using HostMatrix = StridedMatrix<T>;
 
+/// The operand's elements, which must have the type T. It borrows the buffer's memory.
 template <class T>
 HostMatrix<T> host_matrix(const sheaf_operand& operand) noexcept {
   return strided_matrix<T>(operand);
 }
 
-/// The coefficient's value now, rounded to T. Call it when the item runs, not when it is compiled.
+/// The scalar's value now, rounded to T. Call it when the item runs, not when it is compiled.
 template <class T>
 T host_value(const sheaf_real& real) noexcept {
   if (real.address == 0) return static_cast<T>(real.value);

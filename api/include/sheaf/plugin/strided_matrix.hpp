@@ -32,6 +32,7 @@ struct StridedMatrix {
   [[nodiscard]] bool has_packed_rows() const noexcept { return cols == 1 || col_stride == 1; }
 };
 
+/// The operand as a matrix of T, which must be its type. It borrows the buffer's memory.
 template <class T>
 StridedMatrix<T> strided_matrix(const sheaf_operand& operand) noexcept {
   return {reinterpret_cast<T*>(operand.address), operand.rows, operand.cols, operand.row_stride, operand.col_stride};
