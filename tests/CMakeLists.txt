@@ -13,6 +13,7 @@ target_link_libraries(sheaf_test_main PUBLIC doctest::doctest fmt::fmt)
 target_include_directories(sheaf_test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 
 include(gpu_check/suite.cmake)
+include(sanitizer.cmake)
 
 # sheaf_add_test(NAME COMMAND command... [ENVIRONMENT VARIABLE=value...] [PRINTS pattern [STATUS status]])
 #
@@ -28,7 +29,8 @@ include(gpu_check/suite.cmake)
 function(sheaf_add_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "PRINTS;STATUS" "COMMAND;ENVIRONMENT")
   sheaf_offer_to_gpu_check(${name} "${arg_COMMAND}" "${arg_ENVIRONMENT}")
-  list(POP_FRONT arg_COMMAND program)
+  list(POP_FRONT arg_COMMAND target)
+  set(program ${target})
   if(TARGET ${program})
     set(program $<TARGET_FILE:${program}>)
   endif()
@@ -52,6 +54,7 @@ function(sheaf_add_test name)
   add_test(NAME ${name} COMMAND ${program} ${arg_COMMAND})
   set_tests_properties(${name} PROPERTIES
     ENVIRONMENT_MODIFICATION "${changes}" SKIP_REGULAR_EXPRESSION "(^|\n)SKIPPED: " TIMEOUT 900)
+  sheaf_offer_to_sanitizer(${name} ${target})
 endfunction()
 
 # sheaf_add_skipped_test(NAME REASON)

@@ -47,8 +47,16 @@ target_include_directories(sheaf_backend_cpu SYSTEM PRIVATE $<TARGET_PROPERTY:hw
 target_compile_definitions(sheaf_backend_cpu PRIVATE HWY_IS_DEBUG_BUILD=0)
 
 # Kernels exist for AVX-512, AVX2 and one lane. Highway's other targets may fault on a masked load at a buffer's end.
+option(SHEAF_CPU_AVX512 "Compile the kernels for AVX-512 too, which the sanitizer presets spare themselves" ON)
+mark_as_advanced(SHEAF_CPU_AVX512)
+set(hwy_targets HWY_AVX2|HWY_SCALAR)
+if(SHEAF_CPU_AVX512)
+  string(PREPEND hwy_targets HWY_AVX3|)
+else()
+  target_compile_definitions(sheaf_backend_cpu PRIVATE SHEAF_CPU_NO_AVX512)
+endif()
 target_compile_definitions(sheaf_backend_cpu PRIVATE
-  "HWY_DISABLED_TARGETS=(~(HWY_AVX3|HWY_AVX2|HWY_SCALAR))" HWY_BROKEN_EMU128=1 HWY_COMPILE_ALL_ATTAINABLE)
+  "HWY_DISABLED_TARGETS=(~(${hwy_targets}))" HWY_BROKEN_EMU128=1 HWY_COMPILE_ALL_ATTAINABLE)
 # Each height of a gemm tile is a function of its own. Sanitizers take minutes over the high ones, so their presets
 # lower this limit, which changes no result.
 set(SHEAF_CPU_MAX_TILE_ROWS 16 CACHE STRING "Rows in the highest gemm tile")

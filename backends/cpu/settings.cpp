@@ -64,9 +64,12 @@ int choose_threads(const Setting& setting) {
 InstructionSet best_instruction_set() {
 #ifdef __x86_64__
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2")) {
+#ifndef SHEAF_CPU_NO_AVX512
     const bool avx512 =
         __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw");
-    return avx512 ? InstructionSet::avx512 : InstructionSet::avx2;
+    if (avx512) return InstructionSet::avx512;
+#endif
+    return InstructionSet::avx2;
   }
 #endif
   return InstructionSet::scalar;

@@ -60,7 +60,7 @@ foreach(name IN ITEMS fidelity mistakes)
   sheaf_emulate_cuda(${program})
   target_link_libraries(${program} PRIVATE sheaf_test_main Threads::Threads)
   sheaf_add_test(emulation.${name} COMMAND ${program})
-  set_tests_properties(emulation.${name} PROPERTIES LABELS threads)
+  set_property(TEST emulation.${name} APPEND PROPERTY LABELS threads)
   add_dependencies(sheaf_threads_tests ${program})
 endforeach()
 
