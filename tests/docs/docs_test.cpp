@@ -89,16 +89,17 @@ std::string type_names(TypeSet types, std::string_view separator) {
 }
 
 std::string text_of(const schema::TypeRule& rule) {
-  constexpr std::array varying{"", "T", "real T", "any"};
+  constexpr std::array varying{"", "T", "T's real type", "any"};
   const std::string first = varying.at(static_cast<std::size_t>(rule.varying));
-  return first + (first.empty() || rule.fixed.bits == 0 ? "" : "/") + type_names(rule.fixed, "/");
+  return first + (first.empty() || rule.fixed.bits == 0 ? "" : " or ") + type_names(rule.fixed, " or ");
 }
 
-std::string text_of(const schema::TypeSignature& signature) {
-  Texts rules;
-  for (const schema::TypeRule& rule : signature.operands) rules.push_back(text_of(rule));
-  const std::string types = type_names(signature.types, ", ");
-  return rules.empty() ? types : fmt::format("{} with T {}", fmt::join(rules, ", "), types);
+std::string text_of(const schema::Schema& op, const schema::TypeSignature& signature) {
+  std::string text = type_names(signature.types, ", ");
+  for (std::size_t i = 0; i < op.operands.size(); ++i) {
+    if (signature.rule(i) != schema::t) text += fmt::format("; {}: {}", op.operands[i], text_of(signature.rule(i)));
+  }
+  return text;
 }
 
 std::string text_of(std::string_view name, const schema::OperandRule& rule) {
@@ -115,7 +116,7 @@ std::string row_of(const schema::Schema& op, const schema::TypeSignature& signat
   Texts integers(op.integers.begin(), op.integers.end());
   for (const std::string_view array : op.arrays) integers.push_back(fmt::format("{}[]", array));
   return fmt::format("| `{}` | {} | {} | {} | {} | {} |\n", op.name, signature.number, fmt::join(operands, ", "),
-                     fmt::join(integers, ", "), fmt::join(op.reals, ", "), text_of(signature));
+                     fmt::join(integers, ", "), fmt::join(op.reals, ", "), text_of(op, signature));
 }
 
 TEST_CASE("ops.md has the table that the schemas give") {

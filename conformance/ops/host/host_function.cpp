@@ -6,6 +6,7 @@
 #include "op_cases.hpp"
 #include "sheaf/executor.hpp"
 #include "sheaf/host_op.hpp"
+#include "sheaf/plugin/visit_type.hpp"
 
 namespace sheaf::check {
 namespace {
@@ -25,7 +26,7 @@ void double_and_add(const HostItem& item) {
 
 void host_function(const HostItem& item) {
   if (item.integer("throws") != 0) throw std::out_of_range(complaint_of(item.index()));
-  item.type("y") == DataType::f32 ? double_and_add<float>(item) : double_and_add<double>(item);
+  plugin::visit_type<f32_f64>(item.type("y"), [&]<class T>(T) { double_and_add<T>(item); });
 }
 
 Trial host_item(Cases& cases, bool throws) {

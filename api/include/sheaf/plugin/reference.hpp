@@ -37,10 +37,10 @@ std::optional<Failure> outcome_of(Call call) {
   }
 }
 
-/// A `compute` takes the item's type as its template argument, unless it looks at the operands' types itself.
+/// A `compute` takes the item's type as its template argument, unless it looks at the operands' types itself. It serves
+/// all of the op's signatures, so if those differ in their types, it must.
 template <template <class> class Op>
 std::optional<Failure> run_as(const Item& item) {
-  static_assert(schema::schema_of<Op>.signatures.size() == 1, "give each signature its own kernel here");
   const Arguments<Op> op = arguments<Op>(item);
   if constexpr (requires { compute(op, item); }) {
     return outcome_of([&] { return compute(op, item); });
@@ -68,10 +68,13 @@ std::optional<Failure> run_as(const Item& item) {
 [[nodiscard]] inline std::optional<Failure> run(const Item& item) {
   std::optional<Failure> (*kernel)(const Item&) = nullptr;
   schema::AllOps::for_each([&]<template <class> class Op>() {
-    if (item.op() == schema::number_of<Op>) kernel = detail::run_as<Op>;
+    for (const auto& signature : Arguments<Op>::signatures) {
+      if (item.op() == signature.number && signature.types.has(item.type())) kernel = detail::run_as<Op>;
+    }
   });
   if (kernel != nullptr) return kernel(item);
-  throw Error(ErrorCode::unsupported, "op " + std::to_string(item.op()) + " has no reference implementation");
+  throw Error(ErrorCode::unsupported,
+              "op " + std::to_string(item.op()) + " has no reference kernel in " + std::string(name_of(item.type())));
 }
 
 }  // namespace sheaf::plugin::reference
