@@ -14,6 +14,9 @@
 #include "sheaf/export.hpp"
 
 namespace sheaf {
+namespace detail {
+struct Submission;
+}
 
 /// A handle to one run of a plan, which any thread may use. Dropping it neither waits for the work nor cancels it.
 class SHEAF_API Event {

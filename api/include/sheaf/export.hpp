@@ -10,7 +10,6 @@ namespace sheaf::detail {
 struct Access;
 struct BackendState;
 struct BufferState;
-struct Submission;
 class BatchBuilder;
 class PlanState;
 class Storage;

@@ -66,6 +66,7 @@ bool is_absent(const Matrix& matrix) {
 
 /// The descriptor of the signature that the operands fit.
 const Op& with_signature_for(const Op& op, std::span<const sheaf_operand> operands) {
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): no descriptor is a temporary
   if (op.schema == nullptr || op.schema->signatures.size() == 1 || op.runs_as) return op;
   return builtin_ops[op.schema->signature_for(operands).number];
 }
