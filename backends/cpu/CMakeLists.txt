@@ -30,6 +30,7 @@ sheaf_add_backend(cpu SOURCES
   ${kernels}
   backend.cpp
   block.cpp
+  compiler.cpp
   cpu_quota.cpp
   executor.cpp
   memory.cpp

@@ -3,15 +3,17 @@
 #include <algorithm>
 #include <utility>
 
+#include "compiler.hpp"
 #include "kernels/encoders.hpp"
 #include "plan.hpp"
 
 namespace sheaf::cpu {
 
 Executor::Executor(InstructionSet instruction_set, Threads& threads)
-    : threads_(threads), encoders_(SHEAF_OP_FIRST_PRIVATE) {
+    : threads_(threads), planners_(threads.count()), encoders_(SHEAF_OP_FIRST_PRIVATE) {
   for (const Registration* op = Registration::first; op != nullptr; op = op->next) {
-    encoders_[op->listed.number] = op->encoders[static_cast<std::size_t>(instruction_set)];
+    const auto which = static_cast<std::size_t>(instruction_set);
+    encoders_[op->listed.number] = {op->encoders.at(which), op->groups.encoders.at(which)};
   }
 }
 
@@ -24,7 +26,7 @@ std::vector<sheaf_op> Executor::ops() const {
 }
 
 std::unique_ptr<plugin::Plan> Executor::compile(const plugin::Batch& batch) {
-  return std::make_unique<Plan>(batch, encoders_, threads_);
+  return std::make_unique<Plan>(compile_program(batch, encoders_, planners_), threads_);
 }
 
 }  // namespace sheaf::cpu

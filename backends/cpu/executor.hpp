@@ -21,7 +21,8 @@ class Executor final : public plugin::AggregateExecutor {
 
  private:
   Threads& threads_;
-  std::vector<Encoder> encoders_;  // by op number
+  Threads planners_;  // apart from those that run plans, so that a compilation neither waits for a run nor helps it
+  std::vector<OpEncoders> encoders_;  // by op number
 };
 
 }  // namespace sheaf::cpu

@@ -1,10 +1,9 @@
-// A batch compiled for the CPU: a stream of records, and where threads may divide it.
+// Runs a compiled batch.
 #pragma once
 
-#include <cstddef>
-#include <span>
-#include <vector>
+#include <cstdint>
 
+#include "program.hpp"
 #include "record.hpp"
 #include "sheaf/plugin/aggregate_executor.hpp"
 
@@ -12,24 +11,18 @@ namespace sheaf::cpu {
 
 class Plan final : public plugin::Plan {
  public:
-  /// `encoders` is indexed by op number.
-  Plan(const plugin::Batch& batch, std::span<const Encoder> encoders, Threads& threads);
+  Plan(Program program, Threads& threads);
 
   /// Has finished when it returns.
   void run(const plugin::Submission& submission) override;
+  [[nodiscard]] std::uint64_t held_bytes() const noexcept override;
 
  private:
-  void record_level(plugin::Range chains, std::span<const Encoder> encoders, Recorder& recorder);
+  void run_task(const Task& task, const Context& context);
 
   Threads& threads_;
-  plugin::FlatArray<std::byte> stream_;
+  Program program_;
   ThreadScratch thread_scratch_;
-  Scratch scratch_;
-  bool fits_cache_ = false;
-  // A task is a stretch of the stream that one thread runs in order. A stage is a series of tasks that run side by
-  // side.
-  std::vector<std::size_t> task_starts_{0};
-  std::vector<std::size_t> stage_starts_{0};
 };
 
 }  // namespace sheaf::cpu

@@ -5,10 +5,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <new>
+#include <optional>
 #include <span>
 
 #include "scratch.hpp"
 #include "sheaf/plugin/aggregate_executor.hpp"
+#include "sheaf/plugin/group.hpp"
 #include "sheaf/plugin/helpers/flat_array.hpp"
 #include "thread_scratch.hpp"
 #include "threads.hpp"
@@ -79,6 +81,18 @@ class Recorder {
   /// True if the current item depends on none of those in the open record.
   [[nodiscard]] bool starts_chain() const { return starts_chain_; }
 
+  /// The next item of the current one's op, if it follows closely. It is valid until the next call.
+  [[nodiscard]] std::optional<plugin::Item> next_like(const plugin::Item& item) const {
+    if (upcoming_ != nullptr) {
+      const plugin::Group& group = upcoming_->group();
+      return position_ + 1 < group.size() ? std::optional((*upcoming_)[group.member_at(position_ + 1)]) : std::nullopt;
+    }
+    for (std::uint32_t next = item.index() + 1; next < std::min(item.index() + 4, batch_.size()); ++next) {
+      if (batch_.item(next).op() == item.op() && !batch_.item(next).is_group()) return batch_.item(next);
+    }
+    return std::nullopt;
+  }
+
   /// The number of a block in Context::scratch that the current item has to itself while it runs.
   std::size_t reserve_scratch(std::size_t bytes) { return scratch_.reserve(chain_, bytes); }
 
@@ -94,6 +108,9 @@ class Recorder {
     item_ = item;
     starts_chain_ = starts_chain;
   }
+  /// Says where in a group the items are from now on. `members` is for `next_like` alone, and null for single items.
+  void follow(plugin::GroupMembers* members) { upcoming_ = members; }
+  void start_position(std::uint32_t position) { position_ = position; }
   /// Makes the present end of the stream a place where running can stop or start, and returns it.
   std::size_t close() {
     open_ = closed;
@@ -120,9 +137,19 @@ class Recorder {
   std::uint32_t chain_ = 0;
   std::uint32_t item_ = 0;
   bool starts_chain_ = true;
+  plugin::GroupMembers* upcoming_ = nullptr;
+  std::uint32_t position_ = 0;
 };
 
 /// Records one item of an op, or nothing if it has no effect.
 using Encoder = void (*)(const plugin::Item& item, Recorder& recorder);
+
+/// Records some chains of a group, as its op's Encoder would their members, but faster.
+using GroupEncoder = void (*)(plugin::GroupMembers& members, plugin::Range chains, Recorder& recorder);
+
+struct OpEncoders {
+  Encoder item = nullptr;
+  GroupEncoder group = nullptr;  ///< Most ops have none.
+};
 
 }  // namespace sheaf::cpu

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <numeric>
 #include <vector>
 
 #include "block.hpp"
@@ -31,6 +32,8 @@ class Scratch {
 
   /// Holds whatever the last item left in it.
   [[nodiscard]] std::byte* block(std::size_t number) const { return blocks_[number].data(); }
+
+  [[nodiscard]] std::size_t bytes() const { return std::accumulate(sizes_.begin(), sizes_.end(), std::size_t{0}); }
 
  private:
   std::vector<std::size_t> sizes_;

@@ -10,7 +10,9 @@ namespace sheaf::cuda {
 
 Executor::Executor(Context& context) : context_(context) {
   for (const KernelOp& op : all_ops()) {
-    listed_.push_back(op.listed);
+    // TableRaces finds the word2vec items that share a table among the single items.
+    const bool is_word2vec = op.listed.number == SHEAF_OP_SKIP_GRAM || op.listed.number == SHEAF_OP_CBOW;
+    listed_.emplace_back(op.listed).flags = is_word2vec ? 0 : SHEAF_TAKES_GROUPS;
     encoders_.resize(std::max<std::size_t>(encoders_.size(), op.listed.number + 1));
     encoders_[op.listed.number] = op.encode;
   }

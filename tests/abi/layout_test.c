@@ -20,7 +20,7 @@ struct Pin {
 
 static const struct Pin pins[] = {
     VALUE(SHEAF_ABI_MAJOR, 1),
-    VALUE(SHEAF_ABI_MINOR, 0),
+    VALUE(SHEAF_ABI_MINOR, 1),
 
     VALUE(SHEAF_OK, 0),
     VALUE(SHEAF_INVALID_ARGUMENT, 1),
@@ -81,6 +81,9 @@ static const struct Pin pins[] = {
     VALUE(SHEAF_OP_MULTIPLY, 33),
     VALUE(SHEAF_OP_NEGATE, 34),
     VALUE(SHEAF_OP_SQUARE_ROOT, 35),
+    VALUE(SHEAF_OP_HADAMARD, 36),
+    VALUE(SHEAF_OP_MATRIX_DOT, 37),
+    VALUE(SHEAF_TAKES_GROUPS, 1),
     VALUE(SHEAF_OP_HOST_FUNCTION, 1023),
     VALUE(SHEAF_OP_FIRST_PRIVATE, 1024),
 
@@ -114,7 +117,8 @@ static const struct Pin pins[] = {
     FIELD(sheaf_op, max_integers, 42),
     FIELD(sheaf_op, max_arrays, 43),
     FIELD(sheaf_op, max_reals, 44),
-    FIELD(sheaf_op, reserved, 45),
+    FIELD(sheaf_op, flags, 45),
+    FIELD(sheaf_op, reserved, 46),
 
     SIZE(sheaf_operand, 48),
     FIELD(sheaf_operand, address, 0),
@@ -147,7 +151,9 @@ static const struct Pin pins[] = {
     FIELD(sheaf_item, integer_count, 7),
     FIELD(sheaf_item, array_count, 8),
     FIELD(sheaf_item, real_count, 9),
-    FIELD(sheaf_item, reserved, 10),
+    FIELD(sheaf_item, is_group, 10),
+    FIELD(sheaf_item, reserved, 11),
+    FIELD(sheaf_item, group, 16),
     FIELD(sheaf_item, first_operand, 12),
     FIELD(sheaf_item, first_shape, 16),
     FIELD(sheaf_item, first_integer, 20),
@@ -165,7 +171,44 @@ static const struct Pin pins[] = {
     FIELD(sheaf_host_function, call, 0),
     FIELD(sheaf_host_function, context, 8),
 
-    SIZE(sheaf_batch, 136),
+    SIZE(sheaf_packed_member, 16),
+    FIELD(sheaf_packed_member, offset, 0),
+    FIELD(sheaf_packed_member, rows, 8),
+    FIELD(sheaf_packed_member, cols, 12),
+
+    SIZE(sheaf_strided_member, 40),
+    FIELD(sheaf_strided_member, offset, 0),
+    FIELD(sheaf_strided_member, rows, 8),
+    FIELD(sheaf_strided_member, cols, 16),
+    FIELD(sheaf_strided_member, row_stride, 24),
+    FIELD(sheaf_strided_member, col_stride, 32),
+
+    SIZE(sheaf_column, 40),
+    FIELD(sheaf_column, packed, 0),
+    FIELD(sheaf_column, strided, 8),
+    FIELD(sheaf_column, picks, 16),
+    FIELD(sheaf_column, origin, 24),
+    FIELD(sheaf_column, set_size, 32),
+    FIELD(sheaf_column, element_size, 36),
+    FIELD(sheaf_column, transposed, 38),
+
+    SIZE(sheaf_group, 40),
+    FIELD(sheaf_group, item, 0),
+    FIELD(sheaf_group, member_count, 4),
+    FIELD(sheaf_group, first_number, 8),
+    FIELD(sheaf_group, first_column, 12),
+    FIELD(sheaf_group, order, 16),
+    FIELD(sheaf_group, chain_starts, 24),
+    FIELD(sheaf_group, chain_count, 32),
+
+    SIZE(sheaf_span, 32),
+    FIELD(sheaf_span, begin, 0),
+    FIELD(sheaf_span, end, 8),
+    FIELD(sheaf_span, item, 16),
+    FIELD(sheaf_span, level, 20),
+    FIELD(sheaf_span, thread, 24),
+
+    SIZE(sheaf_batch, 160),
     FIELD(sheaf_batch, struct_size, 0),
     FIELD(sheaf_batch, item_count, 4),
     FIELD(sheaf_batch, operand_count, 8),
@@ -183,13 +226,18 @@ static const struct Pin pins[] = {
     FIELD(sheaf_batch, buffers, 80),
     FIELD(sheaf_batch, schedule, 88),
     FIELD(sheaf_batch, host_function, 120),
+    FIELD(sheaf_batch, groups, 136),
+    FIELD(sheaf_batch, columns, 144),
+    FIELD(sheaf_batch, group_count, 152),
+    FIELD(sheaf_batch, column_count, 156),
 
-    SIZE(sheaf_submission, 32),
+    SIZE(sheaf_submission, 40),
     FIELD(sheaf_submission, struct_size, 0),
     FIELD(sheaf_submission, reserved, 4),
     FIELD(sheaf_submission, ticket, 8),
     FIELD(sheaf_submission, context, 16),
     FIELD(sheaf_submission, item_failed, 24),
+    FIELD(sheaf_submission, trace, 32),
 
     SIZE(sheaf_key_value, 16),
     FIELD(sheaf_key_value, key, 0),
@@ -203,7 +251,7 @@ static const struct Pin pins[] = {
     FIELD(sheaf_backend_info, op_count, 24),
     FIELD(sheaf_backend_info, property_count, 28),
 
-    SIZE(sheaf_plugin, 184),
+    SIZE(sheaf_plugin, 192),
     FIELD(sheaf_plugin, struct_size, 0),
     FIELD(sheaf_plugin, abi_major, 4),
     FIELD(sheaf_plugin, abi_minor, 6),
@@ -230,6 +278,7 @@ static const struct Pin pins[] = {
     FIELD(sheaf_plugin, set_pool_limit, 160),
     FIELD(sheaf_plugin, trim, 168),
     FIELD(sheaf_plugin, free_unpooled, 176),
+    FIELD(sheaf_plugin, plan_bytes, 184),
 };
 
 int main(void) {

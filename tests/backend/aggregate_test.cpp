@@ -227,7 +227,8 @@ TEST_CASE_FIXTURE(BadAggregates, "a wrong name, and a native op with the wrong l
   refused({.name = "copy", .arguments = {square}}, invalid_argument, {"to", "no buffer"});
   refused({.name = "copy", .arguments = {square, square}, .index_arguments = {1}}, invalid_argument,
           {"index arguments"});
-  refused({.name = "dot", .arguments = {square, square, model.syn1.element(0)}}, invalid_argument, {"x", "vector"});
+  refused({.name = "dot", .arguments = {square, square, model.syn1.vector(2)}}, invalid_argument,
+          {"result", "one element"});
   refused({.name = "dot", .arguments = {model.syn0, model.syn0, model.syn1}}, invalid_argument, {"result", "100"});
 }
 

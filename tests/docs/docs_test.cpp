@@ -99,7 +99,7 @@ std::string text_of(const schema::Schema& op, const schema::TypeSignature& signa
   for (std::size_t i = 0; i < op.operands.size(); ++i) {
     if (signature.rule(i) != schema::t) text += fmt::format("; {}: {}", op.operands[i], text_of(signature.rule(i)));
   }
-  return text;
+  return signature.vectors_only ? text + "; vectors only" : text;
 }
 
 std::string text_of(std::string_view name, const schema::OperandRule& rule) {

@@ -6,6 +6,7 @@
 
 #include "sheaf/data_buffer.hpp"
 #include "sheaf/export.hpp"
+#include "sheaf/matrices.hpp"
 #include "sheaf/operands.hpp"
 #include "sheaf/shape_info.hpp"
 
@@ -34,6 +35,9 @@ class SHEAF_API Array {
 
   /// The array as an operand. Throws unless its rank is 1.
   [[nodiscard]] Vector vector() const;
+
+  /// The array as a set, without a copy: member i is `array[i, :, :]`. Throws unless its rank is 3.
+  [[nodiscard]] Matrices matrices() const;
 
   /// The same values, in a buffer that holds only them, one after another in `layout`. It is a view if they lie so
   /// already, and otherwise a copy.

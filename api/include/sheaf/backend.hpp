@@ -18,6 +18,7 @@
 #include "sheaf/executor.hpp"
 #include "sheaf/export.hpp"
 #include "sheaf/host_array.hpp"
+#include "sheaf/matrices.hpp"
 #include "sheaf/op_info.hpp"
 
 namespace sheaf {
@@ -80,6 +81,9 @@ class SHEAF_API Backend {
 
   /// A new buffer of zeros.
   [[nodiscard]] DataBuffer zeros(DataType type, std::int64_t length, std::optional<AllocationMode> mode = {}) const;
+
+  /// A set of matrices of zeros, in a new buffer that is just long enough.
+  [[nodiscard]] Matrices matrices(DataType type, const SetShape& shape, std::optional<AllocationMode> mode = {}) const;
 
   /// A new buffer that holds a copy of `values`, in their type. They may be changed or freed once this returns.
   template <HostArray Range>

@@ -1,17 +1,19 @@
 // A list of operations, to be run by an AggregateExecutor.
 #pragma once
 
-#include <array>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <span>
 
 #include "sheaf/aggregate.hpp"
+#include "sheaf/each.hpp"
 #include "sheaf/export.hpp"
 #include "sheaf/gemms.hpp"
 #include "sheaf/host_op.hpp"
 #include "sheaf/ops/all.hpp"
 #include "sheaf/ops/packed.hpp"
+#include "sheaf/scratch.hpp"
 
 namespace sheaf {
 
@@ -53,25 +55,44 @@ class SHEAF_API Batch {
     }
   }
 
+  /// One item for each member of the op's sets, as in `add(each::Gemm{.a = a, .b = b, .c = c})`. The batch shares the
+  /// sets, and does not copy them. Throws at once if they differ in size.
+  template <template <class> class Op>
+  requires schema::NativeOps::has<Op>
+  void add(const Op<schema::Each>& op) {
+    const schema::Packed<Op, schema::Each> group(op);
+    append_each(schema::number_of<Op>, group.operands, group.integers, group.reals);
+  }
+
   void add(const Aggregate& op);
 
   /// An item of a host op: `add(op, {.operands = {x, y}, .reals = {0.5}})`. Throws at once if `op` is empty.
   void add(const HostOp& op, const HostArguments& arguments);
 
-  /// Appends one item per entry. Throws at once if the arrays differ in length.
-  void add(const Gemms& ops) {
-    append_gemms({&ops.a, &ops.b, &ops.c}, {ops.a_layout, ops.b_layout, ops.c_layout},
-                 {ops.m, ops.n, ops.k, ops.a_offsets, ops.b_offsets, ops.c_offsets}, ops.alpha, ops.beta);
+  /// One such item for each member of the sets. It is a template so that plain braces mean a single item.
+  template <std::same_as<each::HostArguments> Arguments>
+  void add(const HostOp& op, const Arguments& arguments) {
+    append_each(op, arguments);
   }
 
+  /// Appends one item per entry. Throws at once if the arrays differ in length.
+  void add(const Gemms& ops);
+
+  /// Working memory of `length` elements, which takes no real memory until the batch is prepared. It serves this batch
+  /// and its copies, until `clear`.
+  [[nodiscard]] Scratch scratch(DataType type, std::int64_t length);
+  /// The same, as a set.
+  [[nodiscard]] Matrices scratch(DataType type, const SetShape& shape);
+
   [[nodiscard]] Ordering ordering() const noexcept { return ordering_; }
+  /// The number of items. An op on sets counts as its members.
   [[nodiscard]] std::size_t size() const noexcept;
   [[nodiscard]] bool empty() const noexcept { return size() == 0; }
 
-  /// Makes room for this many items in all.
+  /// Makes room for this many single items in all.
   void reserve(std::size_t items);
 
-  /// Removes the items and lets go of their storage. The room stays.
+  /// Removes the items and lets go of their storage. The room stays, unless a Plan of the batch is still held.
   void clear() noexcept;
 
  private:
@@ -81,8 +102,9 @@ class SHEAF_API Batch {
   void append(std::uint32_t op, std::span<const Matrix* const> operands, std::span<const Scalar* const> reals);
   void append(std::uint32_t op, std::span<const Matrix* const> operands, std::span<const std::int64_t> integers,
               std::span<const Scalar* const> reals);
-  void append_gemms(const std::array<const DataBuffer*, 3>& buffers, const std::array<Layout, 3>& layouts,
-                    const std::array<Integers, 6>& arrays, const Scalar& alpha, const Scalar& beta);
+  void append_each(std::uint32_t op, std::span<const each::Operand* const> operands,
+                   std::span<const std::int64_t> integers, std::span<const each::Coefficient* const> reals);
+  void append_each(const HostOp& op, const each::HostArguments& arguments);
   [[gnu::visibility("hidden")]] detail::BatchBuilder& builder();
 
   detail::BatchBuilder* state_ = nullptr;  // owned; made by the first item

@@ -24,7 +24,9 @@
 namespace sheaf {
 
 class Backend;
+class Matrices;
 struct Piece;
+struct SetShape;
 
 namespace detail {
 
@@ -116,6 +118,9 @@ class SHEAF_API DataBuffer {
 
   /// One element, as an operand or a Scalar.
   [[nodiscard]] Element element(std::int64_t index) const noexcept { return {region(), index}; }
+
+  /// Many matrices of this buffer, as in `matrices({.rows = m, .cols = n})`. Throws if one does not lie inside it.
+  [[nodiscard]] Matrices matrices(const SetShape& shape) const;
 
   // ---- Access ----
 

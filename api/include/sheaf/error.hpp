@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -38,6 +39,22 @@ struct ItemFailure {
   ErrorCode code = ErrorCode::item_failed;
   std::int64_t detail = 0;  ///< A number that the op defines, such as the row that was out of range.
   std::string message;
+  std::size_t call = 0;  ///< The call of Batch::add that gave the item, from 0.
+  /// Its place among the items of that call, if that was an op on sets or a Gemms.
+  std::optional<std::size_t> member{};
+};
+
+/// A run's failed items without their texts, as arrays of one length. Each has the meaning of that field of
+/// ItemFailure.
+struct FailureArrays {
+  std::vector<std::size_t> items;  ///< In ascending order.
+  std::vector<std::size_t> calls;
+  std::vector<std::size_t> members;  ///< 0 for a single item.
+  std::vector<ErrorCode> codes;
+  std::vector<std::int64_t> details;
+  std::uint64_t left_out = 0;  ///< Failures that the host had no memory for, and only counted.
+
+  [[nodiscard]] std::size_t size() const noexcept { return items.size(); }
 };
 
 /// Some items failed, and all the others ran.

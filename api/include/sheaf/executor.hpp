@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "sheaf/batch.hpp"
@@ -37,11 +38,33 @@ class SHEAF_API Event {
   /// Blocks until the work has finished, and returns its failed items instead of throwing them.
   [[nodiscard]] std::vector<ItemFailure> report() const;
 
+  /// The same as arrays, which cost no string for each failure.
+  [[nodiscard]] FailureArrays report_arrays() const;
+
  private:
   friend struct detail::Access;
 
   std::shared_ptr<detail::BackendState> backend_;
   std::shared_ptr<detail::Submission> state_;
+};
+
+/// What one run of a plan does.
+struct PlanStats {
+  std::size_t items = 0;
+  std::size_t levels = 0;  ///< They run one after another.
+  std::size_t chains = 0;  ///< Those of a level may run side by side.
+  /// The items that must run one after another under this schedule: the sum of each level's longest chain.
+  std::size_t span = 0;
+  double flops = 0;        ///< Floating-point operations, by each op's usual count. Host ops and word2vec count none.
+  double bytes_moved = 0;  ///< Read and written, counting each item's operands anew.
+  std::uint64_t plan_bytes = 0;     ///< The memory that the plan holds, on the host and the device, with its scratch.
+  std::uint64_t scratch_bytes = 0;  ///< The part of that which serves Batch::scratch.
+};
+
+/// For Plan::rebind: the operands that lie in `from` move to the same offsets in `to`.
+struct Rebinding {
+  DataBuffer from;
+  DataBuffer to;
 };
 
 /// A validated, scheduled and compiled batch, which any thread may run. It keeps its buffers alive, sees their current
@@ -61,6 +84,17 @@ class SHEAF_API Plan {
 
   /// Starts a run, which may finish before this returns. The plan may be submitted again, or dropped, meanwhile.
   Event submit() const;  // NOLINT(modernize-use-nodiscard): the next wait reports its failures
+
+  /// The same work on other buffers, without validating or scheduling it again. This plan stays as it is.
+  ///
+  /// Throws if a new buffer has another type or backend, is too short, or is read-only where the plan writes; and if
+  /// operands would overlap that did not before, unless they are only read.
+  [[nodiscard]] Plan rebind(const std::vector<Rebinding>& buffers) const;
+
+  /// Both take time in proportion to the items, and run nothing.
+  [[nodiscard]] PlanStats stats() const;
+  /// A short text for people: the work by op, how parallel it is, and what most limits that. Its wording may change.
+  [[nodiscard]] std::string explain() const;
 
  private:
   friend struct detail::Access;

@@ -10,6 +10,7 @@ namespace sheaf::detail {
 struct Access;
 struct BackendState;
 struct BufferState;
+struct SetState;
 class BatchBuilder;
 class PlanState;
 class Storage;

@@ -29,6 +29,8 @@ struct BackendOptions {
   std::map<std::string, std::string> extra{};  ///< More options for the plugin. The fields above win over these.
   bool separate = false;  ///< Opens a new backend even if an equal request has one open, which is otherwise shared.
   BackendNeeds needs{};   ///< It plays no part in whether two requests are equal.
+  /// SHEAF_TRACE: a file for a timeline of each `prepare` and run, which Perfetto opens.
+  std::string trace{};
 };
 
 /// A folder that is searched for backends.

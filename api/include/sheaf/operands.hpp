@@ -11,6 +11,7 @@
 namespace sheaf {
 
 class DataBuffer;
+class Scratch;
 
 /// Whether a matrix is stored row after row, or column after column.
 enum class Layout : std::uint8_t { row_major, column_major };
@@ -47,6 +48,7 @@ class Matrix {
 
  private:
   friend class DataBuffer;
+  friend class Scratch;
   friend class Scalar;
   friend class Vector;
   friend struct detail::Access;
@@ -73,6 +75,7 @@ class Vector : public Matrix {
 
  private:
   friend class DataBuffer;
+  friend class Scratch;
   friend class Element;
   friend struct detail::Access;
 
@@ -87,6 +90,8 @@ class Element : public Vector {
 
  private:
   friend class DataBuffer;
+  friend class Scratch;
+  friend struct detail::Access;
 
   Element(const detail::Region& region, std::int64_t index) noexcept : Vector(region, 1, index, 1) {}
 };

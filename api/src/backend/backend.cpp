@@ -7,6 +7,7 @@
 #include "ops/host/op_state.hpp"
 #include "plan/allocate_on.hpp"
 #include "plan/backend_state.hpp"
+#include "sets/set_state.hpp"
 #include "support/access.hpp"
 #include "support/reentry.hpp"
 
@@ -98,6 +99,12 @@ DataBuffer Backend::allocate(DataType type, std::int64_t length, std::optional<A
 
 DataBuffer Backend::zeros(DataType type, std::int64_t length, std::optional<AllocationMode> mode) const {
   return buffer_handle(state_, new_storage(state_, type, length, /*zeroed=*/true, mode));
+}
+
+Matrices Backend::matrices(DataType type, const SetShape& shape, std::optional<AllocationMode> mode) const {
+  detail::SetColumn column = detail::column_of(shape, detail::buffer_bytes_limit);
+  const DataBuffer buffer = zeros(type, column.members->end(), mode);
+  return detail::set_handle(buffer, detail::region_of(buffer), std::move(column));
 }
 
 DataBuffer Backend::upload(DataType type, const void* values, std::int64_t length,

@@ -4,56 +4,16 @@
 
 #include <algorithm>
 #include <bit>
-#include <limits>
 
 #include "device/shape_state.hpp"
+#include "sets/bounds.hpp"
 #include "sheaf/batch.hpp"
 #include "support/access.hpp"
 
 namespace sheaf::detail {
 namespace {
 
-__extension__ using Wide = __int128;  // holds the sum of two products of 64-bit numbers
-
 constexpr std::size_t max_names = 1024;
-
-/// The lowest and highest index that a matrix with elements touches.
-struct MatrixReach {
-  Wide lowest;
-  Wide highest;
-
-  explicit MatrixReach(const Matrix& matrix) {
-    const Wide down = Wide{matrix.rows() - 1} * matrix.row_stride();
-    const Wide across = Wide{matrix.cols() - 1} * matrix.col_stride();
-    lowest = matrix.offset() + std::min<Wide>(down, 0) + std::min<Wide>(across, 0);
-    highest = matrix.offset() + std::max<Wide>(down, 0) + std::max<Wide>(across, 0);
-  }
-};
-
-/// Whether the matrix, which has elements, lies in the first `length` of them.
-bool fits(const Matrix& matrix, std::int64_t length) {
-  const std::int64_t rows = matrix.rows() - 1;
-  const std::int64_t cols = matrix.cols() - 1;
-  // Numbers from 0 to 2^31 - 1, which nearly all are, need no wide arithmetic.
-  if (static_cast<std::uint64_t>(rows | cols | matrix.row_stride() | matrix.col_stride()) >> 31U == 0) {
-    return matrix.offset() >= 0 && rows * matrix.row_stride() + cols * matrix.col_stride() < length - matrix.offset();
-  }
-  const MatrixReach reach(matrix);
-  return reach.lowest >= 0 && reach.highest < length;
-}
-
-std::string out_of_bounds(const Matrix& matrix, std::int64_t length) {
-  const MatrixReach reach(matrix);
-  std::string reached = fmt::format("reaches element {} of a buffer of length {}",
-                                    reach.lowest < 0 ? reach.lowest : reach.highest, length);
-  if (matrix.rows() == 1 && matrix.cols() == 1) return reached;
-  if (matrix.cols() == 1) {
-    return fmt::format("(length {}, offset {}, stride {}) {}", matrix.rows(), matrix.offset(), matrix.row_stride(),
-                       reached);
-  }
-  return fmt::format("({} x {}, offset {}, strides {} and {}) {}", matrix.rows(), matrix.cols(), matrix.offset(),
-                     matrix.row_stride(), matrix.col_stride(), reached);
-}
 
 bool same_number(const Scalar* scalar, const sheaf_real& real) {
   return !Access::in_buffer(*scalar) && real.address == 0 &&
@@ -64,13 +24,6 @@ bool is_absent(const Matrix& matrix) {
   return Access::region(matrix).storage == nullptr && matrix.rows() == 0 && matrix.cols() == 0;
 }
 
-/// The descriptor of the signature that the operands fit.
-const Op& with_signature_for(const Op& op, std::span<const sheaf_operand> operands) {
-  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): no descriptor is a temporary
-  if (op.schema == nullptr || op.schema->signatures.size() == 1 || op.runs_as) return op;
-  return builtin_ops[op.schema->signature_for(operands).number];
-}
-
 std::uint8_t item_type(const Op& op, std::span<const sheaf_operand> operands) {
   for (std::size_t i = operands.size(); i-- > 0;) {
     if (operands[i].type != 0 && has_bit(op.typing, i)) return static_cast<std::uint8_t>(operands[i].type);
@@ -78,12 +31,21 @@ std::uint8_t item_type(const Op& op, std::span<const sheaf_operand> operands) {
   return 0;
 }
 
-/// Where `count` more entries of one of the arrays will start. The ABI numbers them in 32 bits.
-template <class T>
-std::uint32_t next_entry(const plugin::FlatArray<T>& array, std::size_t count, const char* kind) {
-  constexpr std::size_t limit = std::numeric_limits<std::uint32_t>::max();
-  if (array.size() + count > limit) fail(ErrorCode::out_of_range, "a batch holds at most {} {}", +limit, kind);
-  return static_cast<std::uint32_t>(array.size());
+std::uint32_t append_integers(Items& to, std::span<const std::int64_t> values) {
+  const std::uint32_t first = next_entry(to.integers, values.size(), "integers");
+  std::ranges::copy(values, to.integers.extend(values.size()));
+  return first;
+}
+
+sheaf_column column_for(const SetColumn& set, const sheaf_operand& whole) {
+  if (!set) return {};
+  return {.packed = set.members->packed(),
+          .strided = set.members->strided(),
+          .picks = set.picks ? set.picks->numbers.data() : nullptr,
+          .origin = set.members->begin(),
+          .set_size = set.members->size(),
+          .element_size = static_cast<std::uint16_t>(size_of(static_cast<DataType>(whole.type))),
+          .transposed = static_cast<std::uint16_t>(set.transposed ? 1 : 0)};
 }
 
 }  // namespace
@@ -92,7 +54,7 @@ std::uint32_t next_entry(const plugin::FlatArray<T>& array, std::size_t count, c
                                                              const Matrix& matrix) {
   if (fault_) return;
   const auto record = [&](ErrorCode code, std::string_view problem) {
-    fault_ = {size(), code, std::string(op.name), fmt::format("{} {}", argument, problem)};
+    fault_ = {items_->items.size(), code, std::string(op.name), fmt::format("{} {}", argument, problem)};
   };
   const Region& region = Access::region(matrix);
   if (region.storage == nullptr) {
@@ -125,35 +87,36 @@ std::uint32_t next_entry(const plugin::FlatArray<T>& array, std::size_t count, c
 }
 
 /// Returns where the item's reals start. Most items repeat the numbers of the one before, and share them.
-inline std::uint32_t BatchBuilder::append_reals(const Op& op, std::span<const Scalar* const> reals) {
-  if (reals.size() <= reals_.size()) {
-    const std::size_t last = reals_.size() - reals.size();
-    if (std::equal(reals.begin(), reals.end(), reals_.data() + last, same_number))
+inline std::uint32_t BatchBuilder::append_reals(Items& to, const Op& op, std::span<const Scalar* const> reals) {
+  if (reals.size() <= to.reals.size()) {
+    const std::size_t last = to.reals.size() - reals.size();
+    if (std::equal(reals.begin(), reals.end(), to.reals.data() + last, same_number))
       return static_cast<std::uint32_t>(last);
   }
-  const auto first = next_entry(reals_, reals.size(), "reals");
+  const auto first = next_entry(to.reals, reals.size(), "reals");
   for (std::size_t i = 0; i < reals.size(); ++i) {
     sheaf_operand element{};
     if (Access::in_buffer(*reals[i]) && !resolve(Access::element(*reals[i]), element)) {
       record_fault(op, op.reals[i], Access::element(*reals[i]));
     }
-    *reals_.extend(1) = {Access::value(*reals[i]), element.address, element.type, element.buffer};
+    *to.reals.extend(1) = {Access::value(*reals[i]), element.address, element.type, element.buffer};
   }
   return first;
 }
 
 void BatchBuilder::append(const Op& op, std::span<const Matrix* const> operands, std::span<const Scalar* const> reals) {
-  if (size() == Batch::max_size) make_room(1);
+  if (size() == Batch::max_size) check_room(1);
+  Items& to = items_.edit();
   all_or_nothing([&] {
-    const auto first_operand = next_entry(operands_, operands.size(), "operands");
-    sheaf_operand* resolved = operands_.extend(operands.size());
+    const auto first_operand = next_entry(to.operands, operands.size(), "operands");
+    sheaf_operand* resolved = to.operands.extend(operands.size());
     for (std::size_t i = 0; i < operands.size(); ++i) {
       if (resolve(*operands[i], resolved[i])) continue;
       if (!has_bit(op.optional, i) || !is_absent(*operands[i])) record_fault(op, op.operands[i], *operands[i]);
     }
-    const std::uint32_t first_real = append_reals(op, reals);
+    const std::uint32_t first_real = append_reals(to, op, reals);
 
-    sheaf_item& item = *items_.extend(1) = {};
+    sheaf_item& item = *to.items.extend(1) = {};
     const Op& chosen = with_signature_for(op, {resolved, operands.size()});
     item.op = chosen.number;
     item.type = item_type(chosen, {resolved, operands.size()});
@@ -164,44 +127,69 @@ void BatchBuilder::append(const Op& op, std::span<const Matrix* const> operands,
   });
 }
 
-std::uint32_t BatchBuilder::append_integers(std::span<const std::int64_t> values) {
-  const std::uint32_t first = next_entry(integers_, values.size(), "integers");
-  std::ranges::copy(values, integers_.extend(values.size()));
-  return first;
-}
-
-void BatchBuilder::append_extras(sheaf_item& item, const Extras& extras) {
+void BatchBuilder::append_extras(Items& to, const Extras& extras) {
+  sheaf_item& item = to.items[to.items.size() - 1];
   item.integer_count = static_cast<std::uint8_t>(extras.integers.size());
-  item.first_integer = append_integers(extras.integers);
+  item.first_integer = append_integers(to, extras.integers);
 
   item.array_count = static_cast<std::uint8_t>(extras.arrays.size());
-  item.first_array = next_entry(arrays_, extras.arrays.size(), "integer arrays");
+  item.first_array = next_entry(to.arrays, extras.arrays.size(), "integer arrays");
   for (const std::span<const std::int64_t> array : extras.arrays) {
-    const std::uint32_t first = append_integers(array);
-    *arrays_.extend(1) = {first, static_cast<std::uint32_t>(array.size())};
+    const std::uint32_t first = append_integers(to, array);
+    *to.arrays.extend(1) = {first, static_cast<std::uint32_t>(array.size())};
   }
 
   item.shape_count = static_cast<std::uint8_t>(extras.shapes.size());
-  item.first_shape = next_entry(shapes_, extras.shapes.size(), "shapes");
+  item.first_shape = next_entry(to.shapes, extras.shapes.size(), "shapes");
   for (const ShapeInfo& shape : extras.shapes) {
     const sheaf_shape placed{shape.device_address(), shape.words().data()};
     shape_entries_.push_back(Access::state(shape)->entry);
-    *shapes_.extend(1) = placed;
+    *to.shapes.extend(1) = placed;
   }
 }
 
 void BatchBuilder::append(const Op& op, std::span<const Matrix* const> operands, std::span<const Scalar* const> reals,
                           const Extras& extras) {
+  Items& to = items_.edit();
   all_or_nothing([&] {
     append(op, operands, reals);
-    append_extras(items_[size() - 1], extras);
+    append_extras(to, extras);
   });
+}
+
+void BatchBuilder::append_group(const Op& op, std::span<const Matrix* const> operands, std::span<const SetColumn> sets,
+                                std::span<const std::int64_t> integers, std::span<const Scalar* const> reals,
+                                std::size_t count) {
+  Op widened = op;
+  widened.schema = nullptr;  // its signature has been chosen
+  widened.optional |= ~std::uint64_t{0} << op.operands.size();
+  const auto first_number = static_cast<std::uint32_t>(Numbering::first_member_number + size());
+  append(widened, operands, reals, {.integers = integers});
+
+  Items& to = items_.edit();
+  const auto index = static_cast<std::uint32_t>(to.items.size() - 1);
+  sheaf_item& item = to.items[index];
+  item.is_group = 1;
+  item.group = static_cast<std::uint32_t>(to.groups.size());
+  to.groups.push_back({.item = index,
+                       .member_count = static_cast<std::uint32_t>(count),
+                       .first_number = first_number,
+                       .first_column = next_entry(to.columns, sets.size(), "sets"),
+                       .order = nullptr,
+                       .chain_starts = nullptr,
+                       .chain_count = 0,
+                       .reserved = 0});
+  to.further_members += count - 1;
+  for (std::size_t i = 0; i < sets.size(); ++i) {
+    to.sets.push_back(sets[i]);
+    to.columns.push_back(column_for(sets[i], to.operands[item.first_operand + i]));
+  }
 }
 
 void BatchBuilder::append_refused(std::string_view op, const Error& fault) {
   make_room(1);
-  if (!fault_) fault_ = {size(), fault.code(), std::string(op), fault.what()};
-  *items_.extend(1) = {};
+  if (!fault_) fault_ = {items_->items.size(), fault.code(), std::string(op), fault.what()};
+  *items_.edit().items.extend(1) = {};
 }
 
 std::uint32_t BatchBuilder::number_for(std::string_view name, const std::shared_ptr<const HostOpState>& host) {
@@ -214,43 +202,44 @@ std::uint32_t BatchBuilder::number_for(std::string_view name, const std::shared_
   return static_cast<std::uint32_t>(SHEAF_OP_FIRST_PRIVATE + place);
 }
 
-void BatchBuilder::make_room(std::size_t items) {
-  if (items > Batch::max_size - size()) {
-    fail(ErrorCode::out_of_range, "a batch holds at most {} items; it has {}, and {} more were asked for",
-         Batch::max_size, size(), items);
-  }
-  items_.make_room(items);
-  operands_.make_room(3 * items);
+void BatchBuilder::check_room(std::size_t items) const {
+  if (items <= Batch::max_size - size()) return;
+  fail(ErrorCode::out_of_range, "a batch holds at most {} items; it has {}, and {} more were asked for",
+       Batch::max_size, size(), items);
 }
 
+void BatchBuilder::make_room(std::size_t items) {
+  check_room(items);
+  items_.edit().items.make_room(items);
+  items_.edit().operands.make_room(3 * items);
+}
+
+// NOLINTNEXTLINE(bugprone-exception-escape)
+void BatchBuilder::clear() noexcept {
+  roll_back({});
+  items_.edit().numbering.clear();
+  named_ops_.clear();
+  scratch_ = {};
+}
+
+/// It cannot throw, since the items have been edited since they were last shared.
+// NOLINTNEXTLINE(bugprone-exception-escape)
 void BatchBuilder::roll_back(const Mark& mark) noexcept {
-  items_.truncate(mark.items);
-  operands_.truncate(mark.operands);
-  reals_.truncate(mark.reals);
-  integers_.truncate(mark.integers);
-  arrays_.truncate(mark.arrays);
-  shapes_.truncate(mark.shapes);
+  Items& to = items_.edit();
+  for (; !to.groups.empty() && to.groups.back().item >= mark.items; to.groups.pop_back()) {
+    to.further_members -= to.groups.back().member_count - 1;
+    to.columns.resize(to.groups.back().first_column);
+    to.sets.resize(to.groups.back().first_column);
+  }
+  to.items.truncate(mark.items);
+  to.operands.truncate(mark.operands);
+  to.reals.truncate(mark.reals);
+  to.integers.truncate(mark.integers);
+  to.arrays.truncate(mark.arrays);
+  to.shapes.truncate(mark.shapes);
   shape_entries_.resize(mark.shapes);
   storages_.truncate(mark.storages);
-  if (fault_ && fault_->item >= mark.items) fault_.reset();
-}
-
-sheaf_batch BatchBuilder::arrays() const {
-  sheaf_batch batch{};
-  batch.struct_size = sizeof batch;
-  batch.item_count = static_cast<std::uint32_t>(items_.size());
-  batch.operand_count = static_cast<std::uint32_t>(operands_.size());
-  batch.shape_count = static_cast<std::uint32_t>(shapes_.size());
-  batch.integer_count = static_cast<std::uint32_t>(integers_.size());
-  batch.array_count = static_cast<std::uint32_t>(arrays_.size());
-  batch.real_count = static_cast<std::uint32_t>(reals_.size());
-  batch.items = items_.data();
-  batch.operands = operands_.data();
-  batch.shapes = shapes_.data();
-  batch.integers = integers_.data();
-  batch.arrays = arrays_.data();
-  batch.reals = reals_.data();
-  return batch;
+  if (fault_ && fault_->index >= mark.items) fault_.reset();
 }
 
 }  // namespace sheaf::detail

@@ -1,4 +1,4 @@
-// What a Batch holds: the ABI's flat arrays, as items are appended to them.
+// What a Batch holds: its items as they are appended, and all that they keep alive.
 #pragma once
 
 #include <cstddef>
@@ -9,14 +9,16 @@
 #include <string>
 #include <vector>
 
+#include "batch/items.hpp"
+#include "batch/scratch_space.hpp"
 #include "batch/storage_set.hpp"
 #include "device/cache_index.hpp"
 #include "ops/op.hpp"
 #include "sheaf/error.hpp"
 #include "sheaf/operands.hpp"
 #include "sheaf/plugin/abi.h"
-#include "sheaf/plugin/helpers/flat_array.hpp"
 #include "sheaf/shape_info.hpp"
+#include "support/copy_on_write.hpp"
 
 namespace sheaf::detail {
 
@@ -26,7 +28,7 @@ class BatchBuilder {
  public:
   /// An item that could not be recorded. Validation refuses the batch when it reaches it.
   struct Fault {
-    std::size_t item;
+    std::size_t index;
     ErrorCode code;
     std::string op;
     std::string problem;
@@ -50,6 +52,24 @@ class BatchBuilder {
   void append(const Op& op, std::span<const Matrix* const> operands, std::span<const Scalar* const> reals,
               const Extras& extras);
 
+  /// Appends the item of a group of `count`. It has an operand and a set, which may be none, for each operand and real
+  /// of the op. Where there is a set, the operand covers it.
+  void append_group(const Op& op, std::span<const Matrix* const> operands, std::span<const SetColumn> sets,
+                    std::span<const std::int64_t> integers, std::span<const Scalar* const> reals, std::size_t count);
+
+  /// Runs `appends`, which appends `count` items or one group of them, as one call of the program's. It takes back what
+  /// was appended if it throws.
+  template <class Appends>
+  void as_one_call(std::size_t count, Appends appends) {
+    check_room(count);
+    Items& items = items_.edit();
+    const std::size_t first = items.items.size();
+    all_or_nothing([&] {
+      appends();
+      items.numbering.add(first, items.items.size() - first, count);
+    });
+  }
+
   /// Appends an item that is only its fault.
   void append_refused(std::string_view op, const Error& fault);
 
@@ -59,25 +79,29 @@ class BatchBuilder {
 
   /// Makes room for this many more items.
   void make_room(std::size_t items);
-  void clear() noexcept {
-    roll_back({});
-    named_ops_.clear();
-  }
+  /// The items must not be shared.
+  void clear() noexcept;
 
-  [[nodiscard]] std::size_t size() const { return items_.size(); }
+  [[nodiscard]] std::size_t size() const { return items_->size(); }
+  [[nodiscard]] const CopyOnWrite<Items>& items() const { return items_; }
+  [[nodiscard]] ScratchSpace& scratch() { return scratch_; }
+  [[nodiscard]] const ScratchSpace& scratch() const { return scratch_; }
   [[nodiscard]] const std::optional<Fault>& first_fault() const { return fault_; }
   [[nodiscard]] const StorageSet& storages() const { return storages_; }
   /// One for each of the arrays' shapes.
   [[nodiscard]] const std::vector<std::shared_ptr<CacheEntry>>& shape_entries() const { return shape_entries_; }
 
-  /// Borrows the arrays. The buffers and the schedule are left for the caller to fill.
-  [[nodiscard]] sheaf_batch arrays() const;
+ private:
+  struct Mark {
+    std::size_t items, operands, reals, integers, arrays, shapes, storages;
+  };
 
   /// Runs `appends`, and takes back what it appended if it throws.
   template <class Appends>
   void all_or_nothing(Appends appends) {
-    const Mark before{items_.size(),  operands_.size(), reals_.size(),          integers_.size(),
-                      arrays_.size(), shapes_.size(),   storages_.list().size()};
+    const Items& now = *items_;
+    const Mark before{now.items.size(),  now.operands.size(), now.reals.size(),       now.integers.size(),
+                      now.arrays.size(), now.shapes.size(),   storages_.list().size()};
     try {
       appends();
     } catch (...) {
@@ -86,24 +110,15 @@ class BatchBuilder {
     }
   }
 
- private:
-  struct Mark {
-    std::size_t items, operands, reals, integers, arrays, shapes, storages;
-  };
-
+  void check_room(std::size_t items) const;
   void roll_back(const Mark& mark) noexcept;
   bool resolve(const Matrix& matrix, sheaf_operand& operand);
-  std::uint32_t append_reals(const Op& op, std::span<const Scalar* const> reals);
-  std::uint32_t append_integers(std::span<const std::int64_t> values);
-  void append_extras(sheaf_item& item, const Extras& extras);
+  std::uint32_t append_reals(Items& to, const Op& op, std::span<const Scalar* const> reals);
+  void append_extras(Items& to, const Extras& extras);
   void record_fault(const Op& op, std::string_view argument, const Matrix& matrix);
 
-  plugin::FlatArray<sheaf_item> items_;
-  plugin::FlatArray<sheaf_operand> operands_;
-  plugin::FlatArray<sheaf_real> reals_;
-  plugin::FlatArray<std::int64_t> integers_;
-  plugin::FlatArray<sheaf_array> arrays_;
-  plugin::FlatArray<sheaf_shape> shapes_;
+  CopyOnWrite<Items> items_;  // plans share them
+  ScratchSpace scratch_;
   std::vector<std::shared_ptr<CacheEntry>> shape_entries_;
   std::vector<NamedOp> named_ops_;
   StorageSet storages_;

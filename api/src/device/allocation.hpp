@@ -29,6 +29,8 @@ class Allocation {
   static Allocation place_shape(const std::shared_ptr<Device>& device, std::span<const std::int64_t> words);
   /// The bytes of `whole` from `offset` on. It holds `whole` for as long as it lives.
   static Allocation slice(const std::shared_ptr<Allocation>& whole, std::uint64_t offset);
+  /// Addresses that stand for memory which a plan has yet to give them. It has no device.
+  static Allocation stand_in(std::uint64_t address) { return {nullptr, {nullptr, address}}; }
 
   Allocation(Allocation&& other) noexcept;
   Allocation& operator=(Allocation&&) = delete;
@@ -37,6 +39,7 @@ class Allocation {
   [[nodiscard]] Device& device() const { return *device_; }
   /// The plugin's buffer that holds the bytes. Slices of one allocation share it.
   [[nodiscard]] const sheaf_memory& memory() const { return memory_; }
+  [[nodiscard]] bool is_stand_in() const { return device_ == nullptr; }
   [[nodiscard]] bool adopted() const { return adopted_; }
   /// Of the first byte.
   [[nodiscard]] std::uint64_t address() const { return memory_.address + start_; }

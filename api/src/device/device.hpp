@@ -68,6 +68,9 @@ class Device {
   [[nodiscard]] sheaf_plan* compile(const sheaf_batch& batch);
   void run(sheaf_plan* plan, const sheaf_submission& submission);
   void release(sheaf_plan* plan) noexcept { table_.release_plan(backend_.get(), plan); }
+  [[nodiscard]] std::uint64_t bytes_of(sheaf_plan* plan) const noexcept {
+    return table_.plan_bytes != nullptr ? table_.plan_bytes(backend_.get(), plan) : 0;
+  }
   void wait(std::uint64_t ticket);
   /// A ticket up to which all runs are known to have finished.
   [[nodiscard]] std::uint64_t finished() noexcept;

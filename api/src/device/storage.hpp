@@ -43,6 +43,8 @@ class Storage : public std::enable_shared_from_this<Storage> {
  public:
   Storage(Allocation allocation, DataType type, std::int64_t length);
 
+  /// True if it stands for a batch's scratch. It then has only a type and addresses.
+  [[nodiscard]] bool is_scratch() const { return allocation_.is_stand_in(); }
   [[nodiscard]] Device& device() const { return allocation_.device(); }
   [[nodiscard]] const sheaf_memory& memory() const { return allocation_.memory(); }
   [[nodiscard]] DataType type() const { return type_; }

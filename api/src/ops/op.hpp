@@ -13,8 +13,26 @@
 #include "sheaf/ops/schema.hpp"
 #include "sheaf/plugin/batch.hpp"
 #include "support/fail.hpp"
+#include "support/numbering.hpp"
 
 namespace sheaf::detail {
+
+/// What is wrong with one item. It becomes a plain Error, with the item's place, before a program sees it.
+struct Refusal : Error {
+  Refusal(ErrorCode error_code, std::size_t item_number, std::string_view op_name, const std::string& problem)
+      : Error(error_code, problem), number(item_number), op(op_name) {}
+
+  std::size_t number;
+  std::string op;
+};
+
+/// Returns what `check` does, and gives a Refusal's item its place.
+template <class Check>
+auto naming_items(const Numbering& numbering, Check check) try {
+  return check();
+} catch (const Refusal& refusal) {
+  fail(refusal.code(), "{}: {}", numbering.place_of(refusal.number).describe(refusal.op), refusal.what());
+}
 
 /// Two dimensions of an item's operands that must be equal, if both operands are present.
 struct SizeRule {
@@ -65,7 +83,7 @@ struct Op {
   template <class... Args>
   [[noreturn, gnu::cold]] void refuse(std::size_t item, ErrorCode code, fmt::format_string<const Args&...> format,
                                       const Args&... args) const {
-    fail(code, "item {} ({}): {}", item, name, fmt::format(format, args...));
+    throw Refusal(code, item, name, fmt::format(format, args...));
   }
 };
 

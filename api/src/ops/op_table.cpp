@@ -68,17 +68,17 @@ OpTable::OpTable(std::span<const sheaf_op> listed) {
   for (const sheaf_op& op : listed) {
     if (find(op.number) != nullptr) fail(ErrorCode::internal, "the plugin lists op {} twice", op.number);
     if (const Op* builtin = find_builtin_op(op.number)) {
-      if (!builtin->runs_as) add(*builtin, {op.types}, describe(*builtin));
+      if (!builtin->runs_as) add({*builtin, {op.types}, describe(*builtin), (op.flags & SHEAF_TAKES_GROUPS) != 0});
       if (op.number == SHEAF_OP_COPY) copy_takes_options_ = op.max_integers != 0;
     } else if (op.number == SHEAF_OP_HOST_FUNCTION) {
       host_function_types_ = {op.types};
     } else if (op.number >= SHEAF_OP_FIRST_PRIVATE) {
       check_own(op);
-      add(plugin_op(op.name, op.number, op.writes), {op.types}, describe(op));
+      add({plugin_op(op.name, op.number, op.writes), {op.types}, describe(op)});
     }
   }
   for (const Op& op : builtin_ops) {
-    if (const Entry* native = op.runs_as ? find(*op.runs_as) : nullptr) add(op, native->types, describe(op));
+    if (const Entry* native = op.runs_as ? find(*op.runs_as) : nullptr) add({op, native->types, describe(op)});
   }
 }
 
@@ -96,9 +96,9 @@ void OpTable::check_own(const sheaf_op& op) const {
   if (!problem.empty()) fail(ErrorCode::internal, "the plugin's op '{}' is refused: {}", name, problem);
 }
 
-void OpTable::add(const Op& op, TypeSet types, OpInfo info) {
-  const Entry& entry = entries_.emplace_back(Entry{op, types, std::move(info)});
-  if (op.number < builtin_.size()) builtin_[op.number] = &entry;
+void OpTable::add(Entry entry) {
+  const Entry& added = entries_.emplace_back(std::move(entry));
+  if (added.op.number < builtin_.size()) builtin_[added.op.number] = &added;
 }
 
 const OpTable::Entry* OpTable::find(std::uint32_t number) const {

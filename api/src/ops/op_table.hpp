@@ -28,6 +28,7 @@ class OpTable {
     Op op;
     TypeSet types;
     OpInfo info;
+    bool takes_groups = false;
   };
 
   /// Leaves out the numbers that this version of Sheaf has no op for, and adds the ops that run as a listed one.
@@ -52,7 +53,7 @@ class OpTable {
  private:
   /// Throws if a plugin may not list this op of its own.
   void check_own(const sheaf_op& op) const;
-  void add(const Op& op, TypeSet types, OpInfo info);
+  void add(Entry entry);
 
   std::vector<Entry> entries_;
   std::array<const Entry*, builtin_ops.size()> builtin_{};  // by number

@@ -3,36 +3,52 @@
 #include <utility>
 
 #include "plan/allocate_on.hpp"
-#include "schedule/schedule.hpp"
+#include "plan/rebind.hpp"
 #include "support/fail.hpp"
 #include "support/reentry.hpp"
 
 namespace sheaf::detail {
 
-PlanState::PlanState(std::shared_ptr<Device> device, const BatchBuilder& batch, Ordering ordering)
-    : device_(std::move(device)),
-      storages_(batch.storages().list()),
-      shapes_(batch.shape_entries()),
-      size_(batch.size()) {
-  Validated valid = validate(batch, *device_);
-  outputs_ = std::move(valid.outputs);
-  host_calls_ = std::move(valid.host_calls);
+PlanState::PlanState(std::shared_ptr<Device> device, const BatchBuilder& batch, Ordering ordering, PlanUse use)
+    : device_(std::move(device)), shapes_(batch.shape_entries()), size_(batch.size()) {
+  work_ = std::make_shared<const Work>(batch, ordering, device_, placement_);
+  compile();
+  if (use == PlanUse::kept || host_calls_) return;
+  work_.reset();
+  placement_.operands = {};
+  placement_.reals = {};
+}
 
+PlanState::PlanState(const PlanState& original, const std::vector<Rebinding>& buffers)
+    : device_(original.device_),
+      placement_(rebound(*original.work_, original.placement_, buffers, *device_)),
+      work_(original.work_),
+      shapes_(original.shapes_),
+      size_(original.size_) {
+  compile();
+}
+
+void PlanState::compile() {
+  numbering_ = work_->items->numbering;
+  check_outputs();
   std::vector<sheaf_memory> buffers;
-  buffers.reserve(storages_.size());
-  for (const auto& storage : storages_) buffers.push_back(storage->memory());
-  sheaf_batch arrays = batch.arrays();
-  if (valid.renumbered.size() != 0) arrays.items = valid.renumbered.data();
-  if (host_calls_) arrays.host_function = host_calls_->for_plugin();
-  arrays.buffers = buffers.data();
-  arrays.buffer_count = static_cast<std::uint32_t>(buffers.size());
-  if (valid.can_fail) written_ = std::make_shared<WrittenBytes>(arrays, std::span(valid.masks.data(), size_));
+  buffers.reserve(placement_.storages.size());
+  for (const auto& storage : placement_.storages) buffers.push_back(storage->memory());
 
-  const Schedule schedule = ordering == Ordering::unordered
-                                ? schedule_unordered(arrays.item_count)
-                                : schedule_sequential(arrays, {valid.masks.data(), size_}, device_->one_at_a_time());
-  arrays.schedule = schedule.view();
+  sheaf_batch arrays = work_->view(placement_);
+  if (!work_->valid.host_ops.ops.empty()) {
+    host_calls_ = std::make_unique<HostCalls>(work_->valid.host_ops, arrays, numbering_);
+    arrays.host_function = host_calls_->for_plugin();
+  }
+  if (work_->valid.can_fail) written_ = std::make_shared<WrittenBytes>(arrays, work_->writes());
+  arrays.buffers = buffers.data();
   compiled_ = device_->compile(arrays);
+}
+
+void PlanState::check_outputs() const {
+  naming_items(numbering_, [&] {
+    for (const Output& output : placement_.outputs) output.check_writable();
+  });
 }
 
 void PlanState::check_buffers() const {
@@ -43,14 +59,14 @@ void PlanState::check_buffers() const {
 void PlanState::check_writable() const {
   const std::uint64_t made = Storage::constants_made();
   if (made == constants_seen_) return;
-  for (const Output& output : outputs_) output.check_writable();
+  check_outputs();
   constants_seen_ = made;
 }
 
 void PlanState::check_not_mapped() const {
   const std::uint64_t opened = Storage::mappings_opened();
   if (opened == mappings_seen_) return;
-  for (const auto& storage : storages_) {
+  for (const auto& storage : placement_.storages) {
     if (!storage->mapped()) continue;
     fail(ErrorCode::invalid_argument,
          "the batch uses a buffer that is mapped ({} elements of {}, tracking id {}); end every mapping of it and of "
@@ -60,13 +76,18 @@ void PlanState::check_not_mapped() const {
   mappings_seen_ = opened;
 }
 
-std::shared_ptr<PlanState> plan_on(BackendState& backend, const BatchBuilder& batch, Ordering ordering) {
+std::shared_ptr<PlanState> plan_on(BackendState& backend, const BatchBuilder& batch, Ordering ordering, PlanUse use) {
   return with_room_made(backend, /*bytes=*/0,
-                        [&] { return make_shared_outliving_runs<PlanState>(backend.device, batch, ordering); });
+                        [&] { return make_shared_outliving_runs<PlanState>(backend.device, batch, ordering, use); });
+}
+
+std::shared_ptr<PlanState> plan_on(BackendState& backend, const PlanState& original,
+                                   const std::vector<Rebinding>& buffers) {
+  return with_room_made(backend, /*bytes=*/0, [&] { return make_shared_outliving_runs<PlanState>(original, buffers); });
 }
 
 void run_own_items(BackendState& backend, const BatchBuilder& batch) {
-  std::shared_ptr<PlanState> plan = plan_on(backend, batch, Ordering::unordered);
+  std::shared_ptr<PlanState> plan = plan_on(backend, batch, Ordering::unordered, PlanUse::one_run);
   plan->allow_mapped_buffers();
   std::vector<ItemFailure> failures = backend.queue.run_and_report(std::move(plan));
   if (!failures.empty()) throw ItemError(std::move(failures));

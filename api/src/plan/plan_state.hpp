@@ -9,27 +9,39 @@
 
 #include "batch/batch_builder.hpp"
 #include "device/device.hpp"
-#include "plan/validate.hpp"
+#include "plan/work.hpp"
 #include "plan/written_bytes.hpp"
-#include "sheaf/batch.hpp"
+#include "sheaf/executor.hpp"
 
 namespace sheaf::detail {
+
+/// Whether the program gets the plan, and so may rebind it or ask about it. If not, the plan drops its items once the
+/// plugin has compiled them, and the batch can reuse their memory.
+enum class PlanUse : std::uint8_t { one_run, kept };
 
 /// Does not change once made.
 class PlanState {
  public:
-  PlanState(std::shared_ptr<Device> device, const BatchBuilder& batch, Ordering ordering);
+  PlanState(std::shared_ptr<Device> device, const BatchBuilder& batch, Ordering ordering, PlanUse use);
+  /// The same work on other buffers. The original is a kept one.
+  PlanState(const PlanState& original, const std::vector<Rebinding>& buffers);
   PlanState(const PlanState&) = delete;
   PlanState& operator=(const PlanState&) = delete;
   ~PlanState() { device_->release(compiled_); }
 
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] sheaf_plan* compiled() const { return compiled_; }
-  [[nodiscard]] std::span<const Output> outputs() const { return outputs_; }
+  [[nodiscard]] const Device& device() const { return *device_; }
+  [[nodiscard]] const Numbering& numbering() const { return numbering_; }
+  [[nodiscard]] std::span<const Output> outputs() const { return placement_.outputs; }
   /// Null if no op of the plan has failures. Only the queue uses it, under its mutex.
   [[nodiscard]] const std::shared_ptr<WrittenBytes>& written() const { return written_; }
   /// Null if no item is of a program's own op.
   [[nodiscard]] HostCalls* host_calls() const { return host_calls_.get(); }
+
+  /// Only a kept plan has these two.
+  [[nodiscard]] const Work& work() const { return *work_; }
+  [[nodiscard]] const Placement& placement() const { return placement_; }
 
   /// Refuses a run if the state of a buffer has come to forbid it. It looks at each buffer only if one in the process
   /// has become constant, or is newly mapped, since the last time. The queue makes one call at a time.
@@ -39,13 +51,16 @@ class PlanState {
   void allow_mapped_buffers() { allow_mapped_ = true; }
 
  private:
+  void compile();
+  void check_outputs() const;
   void check_writable() const;
   void check_not_mapped() const;
 
   std::shared_ptr<Device> device_;
-  std::vector<std::shared_ptr<Storage>> storages_;
+  Placement placement_;
+  std::shared_ptr<const Work> work_;
   std::vector<std::shared_ptr<CacheEntry>> shapes_;
-  std::vector<Output> outputs_;
+  Numbering numbering_;
   std::shared_ptr<WrittenBytes> written_;
   std::unique_ptr<HostCalls> host_calls_;
   std::size_t size_;
@@ -58,7 +73,9 @@ class PlanState {
 };
 
 /// A plan's records may need the backend's memory, so if there is none, this makes room and tries again.
-std::shared_ptr<PlanState> plan_on(BackendState& backend, const BatchBuilder& batch, Ordering ordering);
+std::shared_ptr<PlanState> plan_on(BackendState& backend, const BatchBuilder& batch, Ordering ordering, PlanUse use);
+std::shared_ptr<PlanState> plan_on(BackendState& backend, const PlanState& original,
+                                   const std::vector<Rebinding>& buffers);
 
 /// Runs independent items for a method of DataBuffer or Array, which keep clear of mirrors, and waits for them. The
 /// failures of earlier batches stay unseen, for the user's next wait to throw.

@@ -57,6 +57,7 @@ std::shared_ptr<Submission> RunQueue::start(std::shared_ptr<const PlanState> pla
     List node = take_spare();
     submission = node.front();
     submission->host_calls = plan->host_calls();
+    submission->numbering = &plan->numbering();
     device_.run(plan->compiled(), submission->for_plugin);
 
     const std::scoped_lock lock(mutex_);
@@ -85,7 +86,8 @@ RunQueue::List RunQueue::take_spare() {
                            .reserved = 0,
                            .ticket = ++issued_,
                            .context = &submission,
-                           .item_failed = item_failed};
+                           .item_failed = item_failed,
+                           .trace = nullptr};
   submission.outcome.thread = Submitter::current();
   List node;
   node.splice(node.end(), spare_, spare_.begin());
@@ -102,8 +104,9 @@ void RunQueue::item_failed(void* context, std::uint32_t item, std::uint32_t op, 
     std::string words = message != nullptr ? message : explain(op, {error_code_of(code), detail});
     const std::scoped_lock lock(submission.queue->mutex_);
     if (!failures.listed) failures.listed = std::make_shared<std::vector<ItemFailure>>();
-    failures.listed->push_back(
-        {ticket_of(submission), item, std::move(name), error_code_of(code), detail, std::move(words)});
+    const ItemPlace place = submission.numbering->place_of(item);
+    failures.listed->push_back({ticket_of(submission), place.item, std::move(name), error_code_of(code), detail,
+                                std::move(words), place.call, place.member});
   } catch (const std::bad_alloc&) {
     const std::scoped_lock lock(submission.queue->mutex_);
     ++failures.left_out;

@@ -17,6 +17,7 @@
 namespace sheaf::detail {
 
 class HostCalls;
+class Numbering;
 class RunQueue;
 
 /// One run. Its queue's mutex guards it.
@@ -25,6 +26,7 @@ struct Submission {
   sheaf_submission for_plugin{};
   std::shared_ptr<const PlanState> plan;  ///< Null once the run has finished.
   const HostCalls* host_calls = nullptr;  ///< The plan's, from before the run starts.
+  const Numbering* numbering = nullptr;   ///< Likewise.
   RunOutcome outcome;
   bool awaited = false;            ///< The call that submitted it takes its failures.
   std::vector<MarkedCopy> copies;  ///< Those that came after it, and before the next run, while it was pending.

@@ -10,6 +10,8 @@
 #include <utility>
 
 #include "ops/schema_check.hpp"
+#include "plan/groups/keys.hpp"
+#include "plan/groups/sizes.hpp"
 #include "support/overlap.hpp"
 
 namespace sheaf::detail {
@@ -26,23 +28,25 @@ sheaf_operand element_of(const sheaf_real& real) { return {real.address, 1, 1, 0
 
 class Validator {
  public:
-  Validator(const BatchBuilder& batch, const Device& device)
+  Validator(const BatchBuilder& batch, const Items& items, const Device& device)
       : batch_(batch),
-        arrays_(batch.arrays()),
+        items_(items),
+        arrays_(items.view()),
         device_(device),
         output_numbers_(batch.storages().list().size()),
         found_(batch.named_ops().size()) {
     for (const auto& storage : batch.storages().list()) {
-      any_unusable_ |= &storage->device() != &device || storage->compression() != nullptr;
+      any_unusable_ |= storage->is_scratch() ? !batch.scratch().owns(*storage)
+                                             : &storage->device() != &device || storage->compression() != nullptr;
     }
   }
 
-  Validated run() && {
-    const auto& fault = batch_.first_fault();
-    const std::size_t resolved = fault ? fault->item : batch_.size();
-    std::uint64_t* masks = result_.masks.extend(resolved);
-    for (std::uint32_t index = 0; index < resolved; ++index) masks[index] = check(Item(arrays_, index));
-    if (fault) fail(fault->code, "item {} ({}): {}", fault->item, fault->op, fault->problem);
+  Validated run(std::size_t count) && {
+    std::uint64_t* masks = result_.masks.extend(count);
+    for (std::uint32_t index = 0; index < count; ++index) {
+      const Item item(arrays_, index);
+      masks[index] = item.is_group() ? check_group(item) : check(item);
+    }
     return std::move(result_);
   }
 
@@ -63,8 +67,26 @@ class Validator {
     const std::uint64_t writes = writes_vary_ ? writes_of(item) : op_->writes;
     for (std::uint64_t rest = writes; rest != 0; rest &= rest - 1) check_output(item, std::countr_zero(rest));
     if (host_ != nullptr) {
-      host_->check_arguments(item);
-      result_.host_calls->add(*host_, item);
+      host_->check_arguments(item, items_.numbering);
+      result_.host_ops.by_item[item.index()] = host_;
+    }
+    return writes;
+  }
+
+  /// The first member answers for the types, the buffers and the integers, and its sets for the overlaps. That leaves
+  /// the sizes, which are compared column by column.
+  [[gnu::noinline]] std::uint64_t check_group(const Item& item) {
+    plugin::GroupMembers members({arrays_, item.index()});
+    const std::uint64_t writes = check(members[0]);
+    const std::uint32_t first_bad = first_with_wrong_sizes(*op_, members.group(), GroupView(items_, item.index()).sets);
+    for (std::uint32_t member = 1; op_->extras.check != nullptr && member < first_bad; ++member) {
+      op_->extras.check(*op_, members[member]);
+    }
+    if (first_bad < members.group().size()) check(members[first_bad]);
+    for (std::uint64_t rest = writes; rest != 0; rest &= rest - 1) {
+      const sheaf_operand& whole = item.operands()[std::countr_zero(rest)];
+      Interval& written = result_.outputs[output_numbers_[whole.buffer] - 1].bytes;
+      written = hull_of(written, bounds_of(whole));
     }
     return writes;
   }
@@ -115,12 +137,17 @@ class Validator {
                       "`.needs = {{.host_ops = true}}`",
                       device_.name(), host->name);
     }
-    if (!result_.host_calls) result_.host_calls = std::make_unique<HostCalls>(arrays_.item_count);
-    result_.host_calls->retain(std::move(host));
+    result_.host_ops.by_item.resize(arrays_.item_count);
+    result_.host_ops.ops.push_back(std::move(host));
   }
 
   [[noreturn]] void refuse_unsupported(const Item& item) const {
     const Op& op = *find_builtin_op(item.op());
+    if (device_.ops().find(op.name) != nullptr) {
+      op.refuse(item.index(), ErrorCode::unsupported,
+                "backend {} runs {}, but not on such operands as these, which need op number {}; use a newer plugin",
+                device_.name(), op.name, op.number);
+    }
     op.refuse(item.index(), ErrorCode::unsupported,
               "backend {0} does not run {1}, in {2} or in any other type; load a backend with the option "
               "`.needs = {{.ops = {{\"{1}\"}}}}`",
@@ -132,8 +159,8 @@ class Validator {
     std::vector<std::string_view> known;
     for (const OpTable::Entry& entry : device_.ops().entries()) known.push_back(entry.op.name);
     fail(name.find('.') != std::string::npos ? ErrorCode::unsupported : ErrorCode::invalid_argument,
-         "item {}: backend {} has no op named '{}'; its ops are {}{}", item.index(), device_.name(), name,
-         fmt::to_string(fmt::join(known, ", ")), mention_host_ops());
+         "item {}: backend {} has no op named '{}'; its ops are {}{}", items_.numbering.place_of(item.index()).item,
+         device_.name(), name, fmt::to_string(fmt::join(known, ", ")), mention_host_ops());
   }
 
   void renumber(const Item& item) {
@@ -172,6 +199,12 @@ class Validator {
 
   void check_usable(const Item& item) const {
     const auto check_one = [&](std::uint32_t buffer, std::string_view name) {
+      if (storage(buffer).is_scratch()) {
+        if (batch_.scratch().owns(storage(buffer))) return;
+        op_->refuse(item.index(), ErrorCode::invalid_argument,
+                    "{} is scratch of another batch, or from before this one was cleared; take it from this batch",
+                    name);
+      }
       if (storage(buffer).compression() != nullptr) {
         op_->refuse(item.index(), ErrorCode::invalid_argument, "{} is a compressed buffer; decompress it first", name);
       }
@@ -262,6 +295,7 @@ class Validator {
   [[nodiscard]] const Storage& storage(std::uint32_t buffer) const { return *batch_.storages().list()[buffer]; }
 
   const BatchBuilder& batch_;
+  const Items& items_;
   const sheaf_batch arrays_;
   const Device& device_;
   std::vector<std::uint32_t> output_numbers_;  // by buffer, from 1; 0 if it is not written
@@ -285,6 +319,8 @@ void Output::check_writable() const {
   op->refuse(item, ErrorCode::invalid_argument, "the output {} is in a read-only buffer", op->operands[operand]);
 }
 
-Validated validate(const BatchBuilder& batch, const Device& device) { return Validator(batch, device).run(); }
+Validated validate(const BatchBuilder& batch, const Items& items, std::size_t count, const Device& device) {
+  return Validator(batch, items, device).run(count);
+}
 
 }  // namespace sheaf::detail

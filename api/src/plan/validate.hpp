@@ -32,11 +32,12 @@ struct Validated {
   std::vector<Output> outputs;             ///< Each written storage, once.
   /// The items with the op numbers that the backend knows. Empty if those of the batch are right already.
   plugin::FlatArray<sheaf_item> renumbered;
-  std::unique_ptr<HostCalls> host_calls;  ///< Null if no item is of a program's own op.
-  bool can_fail = false;                  ///< An item is of an op that has failures.
+  HostOpItems host_ops;
+  bool can_fail = false;  ///< An item is of an op that has failures.
 };
 
-/// Throws an Error about the first bad item.
-Validated validate(const BatchBuilder& batch, const Device& device);
+/// Checks the first `count` of `items`, which are the batch's own, or those with some groups expanded. Throws a Refusal
+/// of the first bad one. Each group must be one that can stay as columns.
+Validated validate(const BatchBuilder& batch, const Items& items, std::size_t count, const Device& device);
 
 }  // namespace sheaf::detail

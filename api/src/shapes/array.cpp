@@ -1,11 +1,14 @@
 #include "sheaf/array.hpp"
 
 #include <string_view>
+#include <tuple>
 #include <utility>
+#include <vector>
 
 #include "buffer/buffer_state.hpp"
 #include "device/shape_state.hpp"
 #include "plan/backend_state.hpp"
+#include "sets/members.hpp"
 #include "shapes/shape_words.hpp"
 #include "support/access.hpp"
 
@@ -44,6 +47,26 @@ Array::Array(DataBuffer buffer, ShapeInfo shape, std::int64_t offset)
 Matrix Array::matrix() const {
   const detail::WordReader shape = operand_shape(shape_, 2, "matrix");
   return buffer_.matrix(shape.extents()[0], shape.extents()[1], offset_, shape.strides()[0], shape.strides()[1]);
+}
+
+Matrices Array::matrices() const {
+  const detail::WordReader shape = operand_shape(shape_, 3, "set of matrices");
+  const auto [count, rows, cols] = std::tuple(shape.extents()[0], shape.extents()[1], shape.extents()[2]);
+  const auto [step, row_stride, col_stride] = std::tuple(shape.strides()[0], shape.strides()[1], shape.strides()[2]);
+  if (count > detail::max_members) return buffer_.matrices({.rows = rows, .cols = cols, .count = count});  // refused
+  std::vector<std::int64_t> offsets(count, offset_);
+  for (std::int64_t i = 1; i < count && rows != 0 && cols != 0; ++i) offsets[i] = offsets[i - 1] + step;
+
+  SetShape set{.rows = rows, .cols = cols, .offsets = offsets};
+  const auto is_packed = [](std::int64_t size, std::int64_t stride, std::int64_t packed) {
+    return size <= 1 || stride == packed;
+  };
+  if (is_packed(rows, row_stride, cols) && is_packed(cols, col_stride, 1)) return buffer_.matrices(set);
+  set.layout = Layout::column_major;
+  if (is_packed(rows, row_stride, 1) && is_packed(cols, col_stride, rows)) return buffer_.matrices(set);
+  set.row_strides = row_stride;
+  set.col_strides = col_stride;
+  return buffer_.matrices(set);
 }
 
 Vector Array::vector() const {

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "sheaf/operands.hpp"
+#include "sheaf/plugin/abi.h"
 #include "support/fail.hpp"
 
 namespace sheaf::detail {
@@ -39,6 +40,12 @@ struct Access {
                        std::int64_t col_stride) {
     return {region, rows, cols, 0, row_stride, col_stride};
   }
+
+  static Matrix matrix(const Region& region, const sheaf_strided_member& at) {
+    return {region, at.rows, at.cols, at.offset, at.row_stride, at.col_stride};
+  }
+
+  static Element element(const Region& region, std::int64_t index) { return {region, index}; }
 
   static const Region& region(const Matrix& matrix) { return matrix.region_; }
   static bool in_buffer(const Scalar& scalar) { return scalar.in_buffer_; }

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "support/failure_list.hpp"
+#include "support/numbering.hpp"
 
 namespace sheaf {
 namespace {
@@ -18,7 +19,8 @@ std::string summary(std::span<const ItemFailure> failures) {
   const std::size_t shown = std::min<std::size_t>(listed.size(), 5);
   std::string text = count == 0 ? "items failed" : fmt::format("{} item{} failed", count, count == 1 ? "" : "s");
   for (const ItemFailure& failure : listed.first(shown)) {
-    text += fmt::format("; item {} ({}): {}", failure.item, failure.op, failure.message);
+    text += fmt::format("; {}: {}", detail::ItemPlace{failure.item, failure.call, failure.member}.describe(failure.op),
+                        failure.message);
   }
   if (shown < listed.size()) text += fmt::format("; and {} more", listed.size() - shown);
   if (stand_in != nullptr) text += "; " + stand_in->message;

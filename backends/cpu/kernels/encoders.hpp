@@ -21,11 +21,23 @@ using Encoders = std::array<Encoder, 3>;
 #define SHEAF_ENCODERS(name) \
   { HWY_CHOOSE_FALLBACK(name), HWY_CHOOSE_AVX2(name), HWY_CHOOSE_AVX3(name) }
 
+/// How an op takes groups.
+struct Groups {
+  /// False for an op whose encoder calls `reserve_scratch`, since threads share the encoding of a group.
+  bool taken = true;
+  std::array<GroupEncoder, 3> encoders{};
+};
+
 /// Define one at namespace scope for each op. They form a list, which needs no memory and no destructor.
 class Registration {
  public:
-  Registration(std::uint32_t op, TypeSet types, const Encoders& its_encoders) noexcept
-      : listed(plugin::supported_op(op, types)), encoders(its_encoders), next(std::exchange(first, this)) {}
+  Registration(std::uint32_t op, TypeSet types, const Encoders& its_encoders, const Groups& its_groups = {}) noexcept
+      : listed(plugin::supported_op(op, types)),
+        encoders(its_encoders),
+        groups(its_groups),
+        next(std::exchange(first, this)) {
+    if (groups.taken) listed.flags = SHEAF_TAKES_GROUPS;
+  }
   Registration(const Registration&) = delete;
   Registration& operator=(const Registration&) = delete;
 
@@ -33,6 +45,7 @@ class Registration {
 
   sheaf_op listed;
   Encoders encoders;
+  Groups groups;
   const Registration* next;
 };
 

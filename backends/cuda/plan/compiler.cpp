@@ -3,12 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <deque>
 #include <optional>
 #include <string>
 #include <utility>
 
 #include "plan/rounds.hpp"
 #include "sheaf/plugin/error.hpp"
+#include "sheaf/plugin/group.hpp"
 
 namespace sheaf::cuda {
 namespace {
@@ -19,19 +21,42 @@ namespace {
                       fmt::format("item {} is {}, which a card cannot run", item.index(), what));
 }
 
+void record_item(const plugin::Item& item, std::span<const Encoder> encoders, Recorder& recorder) {
+  recorder.start_item();
+  if (item.op() >= encoders.size() || encoders[item.op()] == nullptr) refuse_op(item);
+  encoders[item.op()](item, recorder);
+}
+
+/// The chains with one number, of all these groups, become one chain.
+void record_groups(const plugin::Batch& batch, plugin::Range positions, std::span<const Encoder> encoders,
+                   Recorder& recorder) {
+  std::deque<plugin::GroupMembers> groups;
+  for (std::uint32_t position = positions.begin; position < positions.end; ++position) {
+    groups.emplace_back(plugin::Group(batch.arrays(), batch.item_at(position).index()));
+  }
+  for (std::uint32_t chain = 0; chain < groups.front().group().chain_count(); ++chain) {
+    recorder.start_chain();
+    for (plugin::GroupMembers& members : groups) {
+      const plugin::Range own = members.group().positions_of(chain);
+      for (std::uint32_t at = own.begin; at < own.end; ++at)
+        record_item(members[members.group().member_at(at)], encoders, recorder);
+    }
+  }
+}
+
 void record_level(const plugin::Batch& batch, std::uint32_t level, std::span<const Encoder> encoders,
                   Recorder& recorder) {
   recorder.start_level();
   const plugin::Range chains = batch.chains_of(level);
   for (std::uint32_t chain = chains.begin; chain < chains.end; ++chain) {
-    recorder.start_chain();
     const plugin::Range positions = batch.positions_of(chain);
-    for (std::uint32_t position = positions.begin; position < positions.end; ++position) {
-      const plugin::Item item = batch.item_at(position);
-      recorder.start_item();
-      if (item.op() >= encoders.size() || encoders[item.op()] == nullptr) refuse_op(item);
-      encoders[item.op()](item, recorder);
+    if (batch.item_at(positions.begin).is_group()) {
+      record_groups(batch, positions, encoders, recorder);
+      continue;
     }
+    recorder.start_chain();
+    for (std::uint32_t at = positions.begin; at < positions.end; ++at)
+      record_item(batch.item_at(at), encoders, recorder);
   }
 }
 

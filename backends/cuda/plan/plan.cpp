@@ -37,7 +37,8 @@ void Plan::upload(Recording& recording, const LaunchTables& tables) {
   const std::size_t assignments = append_table(image, tables.assignments);
   const std::size_t scratch = divide_up(image.size(), record_unit) * record_unit;
 
-  memory_ = context_.allocate(scratch + recording.scratch_bytes);
+  device_bytes_ = scratch + recording.scratch_bytes;
+  memory_ = context_.allocate(device_bytes_);
   std::byte* start = memory_.data();
   context_.staging.upload(start, {image.data(), image.size()});
   arguments_.records = start;

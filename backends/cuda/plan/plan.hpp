@@ -18,6 +18,9 @@ class Plan final : public plugin::Plan, private Epilogue {
   Plan(Context& context, Program program, std::shared_ptr<FailureRing> ring);
 
   void run(const plugin::Submission& submission) override;
+  [[nodiscard]] std::uint64_t held_bytes() const noexcept override {
+    return device_bytes_ + launches_.size() * sizeof(PlannedLaunch) + fallible_items_.size() * sizeof(FallibleItem);
+  }
 
  private:
   void upload(Recording& recording, const LaunchTables& tables);
@@ -26,6 +29,7 @@ class Plan final : public plugin::Plan, private Epilogue {
 
   Context& context_;
   Memory memory_;
+  std::uint64_t device_bytes_ = 0;
   Launch arguments_{};  // what all launches share
   std::vector<PlannedLaunch> launches_;
   plugin::FlatArray<FallibleItem> fallible_items_;

@@ -72,4 +72,9 @@ using EmbeddingOps = OpList<EmbeddingBag, ScatterAdd>;
 using EmbeddingBag = schema::EmbeddingBag<schema::Single>;
 using ScatterAdd = schema::ScatterAdd<schema::Single>;
 
+namespace each {
+using EmbeddingBag = schema::EmbeddingBag<schema::Each>;
+using ScatterAdd = schema::ScatterAdd<schema::Each>;
+}  // namespace each
+
 }  // namespace sheaf

@@ -100,9 +100,13 @@ struct PlainIntegers {
 struct Single : PlainIntegers {
   template <class Kind, OperandRule Rule>
   using Operand = Kind;
+  using AnyOperand = Matrix;
   using Real = Scalar;
   using OptionalReal = std::optional<Scalar>;
 };
+
+/// The form of many items at once, whose operands are sets. sheaf/each.hpp defines it.
+struct Each;
 
 /// A list of ops.
 template <template <class> class... Ops>

@@ -28,4 +28,8 @@ using GemmOps = OpList<Gemm>;
 
 using Gemm = schema::Gemm<schema::Single>;
 
+namespace each {
+using Gemm = schema::Gemm<schema::Each>;
+}  // namespace each
+
 }  // namespace sheaf

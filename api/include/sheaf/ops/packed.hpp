@@ -11,24 +11,27 @@
 
 namespace sheaf::schema {
 
-/// The arguments of one item, by kind. It borrows the op's operands, arrays and scalars.
-template <template <class> class Op>
+/// An op's arguments, by kind. It borrows the op's operands, arrays and scalars.
+template <template <class> class Op, class Form = Single>
 class Packed {
  public:
-  explicit Packed(const Op<Single>& op) noexcept {
+  using Operand = typename Form::AnyOperand;
+  using Real = typename Form::Real;
+
+  explicit Packed(const Op<Form>& op) noexcept {
     op.with_fields([this](const auto&... fields) { (this->add(fields), ...); });
   }
 
-  std::array<const Matrix*, schema_of<Op>.operands.size()> operands{};
+  std::array<const Operand*, schema_of<Op>.operands.size()> operands{};
   std::array<std::int64_t, schema_of<Op>.integers.size()> integers{};
   std::array<IntegerArray, schema_of<Op>.arrays.size()> arrays{};
-  std::array<const Scalar*, schema_of<Op>.reals.size()> reals{};
+  std::array<const Real*, schema_of<Op>.reals.size()> reals{};
 
  private:
-  void add(const Matrix& operand) noexcept { operands[operand_count_++] = &operand; }
+  void add(const Operand& operand) noexcept { operands[operand_count_++] = &operand; }
   void add(IntegerArray array) noexcept { arrays[array_count_++] = array; }
-  void add(const Scalar& real) noexcept { reals[real_count_++] = &real; }
-  void add(const std::optional<Scalar>& real) noexcept { add(real ? *real : *reals[real_count_ - 1]); }
+  void add(const Real& real) noexcept { reals[real_count_++] = &real; }
+  void add(const std::optional<Real>& real) noexcept { add(real ? *real : *reals[real_count_ - 1]); }
 
   template <class Integer>
   requires std::is_integral_v<Integer> || std::is_enum_v<Integer>

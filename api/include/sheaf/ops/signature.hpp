@@ -56,6 +56,7 @@ struct TypeSignature {
   std::uint32_t number = 0;
   TypeSet types{};                   ///< The types that Sheaf defines for T. A backend may list fewer, or others.
   BoundedList<TypeRule> operands{};  ///< One for each operand, or none if all are T.
+  bool vectors_only = false;         ///< Each operand must be one column.
 
   [[nodiscard]] constexpr TypeRule rule(std::size_t operand) const noexcept {
     return operands.empty() ? t : operands[operand];
@@ -73,6 +74,7 @@ struct TypeSignature {
   [[nodiscard]] constexpr bool fits(std::span<const sheaf_operand> given) const noexcept {
     const DataType type = item_type(given);
     for (std::size_t i = 0; i < given.size(); ++i) {
+      if (given[i].type != 0 && vectors_only && given[i].cols != 1) return false;
       if (given[i].type != 0 && !rule(i).allowed(type, all_types).has(static_cast<DataType>(given[i].type)))
         return false;
     }

@@ -102,4 +102,12 @@ using TriangularSolve = schema::TriangularSolve<schema::Single>;
 using Lu = schema::Lu<schema::Single>;
 using LuSolve = schema::LuSolve<schema::Single>;
 
+namespace each {
+using Cholesky = schema::Cholesky<schema::Each>;
+using CholeskySolve = schema::CholeskySolve<schema::Each>;
+using TriangularSolve = schema::TriangularSolve<schema::Each>;
+using Lu = schema::Lu<schema::Each>;
+using LuSolve = schema::LuSolve<schema::Each>;
+}  // namespace each
+
 }  // namespace sheaf

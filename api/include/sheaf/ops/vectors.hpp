@@ -9,15 +9,16 @@
 namespace sheaf {
 namespace schema {
 
-/// `result` = the sum of `x[i] * y[i]`; 0 for empty vectors.
+/// `result` = the sum of `x(i, j) * y(i, j)`, for two vectors or two matrices; 0 if they are empty.
 template <class Form>
 struct Dot {
-  In<Form, Vector, 'n'> x;
-  In<Form, Vector, 'n'> y;
+  In<Form, Matrix, 'm', 'n'> x;
+  In<Form, Matrix, 'm', 'n'> y;
   Out<Form, Element> result;
 
   static constexpr std::string_view name = "dot";
-  static constexpr TypeSignature signatures[]{{SHEAF_OP_DOT, f32_f64}};
+  static constexpr TypeSignature signatures[]{{.number = SHEAF_OP_DOT, .types = f32_f64, .vectors_only = true},
+                                              {SHEAF_OP_MATRIX_DOT, f32_f64}};
   SHEAF_ARGUMENTS(x, y, result)
 };
 
@@ -163,5 +164,19 @@ using Divide = schema::Divide<schema::Single>;
 using Multiply = schema::Multiply<schema::Single>;
 using Negate = schema::Negate<schema::Single>;
 using SquareRoot = schema::SquareRoot<schema::Single>;
+
+namespace each {
+using Dot = schema::Dot<schema::Each>;
+using Axpy = schema::Axpy<schema::Each>;
+using Scale = schema::Scale<schema::Each>;
+using Fill = schema::Fill<schema::Each>;
+using Hadamard = schema::Hadamard<schema::Each>;
+using Copy = schema::Copy<schema::Each>;
+using Norm2 = schema::Norm2<schema::Each>;
+using Divide = schema::Divide<schema::Each>;
+using Multiply = schema::Multiply<schema::Each>;
+using Negate = schema::Negate<schema::Each>;
+using SquareRoot = schema::SquareRoot<schema::Each>;
+}  // namespace each
 
 }  // namespace sheaf

@@ -96,4 +96,9 @@ using Word2vecOps = OpList<SkipGram, Cbow>;
 using SkipGram = schema::SkipGram<schema::Single>;
 using Cbow = schema::Cbow<schema::Single>;
 
+namespace each {
+using SkipGram = schema::SkipGram<schema::Each>;
+using Cbow = schema::Cbow<schema::Each>;
+}  // namespace each
+
 }  // namespace sheaf

@@ -107,6 +107,8 @@ inline sheaf_code run(sheaf_backend* /*backend*/, sheaf_plan* plan, const sheaf_
 
 inline void release_plan(sheaf_backend* /*backend*/, sheaf_plan* plan) { delete &object(plan); }
 
+inline std::uint64_t plan_bytes(sheaf_backend* /*backend*/, sheaf_plan* plan) { return object(plan).held_bytes(); }
+
 inline sheaf_code wait(sheaf_backend* backend, std::uint64_t ticket, sheaf_error* error) {
   return guarded(error, [&] {
     if (Queue* queue = object(backend).executor().queue()) queue->wait(ticket);
@@ -182,7 +184,8 @@ constexpr sheaf_plugin table() {
           .pool_limit = pool_limit,
           .set_pool_limit = set_pool_limit,
           .trim = trim,
-          .free_unpooled = free_unpooled};
+          .free_unpooled = free_unpooled,
+          .plan_bytes = plan_bytes};
 }
 
 }  // namespace sheaf::plugin::detail

@@ -1,6 +1,7 @@
 // A plugin's side of running batches. Validation, the schedule and events are the host's.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <initializer_list>
 #include <memory>
@@ -53,6 +54,13 @@ class Submission {
     fail(item, op, failure.code, failure.detail, nullptr);
   }
 
+  /// True if the program writes a trace, to which `trace` adds.
+  [[nodiscard]] bool is_traced() const noexcept {
+    return submission_->struct_size > offsetof(sheaf_submission, trace) && submission_->trace != nullptr;
+  }
+  /// Call it only if `is_traced`.
+  void trace(const sheaf_span& span) const noexcept { submission_->trace(submission_->context, &span); }
+
  private:
   const sheaf_submission* submission_;
 };
@@ -62,6 +70,9 @@ class Plan : public Interface {
  public:
   /// Starts a run after all earlier work, and should not allocate. The host makes one such call at a time.
   virtual void run(const Submission& submission) = 0;
+
+  /// The memory that it holds, on the host and the device, for a program's statistics. Any thread may call it.
+  [[nodiscard]] virtual std::uint64_t held_bytes() const noexcept { return 0; }
 };
 
 /// Work that goes on after the call that started it. Called from any thread.

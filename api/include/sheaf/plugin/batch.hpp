@@ -20,9 +20,14 @@ struct Failure {
 /// One operation. Like the Batch, it is valid only during `compile`.
 class Item {
  public:
-  Item(const sheaf_batch& batch, std::uint32_t index) noexcept : batch_(&batch), item_(batch.items + index) {}
+  Item(const sheaf_batch& batch, std::uint32_t index) noexcept : Item(batch, batch.items[index], index) {}
+  /// An item that is not among the batch's own, such as a member of a group.
+  Item(const sheaf_batch& batch, const sheaf_item& item, std::uint32_t index) noexcept
+      : batch_(&batch), item_(&item), index_(index) {}
 
-  [[nodiscard]] std::uint32_t index() const noexcept { return static_cast<std::uint32_t>(item_ - batch_->items); }
+  [[nodiscard]] std::uint32_t index() const noexcept { return index_; }
+  /// True if it stands for a Group. Only an op that is listed with SHEAF_TAKES_GROUPS comes as one.
+  [[nodiscard]] bool is_group() const noexcept { return item_->is_group != 0; }
   [[nodiscard]] std::uint32_t op() const noexcept { return item_->op; }
   [[nodiscard]] DataType type() const noexcept { return static_cast<DataType>(item_->type); }
 
@@ -51,6 +56,7 @@ class Item {
  private:
   const sheaf_batch* batch_;
   const sheaf_item* item_;
+  std::uint32_t index_;
 };
 
 /// The numbers from `begin` up to, but not including, `end`.

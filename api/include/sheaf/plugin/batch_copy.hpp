@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <vector>
 
 #include "sheaf/plugin/abi.h"
@@ -11,9 +12,11 @@
 namespace sheaf::plugin {
 
 /// Owns a copy of every array of a batch, its schedule and its shapes' words included. It stays where it was made.
+/// It cannot hold groups, so a plugin that uses it lists no op with SHEAF_TAKES_GROUPS.
 class BatchCopy {
  public:
-  explicit BatchCopy(const Batch& original) : arrays_(original.arrays()) {
+  explicit BatchCopy(const Batch& original) {
+    std::memcpy(&arrays_, &original.arrays(), offsetof(sheaf_batch, groups));
     arrays_.struct_size = sizeof arrays_;
     keep(arrays_.items, arrays_.item_count, items_);
     keep(arrays_.operands, arrays_.operand_count, operands_);
@@ -59,7 +62,7 @@ class BatchCopy {
     array = copy.data();
   }
 
-  sheaf_batch arrays_;
+  sheaf_batch arrays_{};
   std::vector<sheaf_item> items_;
   std::vector<sheaf_operand> operands_;
   std::vector<sheaf_shape> shapes_;

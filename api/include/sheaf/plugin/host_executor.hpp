@@ -59,7 +59,13 @@ class HostExecutor final : public AggregateExecutor {
   }
 
   /// Makes the host refuse the op's items, in all types. SHEAF_OP_HOST_FUNCTION stands for host ops.
-  void remove_op(std::uint32_t op) { ops_.erase(op); }
+  void remove_op(std::uint32_t op) {
+    ops_.erase(op);
+    schema::AllOps::for_each([&]<template <class> class Op>() {
+      if (op != schema::number_of<Op>) return;
+      for (const auto& signature : Arguments<Op>::signatures) ops_.erase(signature.number);
+    });
+  }
 
   [[nodiscard]] std::vector<sheaf_op> ops() const override {
     std::vector<sheaf_op> listed;

@@ -13,7 +13,7 @@ namespace sheaf::detail {
 /// Borrows an item's arguments. It has as many integers and reals as its op, but may have fewer operands.
 struct HostItemState {
   const HostOpState* op;
-  std::uint32_t index;
+  std::size_t index;  ///< In the program's count.
   std::span<const sheaf_operand> operands;
   const std::int64_t* integers;
   const sheaf_real* reals;

@@ -30,7 +30,7 @@ void HostOpState::check_counts(const plugin::Item& item) const {
   }
 }
 
-void HostOpState::check_arguments(const plugin::Item& item) const {
+void HostOpState::check_arguments(const plugin::Item& item, const Numbering& numbering) const {
   for (std::size_t i = 0; i < item.operands().size(); ++i) {
     const sheaf_operand& operand = item.operands()[i];
     const auto type = static_cast<DataType>(operand.type);
@@ -44,7 +44,8 @@ void HostOpState::check_arguments(const plugin::Item& item) const {
     }
   }
   if (!check) return;
-  const HostItemState state{this, item.index(), item.operands(), item.integers().data(), item.reals().data()};
+  const HostItemState state{this, numbering.place_of(item.index()).item, item.operands(), item.integers().data(),
+                            item.reals().data()};
   try {
     check(HostOutline(state));
   } catch (...) {

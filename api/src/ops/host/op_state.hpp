@@ -32,7 +32,7 @@ struct HostOpState {
   /// Refuses an item that has the wrong number of arguments.
   void check_counts(const plugin::Item& item) const;
   /// Refuses an item for an operand's type or size, or because the program's own check does.
-  void check_arguments(const plugin::Item& item) const;
+  void check_arguments(const plugin::Item& item, const Numbering& numbering) const;
 };
 
 /// What HostOp handles point to. The name is taken while this lives.

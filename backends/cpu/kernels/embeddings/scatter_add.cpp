@@ -304,6 +304,7 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace sheaf::cpu {
-const Registration scatter_add_op(SHEAF_OP_SCATTER_ADD, f16_bf16_f32, SHEAF_ENCODERS(encode_scatter_add));
+const Registration scatter_add_op(SHEAF_OP_SCATTER_ADD, f16_bf16_f32, SHEAF_ENCODERS(encode_scatter_add),
+                                  {.taken = false});
 }  // namespace sheaf::cpu
 #endif

@@ -1,5 +1,6 @@
 // Records for gemm. Small gemms with packed rows go straight to the tiles, in groups; any other has a record of its
 // own.
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <new>
@@ -152,6 +153,134 @@ void encode(const plugin::Item& item, Recorder& recorder) {
   record.beta = beta;
 }
 
+/// Records a group whose operands are all packed sets and whose coefficients are numbers, as `encode` would. It leaves
+/// to that the members which are thin or large, since those may take other methods.
+///
+/// Packed members need no strides, and the terms of a sum share all but k. So most take a few instructions.
+template <class T>
+class PackedGemms {
+ public:
+  HWY_INLINE PackedGemms(plugin::GroupMembers& members, Recorder& recorder)
+      : members_(members), group_(members.group()), recorder_(recorder) {
+    const auto op = arguments<schema::Gemm>(group_.item());
+    const auto columns = plugin::columns_of<schema::Gemm>(group_);
+    // A column-major result is computed as its transpose, as in `oriented`.
+    const bool turned = columns.c.transposed != 0;
+    a_ = turned ? Set(columns.b, op.b) : Set(columns.a, op.a);
+    b_ = turned ? Set(columns.a, op.a) : Set(columns.b, op.b);
+    c_ = Set(columns.c, op.c);
+    a_by_columns_ = ((turned ? columns.b : columns.a).transposed != 0) != turned;
+    const bool b_by_columns = ((turned ? columns.a : columns.b).transposed != 0) != turned;
+    alpha_ = static_cast<T>(op.alpha.value);
+    beta_ = static_cast<T>(op.beta.value);
+    const bool known_now = (op.alpha.address | op.beta.address | columns.alpha.set_size | columns.beta.set_size) == 0;
+    fits_ = known_now && alpha_ != 0 && !b_by_columns && a_.members != nullptr && b_.members != nullptr &&
+            c_.members != nullptr;
+  }
+
+  HWY_INLINE void record(plugin::Range positions) {
+    for (std::uint32_t position = positions.begin; position < positions.end;) {
+      const std::uint32_t member = group_.member_at(position);
+      recorder_.start_item(group_.number_of(member), position == positions.begin);
+      ++position;
+      if (!fits_ || !record_small(member)) {
+        encode_slowly(member);
+      } else if (position < positions.end && alpha_ == 1 && beta_ == 1) {
+        position = record_terms(position, positions.end);
+      }
+    }
+  }
+
+ private:
+  struct Set {
+    Set() = default;
+    Set(const sheaf_column& column, const sheaf_operand& whole)
+        : members(column.packed),
+          picks(column.picks),
+          start(whole.address - static_cast<std::uint64_t>(column.origin) * sizeof(T)) {}
+
+    HWY_INLINE const sheaf_packed_member& operator[](std::uint32_t member) const {
+      return members[picks != nullptr ? picks[member] : member];
+    }
+    HWY_INLINE T* data(const sheaf_packed_member& member) const {
+      return plugin::host_pointer<T>(start + static_cast<std::uint64_t>(member.offset) * sizeof(T));
+    }
+
+    const sheaf_packed_member* members = nullptr;
+    const std::uint32_t* picks = nullptr;
+    std::uint64_t start = 0;  // the address of offset 0
+  };
+
+  static HWY_INLINE bool is_between(std::int64_t size, std::int64_t most) { return size > 1 && size <= most; }
+
+  HWY_NOINLINE void encode_slowly(std::uint32_t member) { encode<T>(members_[member], recorder_); }
+
+  HWY_INLINE bool record_small(std::uint32_t member) {
+    const sheaf_packed_member& b = b_[member];
+    const sheaf_packed_member& c = c_[member];
+    const std::int64_t m = c.rows;
+    const std::int64_t n = c.cols;
+    const std::int64_t k = b.rows;
+    if (!is_between(m, max_small_side) || !is_between(n, max_small_side) || !is_between(k, panel_depth)) return false;
+    recorder_.add_cost(gemm_cost<T>(m, n, k));
+    recorder_.add_bytes(gemm_bytes<T>(m, n, k));
+    const HostMatrix<const T> a{a_.data(a_[member]), m, k, a_by_columns_ ? 1 : k, a_by_columns_ ? m : 1};
+    add_to_group<T>({a, {b_.data(b), k, n, n, 1}, {c_.data(c), m, n, n, 1}, alpha_, beta_}, recorder_);
+    return true;
+  }
+
+  /// Adds the members from `position` on to the last output's sum, while they fit its record. Returns the first that
+  /// does not.
+  HWY_INLINE std::uint32_t record_terms(std::uint32_t position, std::uint32_t end) {
+    auto& record = *recorder_.open_record<GroupRecord<T>>(run_group<T>);
+    const std::int64_t m = record.group.m;
+    const std::int64_t n = record.group.n;
+    const auto step_bytes = static_cast<std::int64_t>(sizeof(T)) * (m + n);
+    const std::int64_t room = max_group_bytes - record.operand_bytes;
+    const Set a = a_;
+    const Set b = b_;
+    const bool a_by_columns = a_by_columns_;
+    std::array<GemmTerm<T>, 64> terms;
+    std::size_t count = 0;
+    std::int64_t depth = 0;
+    for (; position < end && count < terms.size(); ++position) {
+      const std::uint32_t member = group_.member_at(position);
+      const sheaf_packed_member& right = b[member];
+      const std::int64_t k = right.rows;
+      if (!is_between(k, panel_depth) || (depth + k) * step_bytes > room) break;
+      depth += k;
+      terms[count++] = {nullptr, a.data(a[member]), b.data(right), static_cast<std::uint64_t>(k), a_by_columns ? 1 : k};
+    }
+    if (count == 0) return position;
+    record.operand_bytes += static_cast<std::int32_t>(depth * step_bytes);
+    record.group.regular = false;
+    recorder_.add_cost(gemm_cost<T>(m, n, depth) + cost::of_item * static_cast<double>(count - 1));
+    recorder_.add_bytes(gemm_bytes<T>(m, n, depth) + static_cast<double>(sizeof(T) * m * n * (count - 1)));
+    auto* to = static_cast<GemmTerm<T>*>(recorder_.extend(count * sizeof(GemmTerm<T>)));
+    for (std::size_t i = 0; i < count; ++i) new (to + i) GemmTerm<T>(terms[i]);
+    return position;
+  }
+
+  plugin::GroupMembers& members_;
+  const plugin::Group& group_;
+  Recorder& recorder_;
+  Set a_, b_, c_;  // as they are once the result is row-major
+  T alpha_, beta_;
+  bool a_by_columns_;
+  bool fits_;
+};
+
+template <class T>
+void encode_chains(plugin::GroupMembers& members, plugin::Range chains, Recorder& recorder) {
+  PackedGemms<T> gemms(members, recorder);
+  for (std::uint32_t chain = chains.begin; chain < chains.end; ++chain)
+    gemms.record(members.group().positions_of(chain));
+}
+
+void encode_gemms(plugin::GroupMembers& members, plugin::Range chains, Recorder& recorder) {
+  visit_type<f32_f64>(members.group().item().type(), [&]<class T>(T) { encode_chains<T>(members, chains, recorder); });
+}
+
 void encode_gemm(const plugin::Item& item, Recorder& recorder) {
   visit_type<f32_f64>(item.type(), [&]<class T>(T) { encode<T>(item, recorder); });
 }
@@ -171,6 +300,7 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace sheaf::cpu {
-const Registration gemm_op(SHEAF_OP_GEMM, f32_f64, SHEAF_ENCODERS(encode_gemm));
+const Registration gemm_op(SHEAF_OP_GEMM, f32_f64, SHEAF_ENCODERS(encode_gemm),
+                           {.encoders = SHEAF_ENCODERS(encode_gemms)});
 }  // namespace sheaf::cpu
 #endif

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 
 #include "sheaf/plugin/arguments.hpp"
 
@@ -14,19 +15,14 @@ class ReadAhead {
   /// Reads nothing.
   ReadAhead() = default;
 
-  /// For the next item of the same op, if it follows closely and its matrix is packed and small. A solve or two may
-  /// stand between them.
-  ReadAhead(const plugin::Batch& batch, const plugin::Item& item) {
-    for (std::uint32_t next = item.index() + 1; next < std::min(item.index() + 4, batch.size()); ++next) {
-      if (batch.item(next).op() != item.op()) continue;
-      const sheaf_operand a = matrix_of(batch.item(next));
-      const bool packed =
-          (a.col_stride == 1 && a.row_stride == a.cols) || (a.row_stride == 1 && a.col_stride == a.rows);
-      const std::uint64_t bytes = packed ? a.rows * a.cols * size_of(static_cast<DataType>(a.type)) : 0;
-      address_ = a.address;
-      lines_ = bytes <= max_bytes ? static_cast<std::uint32_t>(bytes / line + 1) : 0;
-      return;
-    }
+  /// For that of another factorisation, if it is packed and small.
+  explicit ReadAhead(const std::optional<plugin::Item>& next) {
+    if (!next) return;
+    const sheaf_operand a = matrix_of(*next);
+    const bool packed = (a.col_stride == 1 && a.row_stride == a.cols) || (a.row_stride == 1 && a.col_stride == a.rows);
+    const std::uint64_t bytes = packed ? a.rows * a.cols * size_of(static_cast<DataType>(a.type)) : 0;
+    address_ = a.address;
+    lines_ = bytes <= max_bytes ? static_cast<std::uint32_t>(bytes / line + 1) : 0;
   }
 
   /// Cuts the work into this many equal shares.

@@ -48,7 +48,7 @@ void add_cholesky(const plugin::Item& item, Recorder& recorder) {
   if (a.empty()) return;
   auto& record = recorder.add<CholeskyRecord<T>>(run_cholesky<T>);
   record.a = a;
-  record.next = {recorder.batch(), item};
+  record.next = ReadAhead(recorder.next_like(item));
   recorder.need_thread_scratch(sizeof(T) * cholesky_scratch<T>(a.rows));
   recorder.add_cost(factor_cost(a, 1.0 / 6));
 }
@@ -76,7 +76,7 @@ void add_lu(const plugin::Item& item, Recorder& recorder) {
   auto& record = recorder.add<LuRecord<T>>(run_lu<T>);
   record.a = a;
   record.pivots = op.pivots;
-  record.next = {recorder.batch(), item};
+  record.next = ReadAhead(recorder.next_like(item));
   recorder.need_thread_scratch(sizeof(T) * lu_scratch<T>(a.rows, a.cols));
   recorder.add_cost(factor_cost(a, 1.0 / 3));
 }

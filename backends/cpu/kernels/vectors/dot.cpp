@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "kernels/encoders.hpp"
+#include "sheaf/plugin/helpers/straighten.hpp"
 #include "sheaf/plugin/helpers/vectors/reference.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -67,11 +68,22 @@ T dot_of_columns(const HostMatrix<const T>& x, const HostMatrix<const T>& y) {
   return dot_strided(x.data, x.row_stride, y.data, y.row_stride, x.rows);
 }
 
+/// A matrix is summed column by column, so its columns should be long and packed.
 template <class T>
 T dot_in_parts(const HostMatrix<const T>& x, const HostMatrix<const T>& y, Threads& threads) {
-  return sum_in_parts<T>(x.rows, min_part_length<T>, threads, [&](std::int64_t first, std::int64_t count) {
-    return dot_of_columns(x.block(first, 0, count, 1), y.block(first, 0, count, 1));
-  });
+  if (x.empty()) return 0;
+  if (x.cols == 1) {
+    return sum_in_parts<T>(x.rows, min_part_length<T>, threads, [&](std::int64_t first, std::int64_t count) {
+      return dot_of_columns(x.block(first, 0, count, 1), y.block(first, 0, count, 1));
+    });
+  }
+  return sum_in_parts<T>(x.cols, divide_up(min_part_length<T>, x.rows), threads,
+                         [&](std::int64_t first, std::int64_t count) {
+                           T sum = 0;
+                           for (std::int64_t j = first; j < first + count; ++j)
+                             sum += dot_of_columns(x.block(0, j, x.rows, 1), y.block(0, j, x.rows, 1));
+                           return sum;
+                         });
 }
 
 template <class T>
@@ -90,11 +102,16 @@ void run_general(Record& base, const Context& context) {
 template <class T>
 void encode(const plugin::Item& item, Recorder& recorder) {
   const auto dot = arguments<schema::Dot>(item);
-  const auto x = dot.x.as<T>();
-  const auto y = dot.y.as<T>();
+  auto x = dot.x.as<T>();
+  auto y = dot.y.as<T>();
+  if (x.cols > 1 && x.rows != 0) {
+    straighten(x, y);
+    x = x.transposed();
+    y = y.transposed();
+  }
   const bool packed = x.row_stride == 1 && y.row_stride == 1;
   T* result = dot.result.as<T>().data;
-  if (packed && x.rows < min_part_length<T>) {
+  if (packed && x.cols == 1 && x.rows < min_part_length<T>) {
     recorder.add_entry(run_short_packed<T>, PackedDot<T>{x.data, y.data, result, x.rows});
   } else {
     auto& record = recorder.add<GeneralRecord<T>>(run_general<T>);
@@ -102,7 +119,8 @@ void encode(const plugin::Item& item, Recorder& recorder) {
     record.y = y;
     record.result = result;
   }
-  recorder.add_cost(cost::of_item + cost::of_byte * 2 * sizeof(T) * static_cast<double>(x.rows) * (packed ? 1 : 4));
+  const double bytes = 2 * sizeof(T) * static_cast<double>(x.rows) * static_cast<double>(x.cols);
+  recorder.add_cost(cost::of_item + cost::of_byte * bytes * (packed ? 1 : 4));
 }
 
 void encode_dot(const plugin::Item& item, Recorder& recorder) {
@@ -115,26 +133,12 @@ struct NormRecord : Record {
   T* result;
 };
 
-template <class T>
-T plain_sum_of_squares(const HostMatrix<const T>& x, Threads& threads) {
-  if (x.empty()) return 0;
-  if (x.cols == 1) return dot_in_parts(x, x, threads);
-  return sum_in_parts<T>(x.cols, divide_up(min_part_length<T>, x.rows), threads,
-                         [&](std::int64_t first, std::int64_t count) {
-                           T sum = 0;
-                           for (std::int64_t j = first; j < first + count; ++j) {
-                             sum += dot_of_columns(x.block(0, j, x.rows, 1), x.block(0, j, x.rows, 1));
-                           }
-                           return sum;
-                         });
-}
-
 /// The plain sum stands unless it overflowed, or is so small that squares which underflowed would have counted.
 template <class T>
 void run_norm(Record& base, const Context& context) {
   using Limits = std::numeric_limits<T>;
   const auto& record = static_cast<NormRecord<T>&>(base);
-  const T sum = plain_sum_of_squares(record.x, context.threads);
+  const T sum = dot_in_parts(record.x, record.x, context.threads);
   if (sum >= Limits::min() / Limits::epsilon() / Limits::epsilon() && sum <= Limits::max()) {
     *record.result = std::sqrt(sum);
   } else {
@@ -166,6 +170,7 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace sheaf::cpu {
 const Registration dot_op(SHEAF_OP_DOT, f32_f64, SHEAF_ENCODERS(encode_dot));
+const Registration matrix_dot_op(SHEAF_OP_MATRIX_DOT, f32_f64, SHEAF_ENCODERS(encode_dot));
 const Registration norm2_op(SHEAF_OP_NORM2, f32_f64, SHEAF_ENCODERS(encode_norm2));
 }  // namespace sheaf::cpu
 #endif

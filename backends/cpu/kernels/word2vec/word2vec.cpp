@@ -18,7 +18,8 @@ void encode_word2vec(const plugin::Item& item, Recorder& recorder) { word2vec::e
 
 #if HWY_ONCE
 namespace sheaf::cpu {
-const Registration skip_gram_op(SHEAF_OP_SKIP_GRAM, type_set(DataType::f32), SHEAF_ENCODERS(encode_word2vec));
-const Registration cbow_op(SHEAF_OP_CBOW, type_set(DataType::f32), SHEAF_ENCODERS(encode_word2vec));
+const Registration skip_gram_op(SHEAF_OP_SKIP_GRAM, type_set(DataType::f32), SHEAF_ENCODERS(encode_word2vec),
+                                {.taken = false});
+const Registration cbow_op(SHEAF_OP_CBOW, type_set(DataType::f32), SHEAF_ENCODERS(encode_word2vec), {.taken = false});
 }  // namespace sheaf::cpu
 #endif

@@ -1,4 +1,5 @@
-// The dot product. Its threads and parts follow from its length alone, and so does the order of its sum.
+// The dot product. Its threads and parts follow from its operands' sizes and strides alone, and so does the order of
+// its sum.
 #pragma once
 
 #include <cstdint>
@@ -8,10 +9,12 @@
 #include "kernels/core/step.cuh"
 #include "kernels/core/strips.cuh"
 #include "sheaf/plugin/aggregate_executor.hpp"
+#include "sheaf/plugin/helpers/straighten.hpp"
 
 namespace sheaf::cuda {
 
-template <class T>
+/// A Line gives places that the strides then spread, and a Grid has strides of its own.
+template <class T, class Layout>
 struct Dot {
   static constexpr Family family = Family::vectors;
 
@@ -27,7 +30,7 @@ struct Dot {
   T* result;
   std::int64_t x_stride;
   std::int64_t y_stride;
-  Line<strip_length<T>> line;
+  Layout layout;
   Reduction<Sum> reduction;
 
   __device__ void run(const Step& step) const {
@@ -37,7 +40,7 @@ struct Dot {
 
   [[nodiscard]] __device__ T thread_sum(const Step& step) const {
     T sum = 0;
-    line.for_each_strip(step, [&](const Strip<int>& strip) {
+    layout.for_each_strip(step, [&](const auto& strip) {
       T xs[strip_length<T>] = {};
       T ys[strip_length<T>] = {};
       load_strip(x + strip.x * x_stride, strip.x_stride * x_stride, strip.count, xs);
@@ -49,25 +52,37 @@ struct Dot {
   }
 };
 
+template <class T>
+using LineDot = Dot<T, Line<strip_length<T>>>;
+template <class T>
+using GridDot = Dot<T, Grid<strip_length<T>>>;
+
 struct DotOps {
-  using Kernels = List<Dot<float>, Dot<double>>;
+  using Kernels = List<LineDot<float>, LineDot<double>, GridDot<float>, GridDot<double>>;
+
+  template <class Kernel>
+  static void record(Kernel dot, Recorder& recorder) {
+    const Work work = dot.layout.work();
+    dot.reduction = Reduction<typename Kernel::Sum>::of(work, recorder);
+    recorder.add(dot, work);
+  }
 
   template <class T>
   static void encode(const plugin::Item& item, Recorder& recorder) {
-    const auto [x, y, result] = plugin::arguments<schema::Dot>(item);
-    const Line<strip_length<T>> line{x.rows};
-    const Work work = line.work();
-    recorder.add(Dot<T>{.x = device_pointer<T>(x.address),
-                        .y = device_pointer<T>(y.address),
-                        .result = device_pointer<T>(result.address),
-                        .x_stride = x.row_stride,
-                        .y_stride = y.row_stride,
-                        .line = line,
-                        .reduction = Reduction<typename Dot<T>::Sum>::of(work, recorder)},
-                 work);
+    const auto op = plugin::arguments<schema::Dot>(item);
+    auto x = op.x.as<T>();
+    auto y = op.y.as<T>();
+    T* result = op.result.as<T>().data;
+    if (x.cols == 1 || x.empty()) {
+      return record(LineDot<T>{x.data, y.data, result, x.row_stride, y.row_stride, {x.rows * x.cols}, {}}, recorder);
+    }
+    plugin::straighten(y, x);
+    if (y.rows == 1)
+      return record(LineDot<T>{x.data, y.data, result, x.col_stride, y.col_stride, {y.cols}, {}}, recorder);
+    record(GridDot<T>{x.data, y.data, result, 1, 1, Grid<strip_length<T>>::of(x, y), {}}, recorder);
   }
 
-  static constexpr auto ops = typed_ops<f32_f64, DotOps>(SHEAF_OP_DOT);
+  static constexpr auto ops = typed_ops<f32_f64, DotOps>(SHEAF_OP_DOT, SHEAF_OP_MATRIX_DOT);
 };
 
 }  // namespace sheaf::cuda

@@ -15,7 +15,7 @@ namespace sheaf::plugin::reference {
 template <class T>
 void compute(const Arguments<schema::Dot>& op, const Item& /*item*/) {
   T sum = 0;
-  for (std::int64_t i = 0; i < op.x.rows; ++i) sum += op.x.as<T>()(i, 0) * op.y.as<T>()(i, 0);
+  for_each_index(op.x.as<T>(), [&](std::int64_t i, std::int64_t j) { sum += op.x.as<T>()(i, j) * op.y.as<T>()(i, j); });
   op.result.as<T>()(0, 0) = sum;
 }
 

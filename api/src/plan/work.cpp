@@ -1,0 +1,88 @@
+#include "plan/work.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "plan/groups/separate.hpp"
+#include "plan/scratch_placement.hpp"
+
+namespace sheaf::detail {
+namespace {
+
+/// Otherwise it becomes items, which any plugin takes and the general analysis orders. Scratch is shared out by item.
+bool can_stay_columns(const GroupView& group, const BatchBuilder& batch, const Device& device) {
+  const OpTable::Entry* entry = device.ops().find(group.op->number);
+  const auto is_scratch = [&](const sheaf_operand& x) {
+    return x.type != 0 && batch.storages().list()[x.buffer]->is_scratch();
+  };
+  return entry != nullptr && entry->takes_groups && std::ranges::none_of(group.wholes, is_scratch) &&
+         std::ranges::none_of(group.elements, is_scratch) && is_keyed(group);
+}
+
+/// The batch's items, or a copy of them in which some groups have become items. `count` says how many of them to look
+/// at, and is brought up to date.
+std::shared_ptr<const Items> items_for(const BatchBuilder& batch, const Device& device, std::size_t& count) {
+  const Items& items = *batch.items();
+  std::vector<bool> kept;
+  for (const sheaf_group& group : items.groups) {
+    kept.push_back(group.item >= count || can_stay_columns(GroupView(items, group.item), batch, device));
+  }
+  if (std::find(kept.begin(), kept.end(), false) == kept.end()) return batch.items().share();
+  auto expanded = std::make_shared<const Items>(items.expanded(kept, count));
+  count = expanded->items.size();
+  return expanded;
+}
+
+}  // namespace
+
+Work::Work(const BatchBuilder& batch, Ordering ordering, const std::shared_ptr<Device>& device, Placement& placement) {
+  const auto& fault = batch.first_fault();
+  std::size_t count = fault ? fault->index : batch.items()->items.size();
+  items = items_for(batch, *device, count);
+  valid = naming_items(items->numbering, [&] { return validate(batch, *items, count, *device); });
+  if (fault)
+    fail(fault->code, "{}: {}", batch.items()->numbering.place_of(fault->index).describe(fault->op), fault->problem);
+
+  placement = {.storages = batch.storages().list(), .outputs = std::move(valid.outputs)};
+  schedule_items(view(placement), ordering, *device);
+  if (std::ranges::any_of(placement.storages, &Storage::is_scratch)) place_scratch(*items, device, schedule, placement);
+}
+
+void Work::schedule_items(const sheaf_batch& arrays, Ordering ordering, const Device& device) {
+  schedule = ordering == Ordering::unordered ? schedule_unordered(arrays.item_count)
+                                             : schedule_sequential(arrays, writes(), device.one_at_a_time());
+  if (items->groups.empty()) return;
+  chains = separate_groups(*items, schedule);
+  groups = items->groups;
+  for (std::size_t i = 0; i < groups.size(); ++i) {
+    groups[i].order = chains[i].order.data();
+    groups[i].chain_starts = chains[i].starts.data();
+    groups[i].chain_count = chains[i].count;
+  }
+}
+
+sheaf_batch Work::view(const Placement& placement) const {
+  sheaf_batch arrays = items->view();
+  if (valid.renumbered.size() != 0) arrays.items = valid.renumbered.data();
+  if (placement.operands.size() != 0) arrays.operands = placement.operands.data();
+  if (placement.reals.size() != 0) arrays.reals = placement.reals.data();
+  arrays.buffer_count = static_cast<std::uint32_t>(placement.storages.size());
+  arrays.schedule = schedule.view();
+  arrays.groups = groups.data();
+  return arrays;
+}
+
+const Op& Work::op_of(const plugin::Item& item, const Device& device) const {
+  const HostOpState* host = valid.host_ops.op_of(item.index());
+  return host != nullptr ? host->op : device.ops().find(item.op())->op;
+}
+
+std::uint64_t Work::bytes() const {
+  const auto bytes_of = [](const auto&... array) { return ((array.size() * sizeof *array.data()) + ...); };
+  std::uint64_t total = items->bytes() + bytes_of(valid.masks, valid.renumbered, schedule.order, schedule.chain_starts,
+                                                  schedule.level_starts, groups);
+  for (const GroupChains& each : chains) total += bytes_of(each.order, each.starts);
+  return total;
+}
+
+}  // namespace sheaf::detail

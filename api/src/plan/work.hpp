@@ -1,0 +1,52 @@
+// A validated and scheduled batch, and where its operands lie.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "batch/batch_builder.hpp"
+#include "device/device.hpp"
+#include "plan/groups/keys.hpp"
+#include "plan/validate.hpp"
+#include "schedule/schedule.hpp"
+#include "sheaf/batch.hpp"
+
+namespace sheaf::detail {
+
+/// The memory of one plan's operands.
+struct Placement {
+  std::vector<std::shared_ptr<Storage>> storages;  ///< By the operands' buffer numbers.
+  std::vector<Output> outputs;
+  /// In place of the items' own. Both are empty if those are right.
+  plugin::FlatArray<sheaf_operand> operands{};
+  plugin::FlatArray<sheaf_real> reals{};
+  std::shared_ptr<Storage> scratch{};  ///< One of the storages, if the batch has scratch.
+};
+
+/// What plans on different buffers have in common. It holds no buffer, and does not change once it is shared.
+struct Work {
+  /// Validates and schedules the batch, and sets `placement` to where its operands are. Throws about the first bad
+  /// item.
+  Work(const BatchBuilder& batch, Ordering ordering, const std::shared_ptr<Device>& device, Placement& placement);
+
+  /// Borrows the arrays, with the schedule. The buffers and the host function are left for the caller to fill.
+  [[nodiscard]] sheaf_batch view(const Placement& placement) const;
+  /// For each item, the operands that it writes.
+  [[nodiscard]] std::span<const std::uint64_t> writes() const { return {valid.masks.data(), valid.masks.size()}; }
+  [[nodiscard]] const Op& op_of(const plugin::Item& item, const Device& device) const;
+  /// The memory that it holds.
+  [[nodiscard]] std::uint64_t bytes() const;
+
+  std::shared_ptr<const Items> items;
+  Validated valid;
+  Schedule schedule = schedule_unordered(0);
+  std::vector<GroupChains> chains;  ///< Of each group.
+  std::vector<sheaf_group> groups;  ///< The items' own, with those chains.
+
+ private:
+  void schedule_items(const sheaf_batch& arrays, Ordering ordering, const Device& device);
+};
+
+}  // namespace sheaf::detail

@@ -1,0 +1,35 @@
+// A batch compiled for the CPU: streams of records, and where threads may divide them.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "scratch.hpp"
+#include "sheaf/plugin/helpers/flat_array.hpp"
+
+namespace sheaf::cpu {
+
+/// A stretch of one stream, which one thread runs in order.
+struct Task {
+  std::size_t stream;
+  std::size_t begin;
+  std::size_t end;
+};
+
+/// The tasks of one level, which may run side by side.
+struct Stage {
+  std::size_t first_task;
+  std::size_t task_count;
+  bool is_shared;  ///< If not, it is too small to be worth waking a thread for.
+};
+
+struct Program {
+  std::vector<plugin::FlatArray<std::byte>> streams;
+  std::vector<Task> tasks;
+  std::vector<Stage> stages;
+  Scratch scratch;
+  std::size_t thread_scratch_bytes = 0;
+  double operand_bytes = 0;
+};
+
+}  // namespace sheaf::cpu
