@@ -1,5 +1,5 @@
 # These link the library's objects, to reach what it does not export.
-add_executable(test_dependencies overlap_test.cpp schedule_test.cpp schedule_shape_test.cpp)
+add_executable(test_dependencies overlap_test.cpp schedule_test.cpp schedule_span_test.cpp schedule_shape_test.cpp)
 target_link_libraries(test_dependencies PRIVATE sheaf_api sheaf_test_main)
 sheaf_add_test(api.dependencies COMMAND test_dependencies)
 

@@ -1,6 +1,9 @@
 // A batch that holds only what the scheduler looks at.
 #pragma once
 
+#include <doctest/doctest.h>
+
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -74,6 +77,41 @@ inline Levels levels_of(const detail::Schedule& schedule) {
     }
   }
   return levels;
+}
+
+/// The sum over the levels of their longest chains.
+inline std::size_t span_of(const Levels& levels) {
+  std::size_t span = 0;
+  for (const Level& level : levels) span += std::ranges::max(level, {}, &Chain::size).size();
+  return span;
+}
+
+struct Place {
+  std::size_t level = 0;
+  const Chain* chain = nullptr;
+  std::size_t position = 0;
+
+  [[nodiscard]] bool precedes(const Place& other) const {
+    return chain == other.chain ? position < other.position : level < other.level;
+  }
+};
+
+/// Also checks that each item has one place, and that no level or chain is empty.
+inline std::vector<Place> places_in(const Levels& levels, std::uint32_t item_count) {
+  std::vector<Place> places(item_count);
+  std::size_t position = 0;
+  for (std::size_t level = 0; level < levels.size(); ++level) {
+    REQUIRE_FALSE(levels[level].empty());
+    for (const Chain& chain : levels[level]) {
+      REQUIRE_FALSE(chain.empty());
+      for (const std::uint32_t item : chain) {
+        REQUIRE(places.at(item).chain == nullptr);
+        places[item] = {level, &chain, position++};
+      }
+    }
+  }
+  REQUIRE(position == item_count);
+  return places;
 }
 
 }  // namespace sheaf::test

@@ -9,34 +9,6 @@
 namespace sheaf::test {
 namespace {
 
-struct Place {
-  std::size_t level = 0;
-  const Chain* chain = nullptr;
-  std::size_t position = 0;
-
-  [[nodiscard]] bool precedes(const Place& other) const {
-    return chain == other.chain ? position < other.position : level < other.level;
-  }
-};
-
-/// Also checks that each item has one place, and that no level or chain is empty.
-std::vector<Place> places_in(const Levels& levels, std::uint32_t item_count) {
-  std::vector<Place> places(item_count);
-  std::size_t position = 0;
-  for (std::size_t level = 0; level < levels.size(); ++level) {
-    REQUIRE_FALSE(levels[level].empty());
-    for (const Chain& chain : levels[level]) {
-      REQUIRE_FALSE(chain.empty());
-      for (const std::uint32_t item : chain) {
-        REQUIRE(places.at(item).chain == nullptr);
-        places[item] = {level, &chain, position++};
-      }
-    }
-  }
-  REQUIRE(position == item_count);
-  return places;
-}
-
 class CheckedBatch {
  public:
   void add(const Operands& reads, const Operands& writes, const Operands& coefficients = {}) {
@@ -123,6 +95,33 @@ TEST_CASE("tiles of one matrix, among other views of it, are ordered") {
     if (random.one_in(3)) return placed_at(matrix(address + 4096, cols, rows, -1, -pitch, SHEAF_F32), address);
     return matrix(address, rows, cols, pitch, 1, SHEAF_F32);
   });
+}
+
+TEST_CASE("matrices of several pitches, in and across each other, are ordered") {
+  check_random_batches(1000, 50, [](Random& random) {
+    const std::uint64_t address = random.between(1, 3000);
+    if (random.one_in(6)) return vector(address, random.between(1, random.one_in(4) ? 3000 : 60), 1, SHEAF_U8);
+    const std::int64_t pitch = (7 + address / 500) * (random.one_in(6) ? 2 : 1);
+    return matrix(address, random.between(1, 12), random.between(1, 4), pitch, random.between(1, 2), SHEAF_U8);
+  });
+}
+
+TEST_CASE("sums into blocks that almost lie apart are ordered") {
+  int parallel = 0;
+  for (int round = 0; round < 3000; ++round) {
+    CAPTURE(round);
+    Random random(round);
+    const auto slip = [&] { return random.one_in(30) ? random.between(-2, 2) : 0; };
+    CheckedBatch batch;
+    for (int item = 0; item < 8; ++item) {
+      const std::int64_t address = 100 + 4 * random.between(0, 5) + slip();
+      const sheaf_operand output = in_buffer(random.between(0, 1), vector(address, 4 + slip(), 1, SHEAF_U8));
+      const std::int64_t input = random.one_in(30) ? random.between(96, 124) : 200;
+      batch.add({in_buffer(2, vector(input, 4, 1, SHEAF_U8))}, {output});
+    }
+    if (batch.check(false) > 1) ++parallel;
+  }
+  CHECK(parallel > 2500);
 }
 
 TEST_CASE("batches that almost ascend are ordered by the one-pass schedule") {

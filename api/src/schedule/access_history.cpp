@@ -1,17 +1,15 @@
 #include "schedule/access_history.hpp"
 
-#include <algorithm>
-
 namespace sheaf::detail {
 namespace {
 
-// Most accesses cover one cell, and a wide tree keeps their path short and the inner nodes few.
+// Most pieces cover one cell, and a wide tree keeps their path short and the inner nodes few.
 constexpr std::size_t fan_out_bits = 3;
 constexpr std::size_t fan_out = std::size_t{1} << fan_out_bits;
 
 /// Calls `visit(height, node)` for nodes that tile the range. Their ancestors all lie above its first or last cell.
 template <class Visit>
-void for_each_node(CellRange range, Visit visit) {
+void tile_with_nodes(Interval range, Visit visit) {
   for (std::size_t height = 0; !range.empty(); ++height) {
     while (!range.empty() && range.begin % fan_out != 0) visit(height, range.begin++);
     while (!range.empty() && range.end % fan_out != 0) visit(height, --range.end);
@@ -23,64 +21,72 @@ std::size_t ancestor(std::size_t cell, std::size_t height) { return cell >> (hei
 
 }  // namespace
 
-bool AccessHistory::Stamps::record(const CellAccess& access, const Stamp& stamp) {
-  const bool changed = access.writes && writers.merge(stamp);
-  return users.merge(stamp) || changed;
-}
-
-AccessHistory::AccessHistory(std::size_t cell_count) {
-  for (std::size_t nodes = cell_count;; nodes = (nodes + fan_out - 1) / fan_out) {
-    rows_.emplace_back().within.resize(nodes);
-    if (nodes <= 1) break;
+StampTree::StampTree(std::size_t cell_count, std::size_t longest) {
+  for (std::size_t height = 0; height == 0 || ancestor(longest, height) != 0; ++height) {
+    rows_.emplace_back().within.resize(ancestor(cell_count, height) + 1);
   }
 }
 
-Stamp AccessHistory::conflicts_with(const CellAccess& access) const {
-  Stamp found;
-  for_each_node(access.cells, [&](std::size_t height, std::size_t node) {
-    found.merge(rows_[height].within[node].conflicts_with(access));
+Stamp StampTree::conflicts_with_many(Interval cells, bool writes) const {
+  Stamp found = conflicts_above(cells.begin, writes);
+  found.merge(conflicts_above(cells.end - 1, writes));
+  tile_with_nodes(cells, [&](std::size_t height, std::size_t node) {
+    found.merge(rows_[height].within[node].conflicts_with(writes));
   });
+  return found;
+}
+
+Stamp StampTree::conflicts_above(std::size_t cell, bool writes) const {
+  Stamp found;
   for (std::size_t height = 1; height < rows_.size(); ++height) {
-    const std::vector<Stamps>& over = rows_[height].over;
-    if (over.empty()) continue;
-    const std::size_t first = ancestor(access.cells.begin, height);
-    const std::size_t last = ancestor(access.cells.end - 1, height);
-    found.merge(over[first].conflicts_with(access));
-    if (last != first) found.merge(over[last].conflicts_with(access));
+    const Table<Stamps>& over = rows_[height].over;
+    if (!over.empty()) found.merge(over[ancestor(cell, height)].conflicts_with(writes));
   }
   return found;
 }
 
-void AccessHistory::record(const CellAccess& access, const Stamp& stamp) {
+void StampTree::record_many(Interval cells, bool writes, Stamp stamp) {
   // The ancestors come first: one that is stamped below would look as if those above it were too.
-  record_above(access.cells.begin, access, stamp);
-  if (access.cells.end - 1 != access.cells.begin) record_above(access.cells.end - 1, access, stamp);
-  for_each_node(access.cells, [&](std::size_t height, std::size_t node) {
+  record_above(cells.begin, writes, stamp);
+  record_above(cells.end - 1, writes, stamp);
+  tile_with_nodes(cells, [&](std::size_t height, std::size_t node) {
     Row& row = rows_[height];
-    row.within[node].record(access, stamp);
+    row.within[node].record(writes, stamp);
     if (height == 0) return;
     if (row.over.empty()) row.over.resize(row.within.size());
-    row.over[node].record(access, stamp);
+    row.over[node].record(writes, stamp);
   });
 }
 
-void AccessHistory::prefetch(const CellAccess& access) const {
-  // The rows above these are small enough to stay in the cache.
-  for (std::size_t height = 0; height < std::min<std::size_t>(rows_.size(), 3); ++height) {
-    const Row& row = rows_[height];
-    for (const std::size_t cell : {access.cells.begin, access.cells.end - 1}) {
-      const std::size_t node = ancestor(cell, height);
-      __builtin_prefetch(&row.within[node].writers);
-      __builtin_prefetch(&row.within[node].users.item);  // A node may lie across two cache lines.
-      if (!row.over.empty()) __builtin_prefetch(&row.over[node].conflicts_with(access));
-    }
+// A node's stamps include its children's, so the first that does not change ends the walk.
+void StampTree::record_above(std::size_t cell, bool writes, Stamp stamp) {
+  for (std::size_t height = 1; height < rows_.size(); ++height) {
+    if (!rows_[height].within[ancestor(cell, height)].record(writes, stamp)) return;
   }
 }
 
-// A node's stamps include its children's, so the first that does not change ends the walk.
-void AccessHistory::record_above(std::size_t cell, const CellAccess& access, const Stamp& stamp) {
-  for (std::size_t height = 1; height < rows_.size(); ++height) {
-    if (!rows_[height].within[ancestor(cell, height)].record(access, stamp)) return;
+AccessHistory::AccessHistory(const Cells& cells)
+    : cells_(cells),
+      solid_(cells.size(), cells.longest()),
+      shadows_(cells.has_shadows() ? cells.size() : 0, cells.longest()) {}
+
+Stamp AccessHistory::conflicts_with(std::span<const CellAccess> accesses) const {
+  Stamp found;
+  for (const CellAccess access : accesses) {
+    const bool writes = access.writes != 0;
+    cells_.for_each_piece(access, [&](const PatchPiece& piece) {
+      found.merge(solid_.conflicts_with(piece.range, writes));
+      if (cells_.has_shadows() && !piece.shadow) found.merge(shadows_.conflicts_with(piece.range, writes));
+    });
+  }
+  return found;
+}
+
+void AccessHistory::record(std::span<const CellAccess> accesses, Stamp stamp) {
+  for (const CellAccess access : accesses) {
+    cells_.for_each_piece(access, [&](const PatchPiece& piece) {
+      (piece.shadow ? shadows_ : solid_).record(piece.range, access.writes != 0, stamp);
+    });
   }
 }
 

@@ -1,79 +1,67 @@
-// Numbers the written memory of a batch, in pieces that no write divides.
+// What each item of a batch reads and writes, in small consecutive numbers.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <span>
-#include <vector>
 
-#include "support/overlap.hpp"
+#include "schedule/footprints.hpp"
+#include "schedule/grids.hpp"
+#include "schedule/survey.hpp"
+#include "schedule/table.hpp"
 
 namespace sheaf::detail {
 
-/// The cells from `begin` up to, but not including, `end`.
-struct CellRange {
-  std::size_t begin = 0;
-  std::size_t end = 0;
-
-  [[nodiscard]] bool empty() const { return begin == end; }
-};
-
 /// An item's read or write of one operand.
 struct CellAccess {
-  Interval keys;
-  CellRange cells;
-  bool writes = false;
+  std::uint64_t first : 48;  ///< Of its pieces, or the cell itself if `one_cell`.
+  std::uint64_t piece_count : 14;
+  std::uint64_t one_cell : 1;  ///< Its only piece is one cell, and no shadow. Most are, and need no look-up.
+  std::uint64_t writes : 1;
+
+  bool operator==(const CellAccess&) const = default;
 };
 
-/// Cuts memory at both ends of each write. The pieces that some write covers are the cells, so an interval meets one
-/// of the writes exactly if the two have a cell in common.
+/// Cuts the keys at both ends of each written piece. The parts that some write covers are the cells, so a piece meets
+/// a written one exactly if the two have a cell in common. Pieces without cells are dropped.
 class Cells {
  public:
-  /// The writes are sorted by `begin`, and none is empty.
-  explicit Cells(const std::vector<Interval>& writes);
+  Cells(const Footprints& footprints, const Survey& survey);
 
-  [[nodiscard]] std::size_t size() const { return pieces_.back().cells_before; }
+  [[nodiscard]] std::uint32_t item_count() const { return static_cast<std::uint32_t>(starts_.size() - 1); }
+  [[nodiscard]] std::size_t size() const { return size_; }
+  /// The most cells that a piece has.
+  [[nodiscard]] std::size_t longest() const { return longest_; }
+  [[nodiscard]] bool has_shadows() const { return has_shadows_; }
 
-  /// From the lowest written byte to the highest.
-  [[nodiscard]] Interval bounds() const { return bounds_; }
-
-  /// Sets the cells that each access meets; none if nobody writes there. Its keys must meet `bounds()`.
-  void locate(std::span<CellAccess> accesses);
+  /// The writes come first.
+  [[nodiscard]] std::span<const CellAccess> accesses_of(std::uint32_t item) const {
+    return {accesses_.data() + starts_[item], accesses_.data() + starts_[item + 1]};
+  }
+  template <class Visit>
+  void for_each_piece(CellAccess access, Visit visit) const {
+    if (access.one_cell != 0) return visit(PatchPiece{{access.first, access.first + std::uint64_t{1}}});
+    for (const PatchPiece& piece : std::span(pieces_).subspan(access.first, access.piece_count)) visit(piece);
+  }
+  /// A write always has one.
+  [[nodiscard]] std::uint64_t first_cell_of(CellAccess write) const {
+    return write.one_cell != 0 ? write.first : pieces_[write.first].range.begin;
+  }
 
  private:
-  /// Ends where the next begins.
-  struct Piece {
-    std::uint64_t begin;
-    std::size_t cells_before;
-  };
+  /// Leaves the number of its patch in each access's `first`.
+  Table<Patch> list_accesses(const Footprints& footprints, const Survey& survey);
+  /// Gives an access to each patch, which writes if any item does.
+  Table<CellAccess> list_pieces(const Table<Patch>& patches);
+  void number_cells(const Table<CellAccess>& patches);
+  void drop_empty_pieces(Table<CellAccess>& patches);
 
-  /// Up to `page_size` consecutive pieces, whose addresses are divided into `page_size` equal buckets at most. Pages
-  /// adapt to buffers that lie far apart, where one table over all addresses would not.
-  struct Page {
-    std::uint64_t begin;
-    unsigned shift;
-    std::size_t first_bucket;
-  };
-  static constexpr std::size_t page_size = std::size_t{1} << 14U;
-
-  /// Where to search for an address.
-  struct Lead {
-    const Piece* page;
-    const std::uint16_t* bucket;
-
-    [[nodiscard]] const Piece* piece_at(std::uint64_t address) const;
-  };
-
-  void cut(const std::vector<Interval>& writes);
-  void add_page(std::size_t first, std::size_t last);
-  [[nodiscard]] Lead lead_to(std::uint64_t address) const;
-  [[nodiscard]] const Piece* search_from(const Piece* first, std::uint64_t address) const;
-
-  std::vector<Piece> pieces_;  // The last marks the end.
-  std::vector<Page> pages_;
-  std::vector<std::uint16_t> buckets_;  // The piece, counted within its page, that holds each bucket's first address.
-  Interval bounds_;
-  std::vector<Lead> leads_;  // Scratch space for `locate`.
+  Table<std::size_t> starts_;  // Of each item's accesses.
+  Table<CellAccess> accesses_;
+  Table<PatchPiece> pieces_;
+  std::size_t size_ = 0;
+  std::size_t longest_ = 0;
+  bool has_shadows_ = false;
 };
 
 }  // namespace sheaf::detail

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <utility>
 
-#include "schedule/sorted_ranges.hpp"
+#include "schedule/radix_sort.hpp"
 #include "support/overlap.hpp"
 
 namespace sheaf::detail {
@@ -67,7 +67,7 @@ class Frontier {
 
 /// Two buffers can wrap the same memory.
 bool written_buffer_meets_another(std::vector<Frontier>& buffers) {
-  sort_by_address(buffers, [](const Frontier& buffer) { return buffer.touched().begin; });
+  radix_sort(buffers, [](const Frontier& buffer) { return buffer.touched().begin; });
   std::uint64_t touched_end = 0;
   std::uint64_t written_end = 0;
   for (const Frontier& buffer : buffers) {
