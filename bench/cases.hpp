@@ -13,6 +13,7 @@ Group layout_cases();
 Group large_item_cases();
 Group solver_cases();
 Group planning_cases();
+Group schedule_cases();
 Group allocation_cases();
 Group cast_cases();
 Group cache_hit_cases();
