@@ -10,10 +10,10 @@
 #include <utility>
 
 #include "compression/gzip.hpp"
-#include "files/descriptor.hpp"
 #include "files/destination.hpp"
 #include "files/explaining.hpp"
 #include "support/access.hpp"
+#include "support/descriptor.hpp"
 
 namespace sheaf {
 namespace detail {

@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "files/descriptor.hpp"
+#include "support/descriptor.hpp"
 #include "support/sink.hpp"
 
 namespace sheaf::detail {

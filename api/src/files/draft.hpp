@@ -4,8 +4,8 @@
 #include <filesystem>
 #include <optional>
 
-#include "files/descriptor.hpp"
 #include "files/unfinished_file.hpp"
+#include "support/descriptor.hpp"
 
 namespace sheaf::detail {
 

@@ -1,4 +1,4 @@
-#include "files/descriptor.hpp"
+#include "support/descriptor.hpp"
 
 #include <poll.h>
 
