@@ -27,7 +27,7 @@ add_executable(sheaf_backend_test
   word2vec_test.cpp)
 target_link_libraries(sheaf_backend_test PRIVATE sheaf_thread_count_tests nlohmann_json::nlohmann_json)
 
-add_executable(sheaf_replay_test replay_test.cpp allocation_count.cpp)
+add_executable(sheaf_replay_test failure_arrays_test.cpp replay_test.cpp allocation_count.cpp)
 target_link_libraries(sheaf_replay_test PRIVATE sheaf_test_checks)
 set_target_properties(sheaf_replay_test PROPERTIES ENABLE_EXPORTS ON)
 

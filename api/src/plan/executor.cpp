@@ -33,6 +33,8 @@ std::vector<ItemFailure> Event::report() const {
   return state_ ? backend_->queue.report(*state_) : std::vector<ItemFailure>();
 }
 
+FailureArrays Event::report_arrays() const { return state_ ? backend_->queue.report_arrays(*state_) : FailureArrays(); }
+
 std::size_t Plan::size() const noexcept { return state_ ? state_->size() : 0; }
 
 void Plan::run() const { held(backend_, "Plan").queue.run(state_); }

@@ -2,6 +2,7 @@
 
 #include <mutex>
 #include <new>
+#include <string_view>
 #include <utility>
 
 #include "ops/host/calls.hpp"
@@ -19,16 +20,11 @@ constexpr std::size_t most_spares = 4096;
 
 std::uint64_t ticket_of(const Submission& submission) { return submission.for_plugin.ticket; }
 
-std::string explain(std::uint32_t number, const plugin::Failure& failure) {
-  const Op* op = find_builtin_op(number);
-  if (op != nullptr && op->extras.explain != nullptr) return op->extras.explain(failure);
-  return fmt::format("the backend reports bad data, with the detail {}", failure.detail);
-}
-
-std::string failed_op_name(const Submission& run, const Device& device, std::uint32_t item, std::uint32_t op) {
-  if (const std::string* name = run.host_calls != nullptr ? run.host_calls->name_of_item(item) : nullptr) return *name;
-  const OpTable::Entry* entry = device.ops().find(op);
-  return entry != nullptr ? entry->info.name : "";
+std::string_view failed_op_name(const PlanState& plan, std::uint32_t item, std::uint32_t op) {
+  const HostCalls* calls = plan.host_calls();
+  if (const std::string* name = calls != nullptr ? calls->name_of_item(item) : nullptr) return *name;
+  const OpTable::Entry* entry = plan.device().ops().find(op);
+  return entry != nullptr ? entry->info.name : std::string_view();
 }
 
 }  // namespace
@@ -56,8 +52,7 @@ std::shared_ptr<Submission> RunQueue::start(std::shared_ptr<const PlanState> pla
     plan->check_buffers();
     List node = take_spare();
     submission = node.front();
-    submission->host_calls = plan->host_calls();
-    submission->numbering = &plan->numbering();
+    submission->running = plan.get();
     device_.run(plan->compiled(), submission->for_plugin);
 
     const std::scoped_lock lock(mutex_);
@@ -99,16 +94,15 @@ void RunQueue::item_failed(void* context, std::uint32_t item, std::uint32_t op, 
                            const char* message) noexcept {
   Submission& submission = *static_cast<Submission*>(context);
   Failures& failures = submission.outcome.failures;
+  const ItemPlace place = submission.running->numbering().place_of(item);
+  const std::string_view name = failed_op_name(*submission.running, item, op);
+  const Op* builtin = find_builtin_op(op);
+  const FailedItems::Explain explain = builtin != nullptr ? builtin->extras.explain : nullptr;
+  const std::scoped_lock lock(submission.queue->mutex_);
   try {
-    std::string name = failed_op_name(submission, submission.queue->device_, item, op);
-    std::string words = message != nullptr ? message : explain(op, {error_code_of(code), detail});
-    const std::scoped_lock lock(submission.queue->mutex_);
-    if (!failures.listed) failures.listed = std::make_shared<std::vector<ItemFailure>>();
-    const ItemPlace place = submission.numbering->place_of(item);
-    failures.listed->push_back({ticket_of(submission), place.item, std::move(name), error_code_of(code), detail,
-                                std::move(words), place.call, place.member});
+    if (!failures.listed) failures.listed = std::make_shared<FailedItems>();
+    failures.listed->add(place, name, explain, {error_code_of(code), detail}, message);
   } catch (const std::bad_alloc&) {
-    const std::scoped_lock lock(submission.queue->mutex_);
     ++failures.left_out;
   }
 }
@@ -130,6 +124,16 @@ std::vector<ItemFailure> RunQueue::report(Submission& submission) {
   return entries;
 }
 
+FailureArrays RunQueue::report_arrays(Submission& submission) {
+  finish(ticket_of(submission));
+  const Failures& failures = submission.outcome.failures;
+  FailureArrays arrays = failures.listed ? failures.listed->arrays() : FailureArrays();
+  arrays.left_out = failures.left_out;
+  const std::scoped_lock lock(mutex_);
+  settle(submission);
+  return arrays;
+}
+
 void RunQueue::wait(Submission& submission) {
   finish(ticket_of(submission));
   FailureList failures;
@@ -145,8 +149,9 @@ void RunQueue::wait(Submission& submission) {
 void RunQueue::wait_for_all() {
   const std::uint64_t last_run = finish_all();
   FailureList failures;
-  const std::scoped_lock lock(mutex_);
+  std::unique_lock lock(mutex_);
   take_of_this_thread(last_run, failures);
+  lock.unlock();
   throw_any(failures);
 }
 
@@ -224,6 +229,7 @@ void RunQueue::retire(std::uint64_t ticket) {
 void RunQueue::file_oldest(const PlanState& plan) noexcept {
   Submission& run = *pending_.front();
   const bool failed = run.outcome.failures.count() != 0;
+  if (run.outcome.failures.listed) run.outcome.failures.listed->sort();
   try {
     if (failed && !run.awaited) unseen_.file(ticket_of(run), run.outcome, plan.outputs(), plan.written());
     for (const MarkedCopy& copy : std::exchange(run.copies, {})) UnseenFailures::pass_on(copy);

@@ -16,8 +16,6 @@
 
 namespace sheaf::detail {
 
-class HostCalls;
-class Numbering;
 class RunQueue;
 
 /// One run. Its queue's mutex guards it.
@@ -25,8 +23,7 @@ struct Submission {
   RunQueue* queue = nullptr;
   sheaf_submission for_plugin{};
   std::shared_ptr<const PlanState> plan;  ///< Null once the run has finished.
-  const HostCalls* host_calls = nullptr;  ///< The plan's, from before the run starts.
-  const Numbering* numbering = nullptr;   ///< Likewise.
+  const PlanState* running = nullptr;     ///< The same, from before the run starts. Only the plugin's callbacks use it.
   RunOutcome outcome;
   bool awaited = false;            ///< The call that submitted it takes its failures.
   std::vector<MarkedCopy> copies;  ///< Those that came after it, and before the next run, while it was pending.
@@ -59,6 +56,7 @@ class RunQueue {
 
   /// Waits for the run, and returns its failures.
   std::vector<ItemFailure> report(Submission& submission);
+  FailureArrays report_arrays(Submission& submission);
 
   /// Waits for the run. Throws its failures, and the unseen ones of the calling thread's earlier runs.
   void wait(Submission& submission);

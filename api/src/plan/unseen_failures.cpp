@@ -9,8 +9,8 @@ namespace sheaf::detail {
 
 namespace {
 
-/// Memory is weighed in units of about 250 bytes: a failure, a mark, or 16 intervals. A record weighs far more than its
-/// size, so that a budget also bounds how many there are to search.
+/// Memory is weighed in units of up to about 250 bytes: a failure, a mark, or 16 intervals. A record weighs far more
+/// than its size, so that a budget also bounds how many there are to search.
 constexpr std::size_t record_weight = 64;
 constexpr std::size_t budget = 65'536;
 
