@@ -1,5 +1,6 @@
 find_package(Boost CONFIG REQUIRED)
 find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
 find_package(ZLIB REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
@@ -13,7 +14,8 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 add_library(sheaf_api OBJECT ${sources})
 target_include_directories(sheaf_api PUBLIC src)
 target_include_directories(sheaf_api SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
-target_link_libraries(sheaf_api PUBLIC sheaf_plugin_sdk Boost::headers fmt::fmt ZLIB::ZLIB)
+target_link_libraries(sheaf_api PUBLIC sheaf_plugin_sdk Boost::headers fmt::fmt ZLIB::ZLIB
+  PRIVATE nlohmann_json::nlohmann_json)
 
 add_library(sheaf SHARED)
 add_library(Sheaf::sheaf ALIAS sheaf)

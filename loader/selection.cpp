@@ -169,6 +169,7 @@ Selection select_backend(const std::string& choice, BackendListing found, const 
 }  // namespace sheaf::loader
 
 sheaf::Backend sheaf::load_backend(std::string_view choice, const BackendOptions& options) {
-  const loader::Settings settings = loader::read_settings(options);
+  loader::Settings settings = loader::read_settings(options);
+  settings.trace = loader::open_trace(options);
   return loader::select_backend(loader::effective_choice(choice), loader::discover(settings), settings).backend;
 }

@@ -20,6 +20,7 @@ using detail::fail;
 constexpr const char* choice_variable = "SHEAF_BACKEND";
 constexpr const char* path_variable = "SHEAF_BACKEND_PATH";
 constexpr const char* log_variable = "SHEAF_LOG";
+constexpr const char* trace_variable = "SHEAF_TRACE";
 
 std::string_view or_empty(const char* value) { return value != nullptr ? value : ""; }
 
@@ -65,6 +66,13 @@ Settings read_settings(const BackendOptions& options) {
   return settings;
 }
 
+std::shared_ptr<detail::TraceFile> open_trace(const BackendOptions& options) {
+  if (!options.trace.empty()) return std::make_shared<detail::TraceFile>(options.trace, "BackendOptions::trace");
+  // A program with raised privileges must not write where its caller says.
+  const std::string path(or_empty(secure_getenv(trace_variable)));
+  return path.empty() ? nullptr : std::make_shared<detail::TraceFile>(path, trace_variable);
+}
+
 std::string effective_choice(std::string_view argument) {
   for (const std::string_view source : {argument, or_empty(std::getenv(choice_variable))}) {
     if (std::string choice = canonical_word(source); !choice.empty()) return choice;
@@ -77,7 +85,8 @@ std::vector<std::string> plugin_environment() {
   for (char** next = environ; next != nullptr && *next != nullptr; ++next) {
     const std::string_view entry = *next;
     const std::string_view name = entry.substr(0, entry.find('='));
-    const bool loaders_own = name == choice_variable || name == path_variable || name == log_variable;
+    const bool loaders_own =
+        name == choice_variable || name == path_variable || name == log_variable || name == trace_variable;
     if (name.starts_with("SHEAF_") && !loaders_own) entries.emplace_back(entry);
   }
   std::sort(entries.begin(), entries.end());

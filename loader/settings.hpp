@@ -5,11 +5,13 @@
 
 #include <cstdio>
 #include <map>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "sheaf/loader.hpp"
+#include "trace/trace_file.hpp"
 
 namespace sheaf::loader {
 
@@ -21,6 +23,7 @@ struct Settings {
   BackendNeeds needs;
   bool separate = false;
   bool debug = false;
+  std::shared_ptr<detail::TraceFile> trace{};
 
   template <class... Args>
   void log(fmt::format_string<const Args&...> format, const Args&... args) const {
@@ -31,6 +34,10 @@ struct Settings {
 
 /// Throws `invalid_argument` for a wrong value.
 Settings read_settings(const BackendOptions& options);
+
+/// The file that the option or else SHEAF_TRACE names, or null. It is no part of `read_settings`, since listing the
+/// backends should replace no trace. Throws `invalid_argument` if the file cannot be written.
+std::shared_ptr<detail::TraceFile> open_trace(const BackendOptions& options);
 
 /// The argument if it says anything, else SHEAF_BACKEND, else "auto"; in canonical form.
 std::string effective_choice(std::string_view argument);

@@ -15,9 +15,10 @@
 namespace sheaf::loader {
 namespace {
 
-/// File, name, options and environment. The environment counts because a plugin takes its defaults from there: a
+/// File, name, options, environment and trace. The environment counts because a plugin takes its defaults from there: a
 /// backend opened before a variable changed is not the one that the caller now asks for.
-using Request = std::tuple<std::uintptr_t, std::string, PluginOptions, std::vector<std::string>>;
+using Request =
+    std::tuple<std::uintptr_t, std::string, PluginOptions, std::vector<std::string>, detail::TraceFile::Identity>;
 
 struct Slot {
   detail::ForkAwareMutex opening;
@@ -40,13 +41,14 @@ Slot& slot_for(Request request) {
   return (*slots)[std::move(request)];
 }
 
-std::shared_ptr<detail::BackendState> shared_state(const Plugin& plugin, const PluginOptions& options) {
-  Slot& slot =
-      slot_for({reinterpret_cast<std::uintptr_t>(plugin.identity), plugin.name, options, plugin_environment()});
+std::shared_ptr<detail::BackendState> shared_state(const Plugin& plugin, const PluginOptions& options,
+                                                   const std::shared_ptr<detail::TraceFile>& trace) {
+  Slot& slot = slot_for({reinterpret_cast<std::uintptr_t>(plugin.identity), plugin.name, options, plugin_environment(),
+                         trace ? trace->identity() : detail::TraceFile::Identity()});
   const std::scoped_lock lock(slot.opening);
   std::shared_ptr<detail::BackendState> state = slot.backend.lock();
   if (state == nullptr) {
-    state = detail::open_backend(plugin.table, plugin.name, options);
+    state = detail::open_backend(plugin.table, plugin.name, options, trace);
     slot.backend = state;
   }
   return state;
@@ -58,8 +60,9 @@ Backend open_or_share(const Plugin& plugin, std::optional<int> device, const Set
   PluginOptions options = settings.plugin_options;
   if (device) options["device"] = std::to_string(*device);
   options.try_emplace("device", "0");
-  return detail::backend_handle(settings.separate ? detail::open_backend(plugin.table, plugin.name, options)
-                                                  : shared_state(plugin, options));
+  return detail::backend_handle(settings.separate
+                                    ? detail::open_backend(plugin.table, plugin.name, options, settings.trace)
+                                    : shared_state(plugin, options, settings.trace));
 }
 
 }  // namespace sheaf::loader

@@ -19,6 +19,7 @@ class Plan final : public plugin::Plan {
 
  private:
   void run_task(const Task& task, const Context& context);
+  void trace_task(const Task& task, const Stage& stage, const Context& context);
 
   Threads& threads_;
   Program program_;

@@ -5,6 +5,7 @@
 
 #include "kernels/core/module.hpp"
 #include "plan/plan.hpp"
+#include "plan/profiler_range.hpp"
 
 namespace sheaf::cuda {
 
@@ -19,6 +20,7 @@ Executor::Executor(Context& context) : context_(context) {
 }
 
 std::unique_ptr<plugin::Plan> Executor::compile(const plugin::Batch& batch) {
+  const ProfilerRange range("sheaf: compile");
   const Gpu::Scope scope(context_.device);
   Program program = compile_program(batch, encoders_, context_);
   std::shared_ptr<FailureRing> ring = ring_for(program.recording.fallible_items.size());

@@ -1,4 +1,5 @@
-// Says whether it has raised privileges, and then names the backends that it finds. Its arguments are its search path.
+// Says whether it has raised privileges, and then names the backends that it finds, and loads one. Its arguments are
+// its search path.
 #include <sys/auxv.h>
 
 #include <cstdio>
@@ -8,7 +9,9 @@
 
 int main(int count, char** arguments) {
   std::puts(getauxval(AT_SECURE) != 0 ? "privileged" : "ordinary");
-  const sheaf::BackendListing listing = sheaf::list_backends({}, {.search_path = {arguments + 1, arguments + count}});
+  const sheaf::BackendOptions options{.search_path = {arguments + 1, arguments + count}};
+  const sheaf::BackendListing listing = sheaf::list_backends({}, options);
   for (const sheaf::BackendCandidate& candidate : listing.candidates) std::puts(candidate.name.c_str());
+  if (listing.error.empty()) (void)sheaf::load_backend({}, options);
   std::_Exit(std::fflush(stdout));  // LeakSanitizer cannot trace a privileged process.
 }

@@ -63,12 +63,14 @@ bool give_another_group(const fs::path& file) {
       groups, [&](gid_t group) { return group != getgid() && chown(file.c_str(), getuid(), group) == 0; });
 }
 
-TEST_CASE_FIXTURE(Sandbox, "a set-group-ID program ignores the variable, but not its own option") {
+TEST_CASE_FIXTURE(Sandbox, "a set-group-ID program ignores the variables that name files, but not its own option") {
   add("low", "from_variable");
   add("low", "from_option", "own");
   const std::string program = root / "program";  // in a folder that only this user can enter
   fs::copy_file(LOADER_PRIVILEGED_PROBE, program);
+  set("SHEAF_TRACE", "trace.json");
   CHECK_HAS(run_program(program).out, "from_variable");
+  CHECK(fs::remove("trace.json"));
 
   const bool marked = give_another_group(program) && chmod(program.c_str(), S_ISGID | S_IRWXU | S_IXGRP) == 0;
   const std::string names = run_program(program).out;
@@ -79,6 +81,7 @@ TEST_CASE_FIXTURE(Sandbox, "a set-group-ID program ignores the variable, but not
   CHECK(names.starts_with("privileged\n"));
   CHECK(names.find("from_variable") == std::string::npos);
   CHECK_HAS(run_program(program, {"own"}).out, "privileged\nfrom_option\n");
+  CHECK_FALSE(fs::exists("trace.json"));
 }
 
 TEST_CASE_FIXTURE(Sandbox, "the first file of a name shadows the others, whatever their priority") {

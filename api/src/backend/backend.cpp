@@ -47,8 +47,11 @@ void check_address(DataType type, std::uint64_t address, std::int64_t length) {
 }  // namespace
 
 std::shared_ptr<detail::BackendState> detail::open_backend(const sheaf_plugin& table, std::string name,
-                                                           const std::map<std::string, std::string>& options) {
-  auto backend = make_shared_outliving_runs<BackendState>(std::make_shared<Device>(table, std::move(name), options));
+                                                           const std::map<std::string, std::string>& options,
+                                                           std::shared_ptr<TraceFile> trace) {
+  auto device = std::make_shared<Device>(table, std::move(name), options);
+  device->set_trace(std::move(trace));
+  auto backend = make_shared_outliving_runs<BackendState>(std::move(device));
   backend->device->set_backend(backend);
   return backend;
 }

@@ -20,6 +20,7 @@
 namespace sheaf::detail {
 
 struct BackendState;
+class TraceFile;
 
 /// Thread-safe. Storage and plans share it, so it closes after the last of them.
 class Device {
@@ -41,6 +42,10 @@ class Device {
   /// The backend that was opened on it; null once that has closed. Set it before the device is shared.
   [[nodiscard]] std::shared_ptr<BackendState> backend() const { return owner_.lock(); }
   void set_backend(std::weak_ptr<BackendState> backend) { owner_ = std::move(backend); }
+
+  /// Null unless the program writes a trace. Set it before the device is shared.
+  [[nodiscard]] TraceFile* trace() const { return trace_.get(); }
+  void set_trace(std::shared_ptr<TraceFile> trace) { trace_ = std::move(trace); }
 
   [[nodiscard]] MemoryAccount& account() { return account_; }
   [[nodiscard]] AllocationMode default_mode() const { return default_mode_; }
@@ -95,6 +100,7 @@ class Device {
   std::map<std::string, std::string> options_;
   std::atomic<AllocationMode> default_mode_ = allocation_mode_from_environment();
   std::weak_ptr<BackendState> owner_;
+  std::shared_ptr<TraceFile> trace_;
   MemoryAccount account_;
   sheaf_backend_info info_{};
   Opened backend_;

@@ -6,6 +6,7 @@
 #include "plan/rebind.hpp"
 #include "support/fail.hpp"
 #include "support/reentry.hpp"
+#include "trace/step.hpp"
 
 namespace sheaf::detail {
 
@@ -13,7 +14,7 @@ PlanState::PlanState(std::shared_ptr<Device> device, const BatchBuilder& batch, 
     : device_(std::move(device)), shapes_(batch.shape_entries()), size_(batch.size()) {
   work_ = std::make_shared<const Work>(batch, ordering, device_, placement_);
   compile();
-  if (use == PlanUse::kept || host_calls_) return;
+  if (use == PlanUse::kept || host_calls_ || device_->trace() != nullptr) return;
   work_.reset();
   placement_.operands = {};
   placement_.reals = {};
@@ -29,6 +30,7 @@ PlanState::PlanState(const PlanState& original, const std::vector<Rebinding>& bu
 }
 
 void PlanState::compile() {
+  const TraceStep step(device_->trace(), "compile", size_);
   numbering_ = work_->items->numbering;
   check_outputs();
   std::vector<sheaf_memory> buffers;
@@ -77,12 +79,14 @@ void PlanState::check_not_mapped() const {
 }
 
 std::shared_ptr<PlanState> plan_on(BackendState& backend, const BatchBuilder& batch, Ordering ordering, PlanUse use) {
+  const TraceStep step(backend.device->trace(), "prepare", batch.size());
   return with_room_made(backend, /*bytes=*/0,
                         [&] { return make_shared_outliving_runs<PlanState>(backend.device, batch, ordering, use); });
 }
 
 std::shared_ptr<PlanState> plan_on(BackendState& backend, const PlanState& original,
                                    const std::vector<Rebinding>& buffers) {
+  const TraceStep step(backend.device->trace(), "rebind", original.size());
   return with_room_made(backend, /*bytes=*/0, [&] { return make_shared_outliving_runs<PlanState>(original, buffers); });
 }
 

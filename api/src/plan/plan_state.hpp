@@ -39,7 +39,7 @@ class PlanState {
   /// Null if no item is of a program's own op.
   [[nodiscard]] HostCalls* host_calls() const { return host_calls_.get(); }
 
-  /// Only a kept plan has these two.
+  /// Only a plan that is kept or traced has these two.
   [[nodiscard]] const Work& work() const { return *work_; }
   [[nodiscard]] const Placement& placement() const { return placement_; }
 

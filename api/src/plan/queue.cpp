@@ -1,5 +1,6 @@
 #include "plan/queue.hpp"
 
+#include <algorithm>
 #include <mutex>
 #include <new>
 #include <string_view>
@@ -9,6 +10,7 @@
 #include "plan/plan_state.hpp"
 #include "support/plugin_error.hpp"
 #include "support/reentry.hpp"
+#include "trace/run_tracks.hpp"
 
 namespace sheaf::detail {
 namespace {
@@ -27,10 +29,28 @@ std::string_view failed_op_name(const PlanState& plan, std::uint32_t item, std::
   return entry != nullptr ? entry->info.name : std::string_view();
 }
 
+/// `number` is an item's index, or a member's number.
+std::string_view traced_op_name(const PlanState& plan, std::uint32_t number) {
+  const Work& work = plan.work();
+  const auto after = std::ranges::upper_bound(work.groups, number, {}, &sheaf_group::first_number);
+  const std::uint32_t index = after != work.groups.begin() ? after[-1].item : number;
+  const sheaf_batch arrays = work.view(plan.placement());
+  return index < arrays.item_count ? work.op_of({arrays, index}, plan.device()).name : "unknown";
+}
+
+void add_traced_span(void* context, const sheaf_span* span) noexcept {
+  const Submission& run = *static_cast<Submission*>(context);
+  run.spans->add(span->thread, {.time = {span->begin, span->end},
+                                .op = traced_op_name(*run.running, span->item),
+                                .item = run.running->numbering().place_of(span->item).item,
+                                .level = span->level});
+}
+
 }  // namespace
 
 RunQueue::RunQueue(Device& device) : device_(device), spare_(spare_count) {
   for (auto& submission : spare_) submission = std::make_shared<Submission>();
+  if (TraceFile* trace = device.trace()) tracks_ = std::make_unique<RunTracks>(*trace, device.name());
 }
 
 RunQueue::~RunQueue() {
@@ -82,7 +102,8 @@ RunQueue::List RunQueue::take_spare() {
                            .ticket = ++issued_,
                            .context = &submission,
                            .item_failed = item_failed,
-                           .trace = nullptr};
+                           .trace = tracks_ ? add_traced_span : nullptr};
+  if (tracks_) submission.spans = std::make_shared<RunSpans>();
   submission.outcome.thread = Submitter::current();
   List node;
   node.splice(node.end(), spare_, spare_.begin());
@@ -228,6 +249,9 @@ void RunQueue::retire(std::uint64_t ticket) {
 /// Takes the oldest run off the pending ones.
 void RunQueue::file_oldest(const PlanState& plan) noexcept {
   Submission& run = *pending_.front();
+  if (run.spans) {
+    tracks_->write({ticket_of(run), plan.size(), run.outcome.failures.count()}, *std::exchange(run.spans, nullptr));
+  }
   const bool failed = run.outcome.failures.count() != 0;
   if (run.outcome.failures.listed) run.outcome.failures.listed->sort();
   try {

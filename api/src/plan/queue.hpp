@@ -17,6 +17,8 @@
 namespace sheaf::detail {
 
 class RunQueue;
+class RunSpans;
+class RunTracks;
 
 /// One run. Its queue's mutex guards it.
 struct Submission {
@@ -24,6 +26,7 @@ struct Submission {
   sheaf_submission for_plugin{};
   std::shared_ptr<const PlanState> plan;  ///< Null once the run has finished.
   const PlanState* running = nullptr;     ///< The same, from before the run starts. Only the plugin's callbacks use it.
+  std::shared_ptr<RunSpans> spans;        ///< Null unless the run is traced, and has not finished.
   RunOutcome outcome;
   bool awaited = false;            ///< The call that submitted it takes its failures.
   std::vector<MarkedCopy> copies;  ///< Those that came after it, and before the next run, while it was pending.
@@ -101,12 +104,13 @@ class RunQueue {
 
   Device& device_;
   const ItemError without_a_list_ = error_without_a_list();  // made ahead, for when the host has no memory
-  ForkAwareMutex submit_mutex_;    // keeps tickets in the order of the runs; held while a backend runs inline
-  ForkAwareMutex mutex_;           // guards all below, briefly
-  std::uint64_t issued_ = 0;       // the last ticket made
-  std::uint64_t last_ticket_ = 0;  // the last ticket that the plugin accepted
-  List pending_;                   // by ticket
-  List spare_;                     // finished; an Event may still hold one
+  ForkAwareMutex submit_mutex_;        // keeps tickets in the order of the runs; held while a backend runs inline
+  ForkAwareMutex mutex_;               // guards all below, briefly
+  std::uint64_t issued_ = 0;           // the last ticket made
+  std::uint64_t last_ticket_ = 0;      // the last ticket that the plugin accepted
+  List pending_;                       // by ticket
+  List spare_;                         // finished; an Event may still hold one
+  std::unique_ptr<RunTracks> tracks_;  // null unless the program writes a trace
   UnseenFailures unseen_;
   List unfiled_;  // failed when the host had no memory to file them; their thread's next wait or read takes them
 };

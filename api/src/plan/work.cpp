@@ -5,6 +5,7 @@
 
 #include "plan/groups/separate.hpp"
 #include "plan/scratch_placement.hpp"
+#include "trace/step.hpp"
 
 namespace sheaf::detail {
 namespace {
@@ -38,17 +39,23 @@ std::shared_ptr<const Items> items_for(const BatchBuilder& batch, const Device& 
 Work::Work(const BatchBuilder& batch, Ordering ordering, const std::shared_ptr<Device>& device, Placement& placement) {
   const auto& fault = batch.first_fault();
   std::size_t count = fault ? fault->index : batch.items()->items.size();
-  items = items_for(batch, *device, count);
-  valid = naming_items(items->numbering, [&] { return validate(batch, *items, count, *device); });
+  {
+    const TraceStep step(device->trace(), "validate", batch.size());
+    items = items_for(batch, *device, count);
+    valid = naming_items(items->numbering, [&] { return validate(batch, *items, count, *device); });
+  }
   if (fault)
     fail(fault->code, "{}: {}", batch.items()->numbering.place_of(fault->index).describe(fault->op), fault->problem);
 
   placement = {.storages = batch.storages().list(), .outputs = std::move(valid.outputs)};
   schedule_items(view(placement), ordering, *device);
-  if (std::ranges::any_of(placement.storages, &Storage::is_scratch)) place_scratch(*items, device, schedule, placement);
+  if (std::ranges::none_of(placement.storages, &Storage::is_scratch)) return;
+  const TraceStep step(device->trace(), "place scratch", batch.size());
+  place_scratch(*items, device, schedule, placement);
 }
 
 void Work::schedule_items(const sheaf_batch& arrays, Ordering ordering, const Device& device) {
+  const TraceStep step(device.trace(), "schedule", items->size());
   schedule = ordering == Ordering::unordered ? schedule_unordered(arrays.item_count)
                                              : schedule_sequential(arrays, writes(), device.one_at_a_time());
   if (items->groups.empty()) return;

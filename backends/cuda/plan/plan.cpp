@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "kernels/core/module.hpp"
+#include "plan/profiler_range.hpp"
 
 namespace sheaf::cuda {
 namespace {
@@ -49,6 +50,7 @@ void Plan::upload(Recording& recording, const LaunchTables& tables) {
 }
 
 void Plan::run(const plugin::Submission& submission) {
+  const ProfilerRange range("sheaf: run");
   if (ring_ == nullptr) {
     return context_.queue.submit(submission, nullptr, [&](cudaStream_t stream) { launch_all(arguments_, stream); });
   }
@@ -64,6 +66,7 @@ void Plan::launch_all(Launch arguments, cudaStream_t stream) const {
   const Assignment* assignments = arguments.assignments;
   const unsigned most_blocks = most_blocks_per_multiprocessor * context_.device.card().multiprocessors;
   for (const PlannedLaunch& launch : launches_) {
+    const ProfilerRange range("sheaf: launch");
     arguments.assignments = assignments + launch.first_assignment;
     arguments.blocks = launch.blocks;
     arguments.shared_bytes_per_thread = launch.shared_bytes_per_thread;

@@ -1,7 +1,7 @@
-// An item that is a call back into the host.
-#include "sheaf/plugin/host_function.hpp"
+#include "kernels/host/host_function.hpp"
 
 #include "kernels/encoders.hpp"
+#include "sheaf/plugin/host_function.hpp"
 
 namespace sheaf::cpu {
 namespace {
@@ -10,17 +10,18 @@ struct HostFunctionRecord : Record {
   sheaf_host_function function;
 };
 
-void call(Record& record, const Context& context) {
-  const sheaf_host_function& function = static_cast<HostFunctionRecord&>(record).function;
-  Threads::isolated([&] { plugin::run_host_function(function, record.item, context.submission); });
-}
-
 void encode(const plugin::Item& /*item*/, Recorder& recorder) {
-  recorder.add<HostFunctionRecord>(call).function = recorder.batch().arrays().host_function;
+  recorder.add<HostFunctionRecord>(call_host_function).function = recorder.batch().arrays().host_function;
   recorder.add_cost(cost::worth_sharing);  // it may take any time, so even two of them go to different threads
 }
 
 const Registration host_function_op(SHEAF_OP_HOST_FUNCTION, all_types, {encode, encode, encode});
 
 }  // namespace
+
+void call_host_function(Record& record, const Context& context) {
+  const sheaf_host_function& function = static_cast<HostFunctionRecord&>(record).function;
+  Threads::isolated([&] { plugin::run_host_function(function, record.item, context.submission); });
+}
+
 }  // namespace sheaf::cpu
