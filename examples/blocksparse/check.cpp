@@ -7,7 +7,6 @@
 #include <limits>
 #include <stdexcept>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "blocksparse/plain_square.hpp"
@@ -37,11 +36,9 @@ Precision precision_of(DataType type) {
 /// The rows in which the plain product or the stored one may have something, ascending.
 std::vector<std::int64_t> rows_in_use(const PlainSquare& plain, const BlockLayout& layout) {
   std::vector<std::int64_t> rows = plain.indices();
-  std::int64_t previous = -1;
-  for (const Block& block : layout.blocks()) {
-    if (std::exchange(previous, block.row) == block.row) continue;
-    const std::int64_t start = layout.partition().start(block.row);
-    for (std::int64_t i = 0; i < layout.partition().size(block.row); ++i) rows.push_back(start + i);
+  for (const std::int64_t block_row : layout.rows()) {
+    const std::int64_t start = layout.partition().start(block_row);
+    for (std::int64_t i = 0; i < layout.partition().size(block_row); ++i) rows.push_back(start + i);
   }
   std::sort(rows.begin(), rows.end());
   rows.erase(std::unique(rows.begin(), rows.end()), rows.end());

@@ -61,19 +61,20 @@ void run(const Options& options) {
   const Products products = list_products(input);
 
   const sheaf::Backend backend = sheaf::load_backend();
-  const Square result = square(backend, type, input.pack(matrix), products, options.repeat);
+  const Square result = square(backend, type, input, input.pack(matrix), products, options.repeat);
   const Coverage coverage = check_square(matrix, type, products.output, result.values);
 
   sparse::print_matrix(options, matrix);
   print("input blocks", input.blocks().size());
   print("dtype", options.dtype);
   sparse::print_backend(backend);
-  print("gemms", products.m.size());
+  print("gemms", products.a.size());
   print("output blocks", products.output.blocks().size());
   print("runs", options.repeat);
   sparse::print_time("prepare time", result.prepare_seconds);
-  sparse::print_time("time", result.run_seconds);
-  print("GFLOP/s", fmt::format("{:.2f}", products.flops == 0 ? 0 : products.flops / result.run_seconds / 1e9));
+  sparse::print_time("one use time", result.prepare_seconds + result.runs.first);
+  sparse::print_time("time", result.runs.fastest);
+  print("GFLOP/s", fmt::format("{:.2f}", products.flops == 0 ? 0 : products.flops / result.runs.fastest / 1e9));
   print("checked rows", fmt::format("{} of {}", coverage.checked, coverage.rows));
   print("check", "passed");
   print("sum", sum(result.values));

@@ -3,54 +3,35 @@
 #include <algorithm>
 
 namespace blocksparse {
-namespace {
 
 using sparse::Block;
 using sparse::BlockLayout;
 
-/// A product for the output block at `row` and `col`.
-struct Term {
-  std::int64_t row;
-  std::int64_t col;
-  const Block* a;
-  const Block* b;
-};
-
-/// The terms of one block row, by output block.
-std::vector<Term> terms_of(const BlockLayout& input, std::span<const Block> row) {
-  std::vector<Term> terms;
-  for (const Block& a : row) {
-    for (const Block& b : input.row(a.col)) terms.push_back({a.row, b.col, &a, &b});
+std::vector<std::int64_t> output_columns(const BlockLayout& input, std::int64_t row) {
+  std::vector<std::int64_t> cols;
+  for (const Block& a : input.row(row)) {
+    for (const Block& b : input.row(a.col)) cols.push_back(b.col);
   }
-  std::stable_sort(terms.begin(), terms.end(), sparse::RowMajor{});
-  return terms;
+  std::sort(cols.begin(), cols.end());
+  cols.erase(std::unique(cols.begin(), cols.end()), cols.end());
+  return cols;
 }
-
-void append(Products& products, const Term& term) {
-  BlockLayout& output = products.output;
-  if (output.blocks().empty() || sparse::RowMajor{}(output.blocks().back(), term)) {
-    output.append(term.row, term.col);
-    products.chain_ends.emplace_back();
-  }
-  const auto size = [&](std::int64_t block) { return static_cast<std::int32_t>(output.partition().size(block)); };
-  products.m.push_back(size(term.row));
-  products.n.push_back(size(term.col));
-  products.k.push_back(size(term.a->col));
-  products.a_offsets.push_back(term.a->offset);
-  products.b_offsets.push_back(term.b->offset);
-  products.c_offsets.push_back(output.blocks().back().offset);
-  products.chain_ends.back() = products.m.size();
-  products.flops += 2.0 * products.m.back() * products.n.back() * products.k.back();
-}
-
-}  // namespace
 
 Products list_products(const BlockLayout& input) {
   Products products{.output = BlockLayout(input.partition())};
-  for (std::size_t first = 0; first < input.blocks().size();) {
-    const std::span<const Block> row = input.row(input.blocks()[first].row);
-    for (const Term& term : terms_of(input, row)) append(products, term);
-    first += row.size();
+  const auto size = [&](std::int64_t block) { return static_cast<double>(input.partition().size(block)); };
+  for (const std::int64_t row : input.rows()) {
+    const std::vector<std::int64_t> cols = output_columns(input, row);
+    const auto first = std::ssize(products.output.blocks());
+    for (const std::int64_t col : cols) products.output.append(row, col);
+    for (const Block& a : input.row(row)) {
+      for (const Block& b : input.row(a.col)) {
+        products.a.push_back(input.number_of(a));
+        products.b.push_back(input.number_of(b));
+        products.c.push_back(static_cast<std::uint32_t>(std::ranges::lower_bound(cols, b.col) - cols.begin() + first));
+        products.flops += 2 * size(row) * size(a.col) * size(b.col);
+      }
+    }
   }
   return products;
 }

@@ -2,52 +2,51 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cmath>
 #include <sheaf/batch.hpp>
 #include <stdexcept>
 #include <string>
-#include <vector>
+
+#include "blocksparse/products.hpp"
 
 namespace blocksparse {
 namespace {
 
-/// A gemm is in the list of products, the batch and the plan. A value is on the backend and on the host.
-constexpr double bytes_per_gemm = 600;
+/// A gemm is in the list of products, the selections and the plan, where it takes less among blocks of one size. A
+/// block is in its layout and its set, and one of the output has a fill and a chain in the plan too. A value is on the
+/// backend and on the host. A plugin that takes no groups needs more.
+constexpr double bytes_per_gemm = 130;
+constexpr double bytes_per_block = 150;
 constexpr double bytes_per_value = 2 * sizeof(double);
 
 struct Need {
   std::size_t gemms = 0;
+  std::size_t fills = 0;
   double bytes = 0;
 
-  [[nodiscard]] bool fits(double memory) const { return gemms <= sheaf::Batch::max_size && bytes <= memory; }
+  [[nodiscard]] bool is_one_batch() const { return gemms + fills <= sheaf::Batch::max_size; }
+  [[nodiscard]] bool fits(double memory) const { return is_one_batch() && bytes <= memory; }
 };
 
-/// The values in the square's blocks. It takes a step for each gemm, but holds only one block row at a time.
-double output_values(const sparse::BlockLayout& input) {
-  const sparse::BlockPartition& partition = input.partition();
-  double values = 0;
-  std::vector<std::int64_t> cols;
-  for (std::size_t first = 0; first < input.blocks().size();) {
-    const std::int64_t row = input.blocks()[first].row;
-    cols.clear();
-    for (const sparse::Block& a : input.row(row)) {
-      for (const sparse::Block& b : input.row(a.col)) cols.push_back(b.col);
-      ++first;
-    }
-    std::sort(cols.begin(), cols.end());
-    cols.erase(std::unique(cols.begin(), cols.end()), cols.end());
-    for (const std::int64_t col : cols) values += static_cast<double>(partition.size(row) * partition.size(col));
-  }
-  return values;
-}
-
-/// Leaves out the output, which is slow to count, if the rest already does not fit in `memory`.
+/// Leaves out the output, which takes a step for each gemm to count, if the rest already does not fit in `memory`.
 Need need_of(const sparse::BlockLayout& input, double memory) {
+  const auto bytes_of = [&](std::int64_t row, std::int64_t col) {
+    const std::int64_t values = input.partition().size(row) * input.partition().size(col);
+    return bytes_per_block + bytes_per_value * static_cast<double>(values);
+  };
   Need need;
-  for (const sparse::Block& a : input.blocks()) need.gemms += input.row(a.col).size();
-  need.bytes = bytes_per_gemm * static_cast<double>(need.gemms) + bytes_per_value * static_cast<double>(input.length());
-  if (need.fits(memory)) need.bytes += bytes_per_value * output_values(input);
+  for (const sparse::Block& a : input.blocks()) {
+    need.gemms += input.row(a.col).size();
+    need.bytes += bytes_of(a.row, a.col);
+  }
+  need.bytes += bytes_per_gemm * static_cast<double>(need.gemms);
+  if (!need.fits(memory)) return need;
+  for (const std::int64_t row : input.rows()) {
+    for (const std::int64_t col : output_columns(input, row)) {
+      ++need.fills;
+      need.bytes += bytes_of(row, col);
+    }
+  }
   return need;
 }
 
@@ -71,10 +70,11 @@ void require_room(const sparse::SparseMatrix& matrix, const sparse::BlockLayout&
   const Need need = need_of(input, memory);
   if (need.fits(memory)) return;
   // The two amounts are rounded apart, so that they never look equal.
-  const std::string cause = need.gemms > sheaf::Batch::max_size
-                                ? fmt::format("a batch holds at most {}", sheaf::Batch::max_size)
-                                : fmt::format("they need {:.1f} GB of memory or more, and there is {:.1f} GB",
-                                              std::ceil(need.bytes / 1e8) / 10, std::floor(memory / 1e8) / 10);
+  const std::string cause =
+      !need.is_one_batch()
+          ? fmt::format("a batch holds at most {} items, with a fill for each output block", sheaf::Batch::max_size)
+          : fmt::format("they need {:.1f} GB of memory or more, and there is {:.1f} GB",
+                        std::ceil(need.bytes / 1e8) / 10, std::floor(memory / 1e8) / 10);
   throw std::runtime_error(
       fmt::format("the square takes {} gemms, but {}; {}", need.gemms, cause, remedy(matrix, memory)));
 }

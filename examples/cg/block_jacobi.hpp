@@ -1,6 +1,7 @@
 // A block-sparse matrix on a backend, with its block-Jacobi preconditioner.
 #pragma once
 
+#include <cstdint>
 #include <sheaf/sheaf.hpp>
 #include <vector>
 
@@ -10,9 +11,8 @@ namespace cg {
 
 class BlockJacobi {
  public:
-  /// Uploads the blocks, and factors a copy of the diagonal ones, which must all be in `layout`. Throws if one of them
-  /// is not positive definite. Borrows `layout`.
-  BlockJacobi(const sheaf::Backend& backend, const sparse::BlockLayout& layout, const std::vector<double>& values);
+  /// Factors a copy of the diagonal blocks, which must all be in `layout`. Throws if one is not positive definite.
+  BlockJacobi(const sparse::BlockLayout& layout, const sheaf::DataBuffer& values);
 
   /// Adds the items of `y = A x`.
   void add_product(sheaf::Batch& batch, const sheaf::DataBuffer& x, const sheaf::DataBuffer& y) const;
@@ -21,16 +21,17 @@ class BlockJacobi {
   void add_preconditioner(sheaf::Batch& batch, const sheaf::DataBuffer& r, const sheaf::DataBuffer& z) const;
 
  private:
-  void factor() const;
-  [[nodiscard]] sheaf::Matrix matrix(const sheaf::DataBuffer& values, const sparse::Block& block) const;
+  void factor(const sheaf::Matrices& diagonal, const sparse::BlockPartition& partition);
 
-  /// The part of a vector that belongs to a block row or column.
-  [[nodiscard]] sheaf::Vector part(const sheaf::DataBuffer& vector, std::int64_t block) const;
+  /// A vector, cut into a part for each block row.
+  [[nodiscard]] sheaf::Matrices parts(const sheaf::DataBuffer& vector) const {
+    return vector.matrices({.rows = sizes_});
+  }
 
-  const sparse::BlockLayout& layout_;
-  sparse::BlockLayout diagonal_;
-  sheaf::DataBuffer values_;   // in layout_
-  sheaf::DataBuffer factors_;  // in diagonal_
+  std::vector<std::int64_t> sizes_;        // of each block row
+  std::vector<std::int64_t> rows_, cols_;  // where each block is
+  sheaf::Matrices blocks_;
+  sheaf::Matrices factors_;
 };
 
 }  // namespace cg

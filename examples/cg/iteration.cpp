@@ -54,7 +54,7 @@ void Iteration::start(const std::vector<double>& b) {
 }
 
 Step Iteration::step() {
-  plan_.run();
+  runs_.time([&] { plan_.run(); });
   std::array<double, residual_slot + 1> values{};
   scalars_.read_into(values);
   return {.r_dot_z = values[r_dot_z_slot], .curvature = values[curvature_slot], .residual = values[residual_slot]};

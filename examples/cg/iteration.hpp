@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "cg/block_jacobi.hpp"
+#include "sparse/timing.hpp"
 
 namespace cg {
 
@@ -28,6 +29,7 @@ class Iteration {
   Step step();
 
   [[nodiscard]] std::vector<double> x() const { return x_.to_vector<double>(); }
+  [[nodiscard]] const sparse::RunTimes& runs() const noexcept { return runs_; }
 
  private:
   sheaf::DataBuffer x_;
@@ -35,6 +37,7 @@ class Iteration {
   sheaf::DataBuffer p_;
   sheaf::DataBuffer scalars_;
   sheaf::Plan plan_;
+  sparse::RunTimes runs_;
 };
 
 }  // namespace cg

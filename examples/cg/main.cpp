@@ -95,9 +95,11 @@ void run(const Options& options) {
   const ShapedVector b = options.rhs ? read_right_hand_side(backend, *options.rhs, a.size()) : times_ones(a);
   const Goal goal{options.tolerance, options.max_iterations.value_or(default_iterations_per_row * a.size())};
 
+  sheaf::DataBuffer values;
+  const double upload_seconds = sparse::seconds_of([&] { values = backend.upload(layout.pack(a)); });
   std::optional<Iteration> iteration;
-  const double setup_seconds =
-      sparse::seconds_of([&] { iteration.emplace(backend, BlockJacobi(backend, layout, layout.pack(a)), a.size()); });
+  const double prepare_seconds =
+      sparse::seconds_of([&] { iteration.emplace(backend, BlockJacobi(layout, values), a.size()); });
   Solution solution;
   const double seconds = sparse::seconds_of([&] { solution = solve(*iteration, a, b.values, goal); });
   if (options.output) write_solution(backend, {solution.x, b.extents}, *options.output);
@@ -111,7 +113,9 @@ void run(const Options& options) {
   print("restarts", solution.restarts);
   print("true residual", fmt::format("{:.3g}", solution.residual));
   if (!options.rhs) print("error", fmt::format("{:.3g}", distance_from_ones(solution.x)));
-  sparse::print_time("setup time", setup_seconds);
+  sparse::print_time("setup time", upload_seconds + prepare_seconds);
+  sparse::print_time("one use time", prepare_seconds + iteration->runs().first);
+  sparse::print_time("replay time", iteration->runs().fastest);
   sparse::print_time("time", seconds);
 }
 

@@ -17,7 +17,10 @@ BlockLayout::BlockLayout(BlockPartition partition, const SparseMatrix& matrix) :
 
 void BlockLayout::append(std::int64_t row, std::int64_t col) {
   blocks_.push_back({row, col, length_});
-  length_ += partition_.size(row) * partition_.size(col);
+  heights_.push_back(static_cast<std::int32_t>(partition_.size(row)));
+  widths_.push_back(static_cast<std::int32_t>(partition_.size(col)));
+  if (rows_.empty() || rows_.back() != row) rows_.push_back(row);
+  length_ += std::int64_t{heights_.back()} * widths_.back();
 }
 
 std::span<const Block> BlockLayout::row(std::int64_t row) const {

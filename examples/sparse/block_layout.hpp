@@ -32,8 +32,20 @@ class BlockLayout {
   [[nodiscard]] const BlockPartition& partition() const noexcept { return partition_; }
   [[nodiscard]] const std::vector<Block>& blocks() const noexcept { return blocks_; }
 
+  /// For each block, its numbers of rows and of columns. The blocks' values lie one after another.
+  [[nodiscard]] const std::vector<std::int32_t>& heights() const noexcept { return heights_; }
+  [[nodiscard]] const std::vector<std::int32_t>& widths() const noexcept { return widths_; }
+
+  /// The place of one of this layout's own blocks among them.
+  [[nodiscard]] std::uint32_t number_of(const Block& block) const noexcept {
+    return static_cast<std::uint32_t>(&block - blocks_.data());
+  }
+
   /// The length of the array of values.
   [[nodiscard]] std::int64_t length() const noexcept { return length_; }
+
+  /// The block rows that have a block, ascending.
+  [[nodiscard]] const std::vector<std::int64_t>& rows() const noexcept { return rows_; }
 
   /// The blocks of one block row.
   [[nodiscard]] std::span<const Block> row(std::int64_t row) const;
@@ -50,6 +62,8 @@ class BlockLayout {
  private:
   BlockPartition partition_;
   std::vector<Block> blocks_;
+  std::vector<std::int32_t> heights_, widths_;
+  std::vector<std::int64_t> rows_;
   std::int64_t length_ = 0;
 };
 

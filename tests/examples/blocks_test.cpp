@@ -56,19 +56,18 @@ TEST_CASE("bad block sizes are refused") {
   CHECK(error_of([] { return BlockPartition(5000, {4097}); }) == Contains("4097 is too large; the limit is 4096"));
 }
 
-TEST_CASE("blocks are packed by rows, and their products are listed by output block") {
+TEST_CASE("blocks are packed by rows, and their products are listed by their blocks' numbers") {
   const sparse::SparseMatrix matrix(3, {{0, 1, 1}, {1, 0, 2}, {1, 2, 3}, {2, 0, 4}});
   const BlockLayout layout(BlockPartition(3, {2}), matrix);
   CHECK(layout.pack(matrix) == std::vector<double>{0, 1, 2, 0, 0, 3, 4, 0});
 
   const blocksparse::Products products = blocksparse::list_products(layout);
-  CHECK(products.chain_ends == std::vector<std::size_t>{2, 3, 4, 5});
-  CHECK(products.m == std::vector{2, 2, 2, 1, 1});
-  CHECK(products.n == std::vector{2, 2, 1, 2, 1});
-  CHECK(products.k == std::vector{2, 1, 2, 2, 2});
-  CHECK(products.a_offsets == Numbers{0, 4, 0, 6, 6});
-  CHECK(products.b_offsets == Numbers{0, 6, 4, 0, 4});
-  CHECK(products.c_offsets == Numbers{0, 0, 4, 6, 8});
+  using Blocks = std::vector<std::uint32_t>;
+  CHECK(products.a == Blocks{0, 0, 1, 2, 2});
+  CHECK(products.b == Blocks{0, 1, 2, 0, 1});
+  CHECK(products.c == Blocks{0, 1, 0, 2, 3});
+  CHECK(products.output.heights() == std::vector{2, 2, 1, 1});
+  CHECK(products.output.widths() == std::vector{2, 1, 2, 1});
   CHECK(products.flops == 16 + 8 + 8 + 8 + 4);
 }
 
@@ -81,10 +80,10 @@ TEST_CASE("a square that is too large is refused, with blocks that do fit") {
     CHECK(lack_of_room(matrix, {remedy}, memory) == "nothing was thrown");
   };
   check(arrow(40'000, 1), {1}, 1e12, "1600039999 gemms, but a batch holds at most 1073741824", 128);
-  check(arrow(2'000, 1), {1}, 1e9, "need 2.5 GB of memory or more, and there is 1.0 GB", 32);
+  check(arrow(2'000, 1), {1}, 1e9, "need 1.2 GB of memory or more, and there is 1.0 GB", 32);
   check(arrow(50, 500), {500}, 1e9, "need 10.4 GB of memory or more, and there is 1.0 GB", 1);
-  // Scattered entries: the gemms take most of the memory, and yet larger blocks would need more.
-  check(arrow(500, 5000), {4}, 2e8, "there is 0.2 GB", 1);
+  // Scattered entries: the values take little of the memory, and yet larger blocks would need more.
+  check(arrow(500, 5000), {4}, 1e8, "there is 0.1 GB", 1);
   CHECK(lack_of_room(arrow(2'000, 5000), {13, 5, 5}, 1e9) == Contains("other --blocks do not fit either"));
 }
 

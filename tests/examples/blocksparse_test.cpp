@@ -86,6 +86,8 @@ TEST_CASE("with no file, a generated matrix is squared and checked") {
   CHECK(report["checked rows"] == "6900 of 6900");
   CHECK(std::stoll(report["gemms"]) > 100'000);
   CHECK(std::stod(report["GFLOP/s"]) > 0);
+  CHECK(std::stod(report["one use time"]) ==
+        Approx(std::stod(report["prepare time"]) + std::stod(report["time"])).epsilon(0.002));
   CHECK_FALSE(report["backend"].empty());
 }
 

@@ -123,7 +123,9 @@ TEST_CASE_FIXTURE(Folder, "with no files, a generated matrix gives a vector of o
   const Report report = run("--output x.npy");
   CHECK(report.status == 0);
   CHECK(std::stoi(report["iterations"]) > 10);
-  CHECK(std::stod(report["time"]) > 0);
+  CHECK(std::stod(report["replay time"]) > 0);
+  CHECK(std::stod(report["one use time"]) > std::stod(report["replay time"]));
+  CHECK(std::stod(report["time"]) > std::stod(report["replay time"]));
   double error = 0;
   for (const double value : x()) error = std::max(error, std::abs(value - 1));
   CHECK(error < 1e-8);
