@@ -36,13 +36,6 @@ extern std::istream& stream;
 extern std::vector<sheaf::Array> arrays;
 }  // namespace files
 
-namespace solvers {
-struct Block {
-  std::int64_t size, offset, first_row;
-};
-extern std::vector<Block> blocks;
-}  // namespace solvers
-
 namespace word2vec_ops {
 extern std::vector<std::int32_t> text;
 extern std::vector<std::int64_t> counts;
