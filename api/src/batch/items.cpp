@@ -35,6 +35,16 @@ void append_members(const sheaf_batch& from, std::uint32_t index, Items& to) {
   }
 }
 
+/// No item has these arguments any more, so nothing would move them with their buffers. A plugin may still walk them.
+void blank_arguments(const sheaf_item& group, std::uint32_t first_column, Items& items) {
+  std::fill_n(&items.operands[group.first_operand], group.operand_count, sheaf_operand{});
+  std::fill_n(&items.columns[first_column], group.operand_count, sheaf_column{});
+  std::fill_n(&items.sets[first_column], group.operand_count, SetColumn{});
+  for (sheaf_real& real : std::span(items.reals.data() + group.first_real, group.real_count)) {
+    if (real.address != 0) real = {};
+  }
+}
+
 /// The same calls, once the groups that are not kept have become items.
 Numbering numbering_after(const Items& items, const std::vector<bool>& kept) {
   Numbering numbering;
@@ -94,7 +104,7 @@ Items Items::expanded(const std::vector<bool>& kept, std::size_t count) const {
     sheaf_item item = items[index];
     if (item.is_group != 0 && !kept[item.group]) {
       append_members(from, index, result);
-      std::fill_n(&result.sets[groups[item.group].first_column], item.operand_count, SetColumn{});
+      blank_arguments(item, groups[item.group].first_column, result);
       continue;
     }
     if (item.is_group != 0) {
