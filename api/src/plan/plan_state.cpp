@@ -31,7 +31,7 @@ PlanState::PlanState(const PlanState& original, const std::vector<Rebinding>& bu
 
 void PlanState::compile() {
   const TraceStep step(device_->trace(), "compile", size_);
-  numbering_ = work_->items->numbering;
+  numbering_ = work_->numbering;
   check_outputs();
   std::vector<sheaf_memory> buffers;
   buffers.reserve(placement_.storages.size());

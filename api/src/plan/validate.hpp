@@ -30,7 +30,7 @@ struct Output {
 struct Validated {
   plugin::FlatArray<std::uint64_t> masks;  ///< For each item, the operands that it writes.
   std::vector<Output> outputs;             ///< Each written storage, once.
-  /// The items with the op numbers that the backend knows. Empty if those of the batch are right already.
+  /// The items as the backend gets them, with the op numbers that it knows. Empty if the batch's are right already.
   plugin::FlatArray<sheaf_item> renumbered;
   HostOpItems host_ops;
   bool can_fail = false;  ///< An item is of an op that has failures.

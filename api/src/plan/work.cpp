@@ -42,7 +42,8 @@ Work::Work(const BatchBuilder& batch, Ordering ordering, const std::shared_ptr<D
   {
     const TraceStep step(device->trace(), "validate", batch.size());
     items = items_for(batch, *device, count);
-    valid = naming_items(items->numbering, [&] { return validate(batch, *items, count, *device); });
+    numbering = items->numbering;
+    valid = naming_items(numbering, [&] { return validate(batch, *items, count, *device); });
   }
   if (fault)
     fail(fault->code, "{}: {}", batch.items()->numbering.place_of(fault->index).describe(fault->op), fault->problem);
@@ -52,6 +53,29 @@ Work::Work(const BatchBuilder& batch, Ordering ordering, const std::shared_ptr<D
   if (std::ranges::none_of(placement.storages, &Storage::is_scratch)) return;
   const TraceStep step(device->trace(), "place scratch", batch.size());
   place_scratch(*items, device, schedule, placement);
+  if (!schedule.order.empty()) put_in_schedule_order(placement.outputs);
+}
+
+/// Pieces of scratch that share memory follow each other in the schedule, but their items may interleave in the batch.
+/// A plugin is free to run items in index order, so that must become the schedule's.
+void Work::put_in_schedule_order(std::span<Output> outputs) {
+  std::vector<std::uint32_t> order = std::exchange(schedule.order, {});
+  const auto reorder = [&]<class T>(T* values) {
+    const std::vector<T> before(values, values + order.size());
+    std::ranges::transform(order, values, [&](std::uint32_t index) { return before[index]; });
+  };
+  if (valid.renumbered.size() == 0) valid.renumbered = items->items;
+  reorder(valid.renumbered.data());
+  reorder(valid.masks.data());
+  if (!valid.host_ops.by_item.empty()) reorder(valid.host_ops.by_item.data());
+
+  std::vector<std::uint32_t> positions(order.size());
+  for (std::uint32_t position = 0; position < order.size(); ++position) positions[order[position]] = position;
+  for (sheaf_group& group : groups) group.item = positions[group.item];
+  for (Output& output : outputs) {
+    if (output.item < Numbering::first_member_number) output.item = positions[output.item];
+  }
+  numbering.reorder(std::move(order));
 }
 
 void Work::schedule_items(const sheaf_batch& arrays, Ordering ordering, const Device& device) {

@@ -40,6 +40,7 @@ struct Work {
   [[nodiscard]] std::uint64_t bytes() const;
 
   std::shared_ptr<const Items> items;
+  Numbering numbering;  ///< Of the items in `view`, whose order may not be that of `items`.
   Validated valid;
   Schedule schedule = schedule_unordered(0);
   std::vector<GroupChains> chains;  ///< Of each group.
@@ -47,6 +48,7 @@ struct Work {
 
  private:
   void schedule_items(const sheaf_batch& arrays, Ordering ordering, const Device& device);
+  void put_in_schedule_order(std::span<Output> outputs);
 };
 
 }  // namespace sheaf::detail

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace sheaf::detail {
 
@@ -16,7 +17,12 @@ void Numbering::add(std::uint32_t first_index, std::uint32_t index_count, std::u
   calls_.push_back({first_index, index_count, static_cast<std::uint32_t>(place.item), member_count, place.call});
 }
 
+void Numbering::reorder(std::vector<std::uint32_t> order) {
+  order_ = std::make_shared<const std::vector<std::uint32_t>>(std::move(order));
+}
+
 ItemPlace Numbering::place_of(std::size_t number) const noexcept {
+  if (order_ && number < order_->size()) number = (*order_)[number];
   if (number >= first_member_number) {
     const std::size_t item = number - first_member_number;
     const auto after = std::ranges::upper_bound(calls_, item, {}, &BulkCall::first_item);

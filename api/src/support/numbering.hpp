@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -39,6 +40,8 @@ class Numbering {
   /// Notes a call that came after all those noted so far.
   void add(std::uint32_t first_index, std::uint32_t index_count, std::uint32_t member_count);
   void clear() noexcept { calls_.clear(); }
+  /// Notes that the plugin gets the items in this order, so that its item i is the batch's item `order[i]`.
+  void reorder(std::vector<std::uint32_t> order);
 
   /// `number` is an item's index, which may be one past the last, or a member's number. A group is its first member.
   [[nodiscard]] ItemPlace place_of(std::size_t number) const noexcept;
@@ -47,6 +50,7 @@ class Numbering {
 
  private:
   std::vector<BulkCall> calls_;
+  std::shared_ptr<const std::vector<std::uint32_t>> order_;  // null if it is the batch's own
 };
 
 }  // namespace sheaf::detail
