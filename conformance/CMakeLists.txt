@@ -10,6 +10,7 @@ add_library(sheaf_check_model STATIC
   model/loaded_arrays.cpp
   model/program.cpp
   model/random_program.cpp
+  model/sets.cpp
   model/trial.cpp
   model/word2vec_case.cpp)
 target_include_directories(sheaf_check_model PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
@@ -21,6 +22,7 @@ list(FILTER op_cases EXCLUDE REGEX /ops/solvers/[^/]*$)  # that folder lists its
 add_library(sheaf_check_cases OBJECT
   case.cpp
   far_apart.cpp
+  groups.cpp
   op_cases.cpp
   verify.cpp
   areas/constants.cpp

@@ -6,7 +6,9 @@
 
 #include "areas.hpp"
 #include "far_apart.hpp"
+#include "groups.hpp"
 #include "op_cases.hpp"
+#include "sheaf/op_info.hpp"
 
 namespace sheaf::check {
 namespace {
@@ -42,6 +44,11 @@ void add_claim(const Claim& claim, CaseList& cases) {
   }
   for (const OpCase& other : op.others) {
     add(other.name, [claim, &other](const Subject& subject) { other.run(subject, claim.type); });
+  }
+  if (op_info(op.op).number >= SHEAF_OP_GEMM) {  // neither a host op nor one of ND4J's
+    TypedDraws draws = claim.samples(6);
+    if (op.failing) draws.push_back({claim.type, op.failing});
+    add("groups", [draws](const Subject& subject) { verify_groups(subject, draws); });
   }
 }
 

@@ -1,16 +1,13 @@
 // A plan needs nothing of its batch, reads its buffers when it runs, and runs any number of times.
-#include <algorithm>
+#include <cstdint>
+#include <vector>
 
 #include "areas.hpp"
+#include "groups.hpp"
 #include "op_cases.hpp"
 
 namespace sheaf::check {
 namespace {
-
-Arrays zeroed(Arrays arrays) {
-  for (Array& array : arrays) std::ranges::fill(array.values, 0);
-  return arrays;
-}
 
 void empty_plan(const Subject& subject) {
   for (const Ordering ordering : {Ordering::sequential, Ordering::unordered}) {
@@ -73,12 +70,56 @@ void pending_replays(const Subject& subject) {
   verify_piles(subject, 1, one_at_a_time(subject.backend, 3), three_runs(false));
 }
 
+void rebound_plans(const Subject& subject) {
+  const Runner runner =
+      rebound([](LoadedArrays& loaded, const Program& program) { return loaded.batch(program.items); });
+  verify(subject, mixed_samples(subject.backend, 150, true), runner);
+  verify_piles(subject, 1, one_at_a_time(subject.backend), runner);
+}
+
+/// Rows pass on parts of themselves through pieces of working memory, whose lives overlap at random.
+Bytes rows_after_exchanges(const Subject& subject, bool in_scratch) {
+  constexpr std::int64_t row_count = 12;
+  constexpr std::int64_t width = 20;
+  constexpr std::int64_t steps = 600;
+  Random random(subject.seed);
+  std::vector<float> values(row_count * width);
+  for (float& value : values) value = static_cast<float>(random.value(Values::reals));
+  const DataBuffer rows = subject.backend.upload(values);
+  const DataBuffer memory = subject.backend.zeros(DataType::f32, steps * width);
+  const DataBuffer half = subject.backend.upload({0.5F});
+
+  Batch batch;
+  std::vector<Vector> pieces;
+  for (std::int64_t step = 0; step < steps; ++step) {
+    const Vector row = rows.vector(width, random.any(0, row_count - 1) * width);
+    if (pieces.empty() || random.one_in(3)) {
+      pieces.push_back(in_scratch ? batch.scratch(DataType::f32, width).vector(width)
+                                  : memory.vector(width, step * width));
+      batch.add(Gemm{row, half.element(0), pieces.back()});
+      continue;
+    }
+    const auto piece = pieces.begin() + random.any(0, std::ssize(pieces) - 1);
+    batch.add(Gemm{*piece, half.element(0), row, 1, 0.75});
+    if (!random.one_in(3)) pieces.erase(piece);
+  }
+  subject.backend.executor().run(batch);
+  return rows.to_bytes();
+}
+
+void reused_scratch(const Subject& subject) {
+  if (!subject.backend.supports("gemm", DataType::f32)) skip("the backend does not claim gemm in f32");
+  require_bytes(rows_after_exchanges(subject, true), rows_after_exchanges(subject, false),
+                "a batch gives another result with scratch than with a buffer");
+}
+
 }  // namespace
 
 CaseList plan_cases() {
-  return {{"plans/empty", empty_plan}, {"plans/prepare_only", preparing_writes_nothing},
-          {"plans/many", many_plans},  {"plans/new_contents", new_contents},
-          {"plans/replays", replays},  {"plans/pending", pending_replays}};
+  return {{"plans/empty", empty_plan},      {"plans/prepare_only", preparing_writes_nothing},
+          {"plans/many", many_plans},       {"plans/new_contents", new_contents},
+          {"plans/replays", replays},       {"plans/pending", pending_replays},
+          {"plans/rebound", rebound_plans}, {"plans/scratch", reused_scratch}};
 }
 
 }  // namespace sheaf::check

@@ -22,6 +22,8 @@ finds(rounds_casts op/copy/i32 op/copy/i32/conversions "0.5 is converted wrongly
 finds(rounds_each_update op/scatter_add/f16/rounds op/scatter_add "table.0, 0. is wrong\n  expected: 4096\n  actual:   2048\n")
 finds(rounds_each_update op/scatter_add/bf16/rounds op/scatter_add "table.0, 0. is wrong\n  expected: 4096\n  actual:   256\n")
 finds(rounds_each_update op/scatter_add/bf16/random op/scatter_add "table.[0-9]+, [0-9]+. is wrong")
+finds(groups_ignores_picks op/axpy op/axpy/f32/groups "y.[0-9]+, [0-9]+. of item [0-9]+ is wrong")
+finds(groups_ignores_transposition op/axpy op/axpy/f32/groups "y.[0-9]+, [0-9]+. of item [0-9]+ is wrong")
 finds(breaks_order ordering/long ordering "[^\n]* is wrong\n.*\n  item 1: [a-z]+(\n    [^\n]*)+")
 finds(skips_blocked op/gemm/f32/large op/gemm/f32/large "c.0, [0-9]+. is wrong")
 finds(short_count large/many_chains large/many_chains "y.0, 0. of item 0 is wrong, in a batch of 65536 items[^\n]*; 65535 pass")

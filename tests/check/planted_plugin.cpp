@@ -1,5 +1,6 @@
 // A partial backend with one planted fault, which the name of its file selects. Names that are no fault give a sound
-// backend. With "device" in the name, the host cannot address its memory, and its runs wait in a queue.
+// backend. With "device" in the name, the host cannot address its memory, and its runs wait in a queue. With "groups",
+// it has only axpy, and takes groups of that.
 #include <dlfcn.h>
 #include <unistd.h>
 
@@ -18,6 +19,7 @@
 
 #include "sheaf/plugin/adapter.hpp"
 #include "sheaf/plugin/batch_copy.hpp"
+#include "sheaf/plugin/group.hpp"
 #include "sheaf/plugin/reference.hpp"
 
 namespace sheaf::planted {
@@ -104,6 +106,67 @@ void run_item(const plugin::Item& item, const plugin::Submission& submission) {
   const std::optional<plugin::Failure> failure = reference::embedding_bag(plugin::bags_of(item));
   if (failure && !is("hides_failures")) submission.fail(item.index(), item.op(), *failure);
 }
+
+// ---- Groups ----
+
+/// A batch in which each group has become its members. Nothing in it can fail, so the items' numbers do not matter.
+class Ungrouped {
+ public:
+  explicit Ungrouped(const plugin::Batch& batch)
+      : arrays_(batch.arrays()), columns_(arrays_.columns, arrays_.columns + arrays_.column_count) {
+    arrays_.columns = columns_.data();
+    for (std::uint32_t index = 0; index < batch.size(); ++index) {
+      batch.item(index).is_group() ? add_members(index) : add(batch.item(index));
+    }
+    arrays_.items = items_.data();
+    arrays_.item_count = items_.size();
+    arrays_.operands = operands_.data();
+    arrays_.operand_count = operands_.size();
+    arrays_.reals = reals_.data();
+    arrays_.real_count = reals_.size();
+    arrays_.schedule = {};
+  }
+
+  [[nodiscard]] plugin::Batch batch() const { return plugin::Batch(arrays_); }
+
+ private:
+  void add_members(std::uint32_t index) {
+    plugin::GroupMembers members({arrays_, index});
+    const std::span columns(&columns_[arrays_.groups[arrays_.items[index].group].first_column], 3);  // x, y and alpha
+    std::uint32_t count = members.group().size();
+    if (is("ignores_picks") && std::ranges::all_of(columns.first(2), &sheaf_column::picks)) {
+      for (sheaf_column& column : columns) column.picks = nullptr;
+      count = columns[0].set_size == columns[1].set_size ? std::min(count, columns[1].set_size) : 0;
+    }
+    for (std::uint32_t member = 0; member < count; ++member) {
+      add(members[member]);
+      for (std::size_t i = 0; i < 2 && is("ignores_transposition"); ++i) {
+        sheaf_operand& operand = operands_[operands_.size() - 2 + i];
+        if (columns[i].packed == nullptr) continue;
+        operand.row_stride = operand.cols;
+        operand.col_stride = 1;
+      }
+    }
+  }
+
+  void add(const plugin::Item& item) {
+    sheaf_item& added = items_.emplace_back();
+    added.op = item.op();
+    added.type = static_cast<std::uint8_t>(item.type());
+    added.first_operand = operands_.size();
+    added.operand_count = item.operands().size();
+    added.first_real = reals_.size();
+    added.real_count = item.reals().size();
+    operands_.insert(operands_.end(), item.operands().begin(), item.operands().end());
+    reals_.insert(reals_.end(), item.reals().begin(), item.reals().end());
+  }
+
+  sheaf_batch arrays_;
+  std::vector<sheaf_column> columns_;
+  std::vector<sheaf_item> items_;
+  std::vector<sheaf_operand> operands_;
+  std::vector<sheaf_real> reals_;
+};
 
 // ---- The queue and plans ----
 
@@ -238,6 +301,11 @@ class Backend final : public plugin::Backend, plugin::AggregateExecutor, plugin:
     using enum DataType;
     if (is("no_ops")) return {};
     if (is("rounds_each_update")) return {plugin::supported_op(SHEAF_OP_SCATTER_ADD, {f16, bf16})};
+    if (is("groups")) {
+      sheaf_op axpy = plugin::supported_op(SHEAF_OP_AXPY, {f32});
+      axpy.flags = SHEAF_TAKES_GROUPS;
+      return {axpy};
+    }
     sheaf_op own = plugin::supported_op(SHEAF_OP_FIRST_PRIVATE, {f32});
     own.name = is("bare_name") ? "nothing" : "planted.nothing";
     return {plugin::supported_op(SHEAF_OP_GEMM, {f32}),          plugin::supported_op(SHEAF_OP_AXPY, {f32}),
@@ -248,6 +316,7 @@ class Backend final : public plugin::Backend, plugin::AggregateExecutor, plugin:
   [[nodiscard]] std::unique_ptr<plugin::Plan> compile(const plugin::Batch& batch) override {
     if (is("throws")) throw std::runtime_error("the planted words");
     if (is("few_levels") && batch.arrays().schedule.level_count > 1024) throw std::length_error("too deep");
+    if (is("groups")) return std::make_unique<Plan>(Ungrouped(batch).batch(), queue_);
     return std::make_unique<Plan>(batch, queue_);
   }
 

@@ -14,6 +14,10 @@ run(0 ${SHEAF} check ${path} --seed 2)
 expect("${out}" "skipped [^\n]*wraps[^\n]*: the backend does not wrap host memory\n")
 expect("${out}" "\nevents +6 passed\n")
 
+plant(sound_groups)
+run(0 ${SHEAF} check ${path} --filter op/axpy/f32/groups)
+expect("${out}" " conforms: 1 passed, 0 failed")
+
 plant(no_ops)
 run(0 ${SHEAF} check ${path} --json)
 string(JSON conforms GET "${out}" conforms)

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "groups.hpp"
 #include "sheaf/op_info.hpp"
 
 namespace sheaf::check {
@@ -96,10 +97,53 @@ Draws special_pairs(std::uint32_t op) {
   });
 }
 
+Trial dot_of_matrices(Cases& cases, const VectorLayout& layout) {
+  Random& random = cases.random();
+  const std::int64_t rows = random.at_most(layout.rows);
+  const std::int64_t cols = random.at_most(layout.cols);
+  const View x = cases.input(lay_out(rows, cols, random.at_most(layout.from)));
+  const View y = cases.input(lay_out(rows, cols, random.at_most(layout.to)));
+  const View result = cases.output({}, false);
+  cases.program().items.push_back({SHEAF_OP_MATRIX_DOT, {x, y, result}, {}, {}, {}, &signature_of("dot")});
+
+  Trial trial(cases.program());
+  double sum = 0;
+  for (std::int64_t at = 0; at < rows * cols; ++at) {
+    sum += trial.at(x, at / cols, at % cols) * trial.at(y, at / cols, at % cols);
+  }
+  trial.expect(result, {sum});
+  return trial;
+}
+
+/// They have an op number of their own, which a plugin need not list.
+void dots_of_matrices(const Subject& subject, DataType type) {
+  try {
+    const DataBuffer x = subject.backend.zeros(type, 5);
+    Batch batch;
+    batch.add(Dot{x.matrix(2, 2), x.matrix(2, 2), x.element(4)});
+    (void)subject.backend.executor().prepare(batch);
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::unsupported) throw;
+    skip("the backend takes only vectors");
+  }
+  const TypedDraw sample{type, [](Cases& cases) { return dot_of_matrices(cases, any_layout(cases.random())); }};
+  TypedDraws draws(60, sample);
+  const auto swept = [](Cases& cases, std::int64_t size, std::int64_t variant) {
+    return dot_of_matrices(cases, swept_layout(cases.random(), size, variant));
+  };
+  const auto large = [](Cases& cases, std::int64_t size, std::int64_t variant) {
+    return dot_of_matrices(cases, {size, 500, {.padding = variant}, {}});
+  };
+  for (const Draw& draw : over(1, 35, layout_variants, swept) + over(601, 601, 2, large)) draws.push_back({type, draw});
+  verify(subject, draws);
+  verify_groups(subject, TypedDraws(6, sample));
+}
+
 const Registration dot_registration([] {
   OpCases cases = vector_op_cases("dot");
   cases.alias = "aggregate_dot";
   cases.sweeps.push_back({"nans", special_pairs(SHEAF_OP_DOT)});
+  cases.others.push_back({"matrices", dots_of_matrices});
   return cases;
 });
 

@@ -1,0 +1,58 @@
+#include "groups.hpp"
+
+#include <algorithm>
+#include <vector>
+
+#include "model/sets.hpp"
+
+namespace sheaf::check {
+namespace {
+
+BatchMaker on_sets(const SetForm& form) {
+  return [form](LoadedArrays& loaded, const Program& program) {
+    Batch batch;
+    for (const AddCall& call : as_calls(program.items, loaded, form)) call.add_to(batch, loaded);
+    return batch;
+  };
+}
+
+Runner submitted(const BatchMaker& make_batch) {
+  return [make_batch](const Backend& backend, const Program& program) {
+    LoadedArrays loaded(backend, program.arrays);
+    return finish(backend.executor().submit(make_batch(loaded, program)), loaded);
+  };
+}
+
+}  // namespace
+
+Arrays zeroed(Arrays arrays) {
+  for (Array& array : arrays) std::ranges::fill(array.values, 0);
+  return arrays;
+}
+
+Runner rebound(const BatchMaker& make_batch) {
+  return [make_batch](const Backend& backend, const Program& program) {
+    LoadedArrays first(backend, zeroed(program.arrays));
+    const LoadedArrays second(backend, program.arrays);
+    const Plan plan =
+        backend.executor().prepare(make_batch(first, program)).rebind(rebindings(program.items, first, second));
+    return finish(plan.submit(), second);
+  };
+}
+
+void verify_groups(const Subject& subject, const TypedDraws& draws) {
+  Random random(subject.seed);
+  const auto verify_form = [&](Packing packing, bool repeats, const Runner& runner) {
+    std::vector<Program> samples;
+    samples.reserve(draws.size());
+    for (const TypedDraw& draw : draws) samples.push_back(draw(random, usual_margin).program);
+    verify_program(subject, side_by_side(samples, packing, repeats), one_at_a_time(subject.backend), runner);
+  };
+  verify_form(Packing::by_rows, false, submitted(on_sets({})));
+  verify_form(Packing::as_drawn, false, rebound(on_sets({.transposed = true})));
+  verify_form(Packing::alternating, true, submitted(on_sets({.reversed = true})));
+  // Short ops on the same sets depend on each other, and have inputs that hold for all their members.
+  verify_form(Packing::by_rows, true, submitted(on_sets({.transposed = true, .most_members = 2})));
+}
+
+}  // namespace sheaf::check
