@@ -2,7 +2,7 @@
 # on as few backends as that takes. The preset sanitizer-all has every test.
 set(sheaf_sanitizer_tests
   # The kernels, and the planning that leads to them
-  check.cpu.avx2 backend.cpu.scalar types.cpu.avx2 check.cuda_emulated
+  check.cpu.avx2 backend.cpu.scalar sets.cpu.avx2 types.cpu.avx2 check.cuda_emulated
   # That the sanitizers see a mistake in an emulated kernel
   emulation.mistakes
   # The scheduler, and the lifetimes of memory and of work
