@@ -8,6 +8,8 @@
 #include <stdexcept>
 #include <utility>
 
+#include "model/sets.hpp"
+
 namespace sheaf::soak {
 namespace {
 
@@ -119,6 +121,18 @@ Program Batches::next() {
     }
   }
   return std::move(arenas).take();
+}
+
+Program Batches::next_in_runs() {
+  using enum check::Packing;
+  std::vector<Program> samples;
+  for (std::int64_t tries = random_.any(1, 8); tries > 0; --tries) {
+    const Program& sample = any_of(random_, deck_);
+    if (check::is_native(sample.items.front())) samples.insert(samples.end(), random_.any(1, 3), sample);
+  }
+  if (samples.empty()) return next();
+  const check::Packing packing = random_.one_of({as_drawn, by_rows, alternating});
+  return check::side_by_side(samples, packing, random_.one_in(2));
 }
 
 Program Batches::drawn(bool of_any_size) {

@@ -29,6 +29,9 @@ class Batches {
   /// Mostly 1 to 16 items, and now and then hundreds. About half of their operands overlap those of earlier items.
   check::Program next();
 
+  /// Runs of like items, which lie as ops on sets need them to. Some items repeat.
+  check::Program next_in_runs();
+
  private:
   check::Program drawn(bool of_any_size);
 

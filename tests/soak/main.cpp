@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <cstdio>
@@ -98,6 +99,7 @@ class Soak {
     for (const auto& [op, count] : tally_.items) items += count;
     fmt::print("batches: {}\nitems: {} of {} ops\nitems that failed, as they did in order: {}\n", tally_.batches, items,
                tally_.items.size(), tally_.failed_items);
+    fmt::print("ops on sets: {}\nplans rebound: {}\n", tally_.groups, tally_.rebound_plans);
     fmt::print("host allocations made to fail: {}\ncalls repeated: {} after bad_alloc, {} after out_of_memory\n",
                failed_host_allocations(), tally_.bad_allocs, tally_.refusals);
   }
@@ -105,8 +107,9 @@ class Soak {
   void require_coverage() const {
     const bool every_op =
         std::ranges::all_of(sources_, [&](const Source& each) { return tally_.items.contains(each.op); });
-    if (every_op && tally_.bad_allocs > 0 && tally_.refusals > 0) return;
-    throw std::runtime_error("the run was too short to try every op and both kinds of allocation failure");
+    if (every_op && std::min({tally_.groups, tally_.rebound_plans, tally_.bad_allocs, tally_.refusals}) > 0) return;
+    throw std::runtime_error(
+        "the run was too short to try every op, sets, rebinding and both kinds of allocation failure");
   }
 
   Options options_;

@@ -31,20 +31,23 @@ std::optional<ItemError> error_of_run(const Plan& plan) try {
 void Tally::add(const Tally& other) {
   batches += other.batches;
   for (const auto& [op, count] : other.items) items[op] += count;
+  groups += other.groups;
+  rebound_plans += other.rebound_plans;
   failed_items += other.failed_items;
   bad_allocs += other.bad_allocs;
   refusals += other.refusals;
 }
 
 Worker::Worker(const Backend& backend, const std::vector<Source>& sources, Style style, std::uint64_t seed)
-    : backend_(backend), style_(style), batches_(sources, seed), faults_(backend, ~seed) {}
+    : backend_(backend), style_(style), batches_(sources, seed), faults_(backend, ~seed), random_(seed << 32U) {}
 
 void Worker::run_batch() {
-  const check::Program program = batches_.next();
+  const bool in_sets = random_.one_in(3);
+  const check::Program program = in_sets && !random_.one_in(4) ? batches_.next_in_runs() : batches_.next();
   const int rounds = tally_.batches % 8 == 7 ? 2 : 1;
   check::Trial trial;
   faults_.despite_faults([&] { trial = one_by_one(program, rounds); });
-  check::Result result = as_one_batch(program, rounds);
+  check::Result result = as_one_batch(program, rounds, in_sets);
   complete(result.failures, trial.expected.failures);
   if (const std::optional<check::Finding> finding = check::judge(trial, result)) {
     throw std::runtime_error("the batch differs from its items run one by one: " + finding->text());
@@ -85,14 +88,19 @@ check::Trial Worker::one_by_one(const check::Program& program, int rounds) {
 }
 
 // Each call is repeated alone, so one that fails after it has changed anything shows in the result.
-check::Result Worker::as_one_batch(const check::Program& program, int rounds) {
+check::Result Worker::as_one_batch(const check::Program& program, int rounds, bool in_sets) {
   std::optional<check::LoadedArrays> loaded;
   faults_.under_faults([&] { loaded.emplace(backend_, program.arrays); });
   Batch batch;
-  for (const check::Item& item : program.items) faults_.under_faults([&] { loaded->add(batch, item); });
+  if (in_sets) {
+    add_on_sets(program, *loaded, batch);
+  } else {
+    for (const check::Item& item : program.items) faults_.under_faults([&] { loaded->add(batch, item); });
+  }
   Plan plan;
   faults_.under_faults([&] { plan = backend_.executor().prepare(batch); });
   batch = {};
+  while (random_.one_in(4)) rebind(program, loaded, plan);
 
   check::Result result;
   for (int round = 1; round <= rounds; ++round) result.failures = run_plan(plan, round == rounds);
@@ -102,6 +110,26 @@ check::Result Worker::as_one_batch(const check::Program& program, int rounds) {
     loaded.reset();
   });
   return result;
+}
+
+void Worker::add_on_sets(const check::Program& program, check::LoadedArrays& loaded, Batch& batch) {
+  const check::SetForm form{random_.one_in(2), random_.one_in(2), random_.one_of<std::size_t>({2, 5, SIZE_MAX})};
+  std::vector<check::AddCall> calls;
+  faults_.under_faults([&] { calls = check::as_calls(program.items, loaded, form); });
+  for (const check::AddCall& call : calls) {
+    const std::size_t before = batch.size();
+    faults_.under_faults([&] { call.add_to(batch, loaded); });
+    tally_.groups += batch.size() > before + 1 ? 1 : 0;
+  }
+}
+
+/// Moves the plan to new buffers, and lets go of the old ones.
+void Worker::rebind(const check::Program& program, std::optional<check::LoadedArrays>& loaded, Plan& plan) {
+  std::optional<check::LoadedArrays> others;
+  faults_.under_faults([&] { others.emplace(backend_, program.arrays); });
+  faults_.under_faults([&] { plan = plan.rebind(check::rebindings(program.items, *loaded, *others)); });
+  loaded = std::move(others);
+  ++tally_.rebound_plans;
 }
 
 Worker::Failures Worker::run_plan(Plan& plan, bool is_last_use) {
