@@ -33,9 +33,10 @@ Arrays zeroed(Arrays arrays) {
 Runner rebound(const BatchMaker& make_batch) {
   return [make_batch](const Backend& backend, const Program& program) {
     LoadedArrays first(backend, zeroed(program.arrays));
-    const LoadedArrays second(backend, program.arrays);
-    const Plan plan =
-        backend.executor().prepare(make_batch(first, program)).rebind(rebindings(program.items, first, second));
+    LoadedArrays second(backend, program.arrays);
+    const std::vector<Rebinding> pairs = rebindings(program.items, first, second);
+    const Plan plan = backend.executor().prepare(make_batch(first, program)).rebind(pairs);
+    second.write(program.arrays);
     return finish(plan.submit(), second);
   };
 }

@@ -253,14 +253,20 @@ std::vector<AddCall> as_calls(std::span<const Item> items, const LoadedArrays& l
   return calls;
 }
 
-std::vector<Rebinding> rebindings(std::span<const Item> items, const LoadedArrays& from, const LoadedArrays& to) {
+std::vector<Rebinding> rebindings(std::span<const Item> items, const LoadedArrays& from, LoadedArrays& to) {
   std::set<std::size_t> used;
   for (Item item : items) {
+    if (item.op < SHEAF_OP_GEMM) continue;  // ND4J's ops drop the arguments that they have no need of
     for (const View* view : item.views()) used.insert(view->array);
   }
   std::vector<Rebinding> pairs;
-  pairs.reserve(used.size());
-  for (const std::size_t array : used) pairs.push_back({from.buffers()[array], to.buffers()[array]});
+  for (std::size_t array = 0; array < from.buffers().size(); ++array) {
+    if (used.contains(array)) {
+      pairs.push_back({from.buffers()[array], to.buffers()[array]});
+    } else {
+      to.buffers()[array] = from.buffers()[array];
+    }
+  }
   return pairs;
 }
 

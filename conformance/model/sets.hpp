@@ -59,7 +59,7 @@ std::vector<AddCall> as_calls(std::span<const Item> items, const LoadedArrays& l
 /// True for an op that `sheaf::each` has.
 bool is_native(const Item& item);
 
-/// Moves each buffer that the items use.
-std::vector<Rebinding> rebindings(std::span<const Item> items, const LoadedArrays& from, const LoadedArrays& to);
+/// The pairs for the buffers that a plan of the items is sure to use. The rest stay, and take their places in `to`.
+std::vector<Rebinding> rebindings(std::span<const Item> items, const LoadedArrays& from, LoadedArrays& to);
 
 }  // namespace sheaf::check

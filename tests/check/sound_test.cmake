@@ -16,7 +16,7 @@ expect("${out}" "\nevents +6 passed\n")
 
 plant(sound_groups)
 run(0 ${SHEAF} check ${path} --filter op/axpy/f32/groups)
-expect("${out}" " conforms: 1 passed, 0 failed")
+expect("${out}" " passes the selected cases: 1 passed, 0 failed")
 
 plant(no_ops)
 run(0 ${SHEAF} check ${path} --json)
