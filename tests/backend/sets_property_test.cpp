@@ -141,7 +141,7 @@ class RandomOps {
     picks_.reset();
     has_one_size_ = period_ == 1;
     if (random_.one_in(3)) return;
-    const std::int64_t length = random_.one_of<std::int64_t>({count_, count_, 2 * count_, 5, 3, 2, 1, 0});
+    const auto length = random_.one_of<std::int64_t>({count_, count_, 2 * count_, 5, 3, 2, 1, 0});
     const std::int64_t first = random_.one_in(2) ? 0 : random_.any(0, count_ - 1);
     const std::int64_t step = random_.one_in(3) ? period_ : 1;
     has_one_size_ = step == period_;
@@ -325,7 +325,7 @@ class RandomProducts {
  public:
   RandomProducts(Memory& memory, Random& random, std::int64_t count, const Ints& sides, const Ints& depths)
       : random_(random), type_(random.one_of({f32, f64})) {
-    const std::int64_t blocks = random.one_of<std::int64_t>({1, 3, count / 8 + 1, count});
+    const auto blocks = random.one_of<std::int64_t>({1, 3, count / 8 + 1, count});
     const auto any_of = [&](const Ints& sizes) { return sizes[random.any(0, std::ssize(sizes) - 1)]; };
     const Ints rows = drawn_list(blocks, [&](auto) { return any_of(sides); });
     const Ints cols = drawn_list(blocks, [&](auto) { return any_of(sides); });

@@ -50,6 +50,7 @@ std::uint32_t next_entry(const Array& array, std::size_t count, const char* kind
 
 /// The descriptor of the op's signature that these operands fit.
 inline const Op& with_signature_for(const Op& op, std::span<const sheaf_operand> operands) {
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): each op outlives the call that appends its item
   if (op.schema == nullptr || op.schema->signatures.size() == 1 || op.runs_as) return op;
   return builtin_ops[op.schema->signature_for(operands).number];
 }

@@ -25,6 +25,7 @@ bool can_stay_columns(const GroupView& group, const BatchBuilder& batch, const D
 std::shared_ptr<const Items> items_for(const BatchBuilder& batch, const Device& device, std::size_t& count) {
   const Items& items = *batch.items();
   std::vector<bool> kept;
+  kept.reserve(items.groups.size());
   for (const sheaf_group& group : items.groups) {
     kept.push_back(group.item >= count || can_stay_columns(GroupView(items, group.item), batch, device));
   }
