@@ -29,8 +29,8 @@ target_link_libraries(sheaf_backend_test PRIVATE sheaf_thread_count_tests nlohma
 
 add_executable(sheaf_sets_test plan_report_test.cpp rebind_test.cpp scratch_test.cpp sets_property_test.cpp sets_test.cpp)
 target_link_libraries(sheaf_sets_test PRIVATE sheaf_test_checks)
-target_compile_definitions(sheaf_sets_test PRIVATE SHEAF_FROZEN_FOLDER="$<TARGET_FILE_DIR:sheaf_backend_frozen_1_0>")
-add_dependencies(sheaf_sets_test sheaf_backend_frozen_1_0)
+sheaf_add_test(sets.frozen_1_0 COMMAND sheaf_sets_test --test-suite=frozen
+  ENVIRONMENT SHEAF_BACKEND=frozen_1_0 SHEAF_BACKEND_PATH=$<TARGET_FILE_DIR:sheaf_backend_frozen_1_0>)
 
 add_executable(sheaf_replay_test failure_arrays_test.cpp replay_test.cpp allocation_count.cpp)
 target_link_libraries(sheaf_replay_test PRIVATE sheaf_test_checks)
@@ -45,7 +45,7 @@ function(sheaf_add_backend_suite name choice)
   string(REPLACE SHEAF_BACKEND= "" backend ${choice})
   sheaf_add_test(check.${name} COMMAND sheaf_command check ${backend} --timeout 0 ENVIRONMENT ${choice} ${ARGN})
   foreach(part IN ITEMS backend sets replay exit)
-    sheaf_add_test(${part}.${name} COMMAND sheaf_${part}_test "--test-suite-exclude=real files"
+    sheaf_add_test(${part}.${name} COMMAND sheaf_${part}_test "--test-suite-exclude=real files,frozen"
       ENVIRONMENT ${choice} ${ARGN})
   endforeach()
   sheaf_add_test(nd4j_cases.${name} COMMAND sheaf_backend_test "--test-suite=real files" ENVIRONMENT ${choice} ${ARGN})

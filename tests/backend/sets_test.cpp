@@ -191,8 +191,8 @@ TEST_CASE("Dot takes matrices, alone and in sets") {
   check_error(invalid, {"2 x 3", "3 x 2"}, [&] { run(Dot{x.matrix(2, 3), x.matrix(3, 2), results.element(0)}); });
 }
 
-TEST_CASE("a plugin of ABI 1.0 gets sets as items, and no dot of matrices") {
-  const Backend old = load_backend("frozen_1_0", {.search_path = {SHEAF_FROZEN_FOLDER}});
+TEST_CASE("a plugin of ABI 1.0 gets sets as items, and no dot of matrices" * doctest::test_suite("frozen")) {
+  const Backend& old = backend();
   const Matrices x = old.upload(Doubles{1, 2, 3, 4, 5, 6, 7}).matrices({.rows = Ints{2, 2, 1}, .cols = Ints{1, 2, 1}});
   const Matrices results = old.matrices(f64, {.rows = 1, .count = 3});
   old.executor().run(batch_of(each::Dot{x.select({0, 2}), x.select({0, 2}), results.select({0, 2})}));
