@@ -13,7 +13,7 @@ target_link_libraries(sheaf_bench_harness PUBLIC fmt::fmt PRIVATE CLI11::CLI11)
 sheaf_mark_command_line(tables.cpp)
 
 file(GLOB sources CONFIGURE_DEPENDS cases/*.cpp peers/*.cpp)
-add_executable(sheaf-bench contest.cpp main.cpp work.cpp ${sources})
+add_executable(sheaf-bench contest.cpp main.cpp once.cpp work.cpp ${sources})
 # libxsmm is static and calls BLAS, so it comes first.
 target_link_libraries(sheaf-bench PRIVATE
   Sheaf::sheaf sheaf_bench_harness Eigen3::Eigen TBB::tbb PkgConfig::Xsmm PkgConfig::OpenBLAS)

@@ -7,7 +7,10 @@ namespace sheaf::bench {
 
 Group small_item_cases();
 Group block_sparse_cases();
+Group chain_cases();
 Group one_shot_cases();
+Group solver_once_cases();
+Group set_planning_cases();
 Group scaling_cases();
 Group layout_cases();
 Group large_item_cases();

@@ -82,13 +82,6 @@ Contender sheaf_replay(const Work<T>& work, int threads) {
           threads};
 }
 
-template <class T>
-Contender sheaf_one_shot(const Work<T>& work) {
-  const Backend cpu = load_backend("cpu", {.threads = 1});
-  return {"Sheaf", "one shot",
-          [&work, executor = cpu.executor(), buffers = wrap(cpu, work)] { executor.run(make_batch(work, buffers)); }};
-}
-
 std::vector<Contender> on_one_thread(const Loops& loops, std::size_t items) {
   std::vector<Contender> contenders;
   for (const Loop& loop : loops) contenders.push_back({loop.library, loop.form, [loop, items] { loop.run(0, items); }});
@@ -160,8 +153,6 @@ void add_replay(Group& group, const std::string& name, const Style& style, const
 
 template Contender sheaf_replay(const Work<float>&, int);
 template Contender sheaf_replay(const Work<double>&, int);
-template Contender sheaf_one_shot(const Work<float>&);
-template Contender sheaf_one_shot(const Work<double>&);
 template void check(const Work<float>&, const std::vector<Contender>&);
 template void check(const Work<double>&, const std::vector<Contender>&);
 template Cells contest(const Work<float>&, const Contender&, std::vector<Contender>, Target, int);

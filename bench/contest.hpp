@@ -25,10 +25,6 @@ namespace sheaf::bench {
 template <class T>
 [[nodiscard]] Contender sheaf_replay(const Work<T>& work, int threads);
 
-/// Makes a batch, adds the items one by one, runs it and destroys it, on one thread. It borrows `work`.
-template <class T>
-[[nodiscard]] Contender sheaf_one_shot(const Work<T>& work);
-
 /// Each loop, run over all items on the calling thread.
 [[nodiscard]] std::vector<Contender> on_one_thread(const Loops& loops, std::size_t items);
 

@@ -4,6 +4,7 @@
 #include <random>
 
 #include "contest.hpp"
+#include "once.hpp"
 
 namespace sheaf::bench {
 namespace {
@@ -12,15 +13,19 @@ namespace {
 // input, 80 MB of output, and 5 or 6 gemms to an output block.
 constexpr int block_rows = 975;
 constexpr int half_band = 48;
-constexpr int square_threads = 2;
 
-int block_side(int index) { return index % 3 == 0 ? 13 : 5; }
+/// The sizes of the blocks along each dimension, which repeat.
+struct BlockSides {
+  std::vector<int> cycle;
+
+  int operator()(int index) const { return cycle[index % cycle.size()]; }
+};
 
 /// For each block row, its blocks' columns and offsets.
 using Pattern = std::vector<std::map<int, int>>;
 
 /// Packs the blocks one after another, by rows.
-void assign_offsets(Pattern& pattern) {
+void assign_offsets(Pattern& pattern, const BlockSides& block_side) {
   int next = 0;
   for (int row = 0; row < block_rows; ++row) {
     for (auto& [column, offset] : pattern[row])
@@ -28,7 +33,7 @@ void assign_offsets(Pattern& pattern) {
   }
 }
 
-Pattern random_band() {
+Pattern random_band(const BlockSides& block_side) {
   std::mt19937 random(1);
   Pattern pattern(block_rows);
   for (int row = 0; row < block_rows; ++row) {
@@ -36,7 +41,7 @@ Pattern random_band() {
       if (random() % 3 == 0) pattern[row].try_emplace((column + block_rows) % block_rows);
     }
   }
-  assign_offsets(pattern);
+  assign_offsets(pattern, block_side);
   return pattern;
 }
 
@@ -50,11 +55,11 @@ void for_each_product(const Pattern& pattern, Visit visit) {
   }
 }
 
-Work<double> square_work() {
-  const Pattern matrix = random_band();
+Work<double> square_work(const BlockSides& block_side) {
+  const Pattern matrix = random_band(block_side);
   Pattern square(block_rows);
   for_each_product(matrix, [&](int i, int /*k*/, int j) { square[i].try_emplace(j); });
-  assign_offsets(square);
+  assign_offsets(square, block_side);
 
   std::vector<Item> items;
   for_each_product(matrix, [&](int i, int k, int j) {
@@ -65,28 +70,57 @@ Work<double> square_work() {
   return work;
 }
 
-/// Sheaf gets the items as the product generates them. The peers get them sorted by output block, outside the timing.
-std::vector<Contender> peers_by_output_block(Work<double> work) {
+/// Sheaf gets the items as the product generates them. The peers get them sorted by output block and depth, and
+/// libxsmm its kernels, outside the timing.
+std::vector<Contender> peers_by_output_block(Work<double> work, int threads) {
   std::vector<Item>& items = work.items;
-  std::stable_sort(items.begin(), items.end(), [](const Item& left, const Item& right) { return left.c < right.c; });
+  std::ranges::stable_sort(items, {}, [](const Item& item) { return std::pair(item.c, item.k); });
   std::vector<std::size_t> bounds{0};
   for (std::size_t i = 1; i <= items.size(); ++i) {
     if (i == items.size() || items[i].c != items[i - 1].c) bounds.push_back(i);
   }
-  return on_threads(peer_loops(work), bounds, square_threads);
+  return threads == 1 ? on_one_thread(peer_loops(work), items.size()) : on_threads(peer_loops(work), bounds, threads);
 }
 
-Cells measure_square(int rounds) {
-  const Work<double> work = square_work();
-  return contest(work, sheaf_replay(work, square_threads), peers_by_output_block(work), 1.3, rounds);
+/// Sums of square products, whose operands fill half of a core's L2.
+Work<double> chain_work(int side) {
+  constexpr int length = 8;
+  const int block = side * side;
+  const int chains = std::max(2, static_cast<int>(in_cache_bytes() / sizeof(double) / block / (2 * length + 1)));
+  std::vector<Item> items;
+  items.reserve(std::size_t{length} * chains);
+  for (int i = 0; i < chains * length; ++i)
+    items.push_back({side, side, side, i * block, i * block, i / length * block});
+  return make_work<double>({.accumulate = true}, items);
 }
 
 }  // namespace
 
 Group block_sparse_cases() {
-  return {"Block-sparse square on two threads, ns per item",
-          contest_columns(),
-          {{"block-sparse 13,5,5 f64", measure_square}}};
+  Group group{"Block-sparse square in f64, ns per product", once_columns(), {}};
+  const auto add = [&](const std::string& name, const BlockSides& sides, double most_replays, Target target) {
+    for (const int threads : {1, 2}) {
+      group.cases.push_back({"block-sparse " + name + " on " + std::to_string(threads), [=](int rounds) {
+                               const Work<double> work = square_work(sides);
+                               return gemms_once(work, peers_by_output_block(work, threads), threads, most_replays,
+                                                 target, rounds);
+                             }});
+    }
+  };
+  add("13,5,5", {{13, 5, 5}}, 1.4, 0.85);
+  add("6", {{6}}, 2, {});
+  return group;
+}
+
+Group chain_cases() {
+  Group group{"Replay of sums of 8 products in f64, in cache, on one thread, ns per product", contest_columns(), {}};
+  for (const int side : {5, 13, 23, 32}) {
+    group.cases.push_back({"chains of side " + std::to_string(side), [=](int rounds) {
+                             const Work<double> work = chain_work(side);
+                             return contest(work, sheaf_replay(work, 1), peers_by_output_block(work, 1), 1, rounds);
+                           }});
+  }
+  return group;
 }
 
 }  // namespace sheaf::bench

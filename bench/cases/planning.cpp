@@ -1,11 +1,14 @@
-// The time and memory that `add` and `prepare` take per item, as batches grow. The backend has two threads, so the
-// whole schedule is built. Each sample is a fresh process: its times include page faults, and it reuses no memory.
+// The time and memory that `add`, `prepare` and `rebind` take per item, as batches grow. The backend is SHEAF_BACKEND,
+// or the CPU with two threads, so the whole schedule is built. Each sample is a fresh process: its times include page
+// faults, and it reuses no memory.
 #include <fmt/format.h>
 #include <malloc.h>
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
+#include <fstream>
 #include <random>
 #include <span>
 #include <stdexcept>
@@ -21,7 +24,6 @@ namespace {
 constexpr std::int64_t block_edge = 4;
 constexpr std::int64_t block_length = block_edge * block_edge;
 constexpr int input_blocks = 1024;
-constexpr double plan_bytes_target = 200;
 
 /// All are for the whole batch. Bytes are resident ones, beyond what the process held before the first `add`.
 struct Sample {
@@ -30,6 +32,7 @@ struct Sample {
   double batch_bytes;
   double peak_bytes;  ///< The batch, the plan and whatever `prepare` needed meanwhile.
   double plan_bytes;  ///< Once the batch is gone.
+  double rebind_seconds;
 };
 
 double status_bytes(const std::string& key) { return 1024 * std::stod(proc_field("/proc/self/status", key)); }
@@ -48,34 +51,66 @@ std::vector<int> output_blocks(int items, int sharing) {
   return outputs;
 }
 
-Sample take_sample(int items, int sharing) {
-  const Backend cpu = load_backend("cpu", {.threads = 2});
-  const std::vector<int> outputs = output_blocks(items, sharing);
-  const DataBuffer ones = cpu.upload(std::vector<float>(input_blocks * block_length, 1));
-  std::vector<float> results(items / sharing * block_length);
-  const DataBuffer c = cpu.wrap(results);
+/// What a caller holds before it starts.
+struct Products {
+  std::vector<int> inputs;
+  std::vector<int> weights;
+  std::vector<int> outputs;
+
+  Products(int items, int sharing) : inputs(items), weights(items), outputs(output_blocks(items, sharing)) {
+    for (int i = 0; i < items; ++i) {
+      inputs[i] = i % input_blocks;
+      weights[i] = outputs[i] % input_blocks;
+    }
+  }
+
+  void add_items(Batch& batch, const DataBuffer& ones, const DataBuffer& c) const {
+    for (std::size_t i = 0; i < outputs.size(); ++i) {
+      batch.add(Gemm{.a = ones.matrix(block_edge, block_edge, inputs[i] * block_length),
+                     .b = ones.matrix(block_edge, block_edge, weights[i] * block_length),
+                     .c = c.matrix(block_edge, block_edge, outputs[i] * block_length),
+                     .beta = 1});
+    }
+  }
+
+  void add_sets(Batch& batch, const DataBuffer& ones, const DataBuffer& c) const {
+    const auto blocks = [](const DataBuffer& buffer) {
+      return buffer.matrices({.rows = block_edge, .cols = block_edge, .count = buffer.length() / block_length});
+    };
+    const Matrices all = blocks(ones);
+    batch.add(each::Gemm{.a = all.select(inputs), .b = all.select(weights), .c = blocks(c).select(outputs), .beta = 1});
+  }
+};
+
+enum class Form : std::uint8_t { items, sets };
+
+Sample take_sample(int items, int sharing, Form form) {
+  const char* chosen = std::getenv("SHEAF_BACKEND");
+  const Backend backend = load_backend(chosen != nullptr ? chosen : "cpu", {.threads = 2});
+  const Products products(items, sharing);
+  const DataBuffer ones = backend.upload(std::vector<float>(input_blocks * block_length, 1));
+  const DataBuffer c = backend.upload(std::vector<float>(items / sharing * block_length));
+  const DataBuffer other = c.dup();
+  std::ofstream("/proc/self/clear_refs") << 5;  // forgets the peak so far
 
   Batch batch;
   Plan plan;
   Sample sample{};
   const double baseline = resident_bytes();
-  sample.add_seconds = seconds_of([&] {
-    for (int i = 0; i < items; ++i) {
-      batch.add(Gemm{.a = ones.matrix(block_edge, block_edge, i % input_blocks * block_length),
-                     .b = ones.matrix(block_edge, block_edge, outputs[i] % input_blocks * block_length),
-                     .c = c.matrix(block_edge, block_edge, outputs[i] * block_length),
-                     .beta = 1});
-    }
-  });
+  sample.add_seconds =
+      seconds_of([&] { form == Form::sets ? products.add_sets(batch, ones, c) : products.add_items(batch, ones, c); });
   sample.batch_bytes = resident_bytes() - baseline;
-  sample.prepare_seconds = seconds_of([&] { plan = cpu.executor().prepare(batch); });
+  sample.prepare_seconds = seconds_of([&] { plan = backend.executor().prepare(batch); });
   sample.peak_bytes = status_bytes("VmHWM") - baseline;
   batch = Batch();
   sample.plan_bytes = resident_bytes() - baseline;
+  Plan rebound;
+  sample.rebind_seconds = seconds_of([&] { rebound = plan.rebind({{c, other}}); });
 
-  plan.run();
   const auto expected = static_cast<float>(block_edge * sharing);
-  if (std::any_of(results.begin(), results.end(), [&](float value) { return value != expected; })) {
+  for (const auto& [run, output] : {std::pair(plan, c), std::pair(rebound, other)}) {
+    run.run();
+    if (std::ranges::count(output.to_vector<float>(), expected) == output.length()) continue;
     throw std::runtime_error(fmt::format("the plan did not leave {} in every output element", expected));
   }
   return sample;
@@ -89,14 +124,14 @@ void warm_free_pages(std::size_t bytes) {
   std::memset(pages.get(), 1, bytes);
 }
 
-Cells measure_planning(int items, int sharing, int rounds) {
+Cells measure_planning(int items, int sharing, Form form, int rounds) {
   // A large batch takes seconds, so it gets fewer samples.
   const auto count = static_cast<std::size_t>(std::min(std::max(5'000'000 / items, 3), rounds));
   const std::shared_ptr<void> shared = map_pages(count * sizeof(Sample), MAP_SHARED);
   const std::span samples(static_cast<Sample*>(shared.get()), count);
   for (Sample& sample : samples) {
-    warm_free_pages(std::size_t{400} * items);
-    if (!run_in_child([&] { sample = take_sample(items, sharing); })) throw std::runtime_error("a sample failed");
+    warm_free_pages(std::size_t{700} * items);
+    if (!run_in_child([&] { sample = take_sample(items, sharing, form); })) throw std::runtime_error("a sample failed");
   }
 
   const auto per_item = [&](double Sample::*field) {
@@ -105,32 +140,28 @@ Cells measure_planning(int items, int sharing, int rounds) {
     return median(values);
   };
   const auto whole = [](double value) { return fmt::format("{:.0f}", value); };
-  const double plan_bytes = per_item(&Sample::plan_bytes);
-  return {whole(per_item(&Sample::add_seconds) * 1e9),
-          whole(per_item(&Sample::prepare_seconds) * 1e9),
-          whole(per_item(&Sample::batch_bytes)),
-          whole(per_item(&Sample::peak_bytes)),
-          whole(plan_bytes),
-          "under " + whole(plan_bytes_target),
-          plan_bytes < plan_bytes_target ? "yes" : "no"};
+  return {whole(per_item(&Sample::add_seconds) * 1e9),    whole(per_item(&Sample::prepare_seconds) * 1e9),
+          whole(per_item(&Sample::rebind_seconds) * 1e9), whole(per_item(&Sample::batch_bytes)),
+          whole(per_item(&Sample::peak_bytes)),           whole(per_item(&Sample::plan_bytes))};
 }
 
-void add_sizes(Group& group, const char* name, int sharing) {
-  for (const int items : {100'000, 1'000'000, 10'000'000}) {
-    group.cases.push_back({fmt::format("planning {} {} items", name, items),
-                           [=](int rounds) { return measure_planning(items, sharing, rounds); }});
+Group planning_group(const std::string& what, Form form) {
+  Group group{"Adding and preparing f32 gemms of side 4 as " + what + ", per item",
+              {"add, ns", "prepare, ns", "rebind, ns", "Batch, bytes", "Peak, bytes", "Plan, bytes"},
+              {}};
+  for (const int sharing : {1, 8}) {
+    for (const int items : {100'000, 1'000'000, 10'000'000}) {
+      group.cases.push_back({fmt::format("planning {} {} {}", what, sharing == 1 ? "disjoint" : "shared", items),
+                             [=](int rounds) { return measure_planning(items, sharing, form, rounds); }});
+    }
   }
+  return group;
 }
 
 }  // namespace
 
-Group planning_cases() {
-  Group group{"Adding and preparing f32 gemms of side 4, per item",
-              {"add, ns", "prepare, ns", "Batch, bytes", "Peak, bytes", "Plan, bytes", "Target", "Met"},
-              {}};
-  add_sizes(group, "disjoint", 1);
-  add_sizes(group, "shared", 8);
-  return group;
-}
+Group planning_cases() { return planning_group("items", Form::items); }
+
+Group set_planning_cases() { return planning_group("sets", Form::sets); }
 
 }  // namespace sheaf::bench

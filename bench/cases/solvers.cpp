@@ -11,6 +11,7 @@
 #include <stdexcept>
 
 #include "contest.hpp"
+#include "once.hpp"
 #include "sheaf/loader.hpp"
 #include "sheaf/ops/solvers.hpp"
 
@@ -101,13 +102,9 @@ Contender sheaf_solver(const Work<T>& work, Factorisation factorisation) {
   return {"Sheaf", "replay", [plan = cpu.executor().prepare(batch)] { plan.run(); }};
 }
 
+/// Has each contender start from the same matrices, which must outlive it, and checks what it gives.
 template <class T>
-Cells solver_contest(const Work<T>& work, Factorisation factorisation, Target target, int rounds) {
-  const std::vector<T> matrices = symmetric_matrices(work, factorisation);
-  Loops loops = lapack_solver_loops(work, factorisation);
-  for (Loop& loop : eigen_solver_loops(work, factorisation)) loops.push_back(std::move(loop));
-  std::vector<Contender> contenders = on_one_thread(loops, work.items.size());
-  contenders.push_back(sheaf_solver(work, factorisation));
+void reset_and_check(const Work<T>& work, const std::vector<T>& matrices, std::vector<Contender>& contenders) {
   for (Contender& contender : contenders) {
     contender.reset = [&] {
       std::copy(matrices.begin(), matrices.end(), work.a.begin());
@@ -115,6 +112,55 @@ Cells solver_contest(const Work<T>& work, Factorisation factorisation, Target ta
     };
     check_residuals(work, matrices, contender);
   }
+}
+
+template <class T>
+Loops solver_loops(const Work<T>& work, Factorisation factorisation) {
+  Loops loops = lapack_solver_loops(work, factorisation);
+  for (Loop& loop : eigen_solver_loops(work, factorisation)) loops.push_back(std::move(loop));
+  return loops;
+}
+
+/// The caller has one array, of the systems' sizes. The pivots' memory is made in each use.
+Cells solvers_once(Factorisation factorisation, int threads, int rounds) {
+  constexpr std::size_t about_a_million = std::size_t{748} * 1'000'000;
+  const Work<double> work = make_work<double>({}, random_systems<double>(1, 16, about_a_million));
+  const std::vector<double> matrices = symmetric_matrices(work, factorisation);
+  std::vector<int> sizes;
+  std::vector<std::size_t> bounds{0};
+  for (const Item& item : work.items) {
+    sizes.push_back(item.m);
+    bounds.push_back(sizes.size());
+  }
+  const Backend cpu = load_backend("cpu", {.threads = threads});
+  const auto make = [&, values = cpu.wrap(work.a), unknowns = cpu.wrap(work.c)] {
+    const Matrices a = values.matrices({.rows = sizes, .cols = sizes});
+    const Matrices x = unknowns.matrices({.rows = sizes});
+    Batch batch;
+    if (factorisation == Factorisation::cholesky) {
+      batch.add(each::Cholesky{.a = a});
+      batch.add(each::CholeskySolve{.factor = a, .b = x});
+    } else {
+      const Matrices pivots = cpu.matrices(DataType::i32, {.rows = sizes});
+      batch.add(each::Lu{.a = a, .pivots = pivots});
+      batch.add(each::LuSolve{.factors = a, .pivots = pivots, .b = x});
+    }
+    return batch;
+  };
+  const Loops loops = solver_loops(work, factorisation);
+  std::vector<Contender> contenders =
+      threads == 1 ? on_one_thread(loops, sizes.size()) : on_threads(loops, bounds, threads);
+  for (Contender& own : once_and_replay(cpu, make)) contenders.push_back(std::move(own));
+  reset_and_check(work, matrices, contenders);
+  return once_cells(contenders, sizes.size(), 1.2, {}, rounds);
+}
+
+template <class T>
+Cells solver_contest(const Work<T>& work, Factorisation factorisation, Target target, int rounds) {
+  const std::vector<T> matrices = symmetric_matrices(work, factorisation);
+  std::vector<Contender> contenders = on_one_thread(solver_loops(work, factorisation), work.items.size());
+  contenders.push_back(sheaf_solver(work, factorisation));
+  reset_and_check(work, matrices, contenders);
 
   std::vector<double> seconds = time_interleaved(contenders, rounds);
   const double ratio = *std::min_element(seconds.begin(), seconds.end() - 1) / seconds.back();
@@ -136,6 +182,18 @@ void add_systems(Group& group, int least, int most, const char* place, std::size
 }
 
 }  // namespace
+
+Group solver_once_cases() {
+  Group group{"A million systems in f64, factored and solved once, ns per system", once_columns(), {}};
+  for (const Factorisation factorisation : {Factorisation::cholesky, Factorisation::lu}) {
+    for (const int threads : {1, 2}) {
+      group.cases.push_back(
+          {fmt::format("once solve 1..16 {} on {}", factorisation == Factorisation::lu ? "lu" : "cholesky", threads),
+           [=](int rounds) { return solvers_once(factorisation, threads, rounds); }});
+    }
+  }
+  return group;
+}
 
 Group solver_cases() {
   constexpr std::size_t many_bytes = std::size_t{64} << 20U;

@@ -75,6 +75,59 @@ Loop prefetching_loop(const Work<T>& work) {
           }};
 }
 
+/// One call for each run of products that add into one output and have one k. The output then stays in registers.
+template <class T>
+class Reductions {
+ public:
+  explicit Reductions(const Work<T>& work) {
+    const Item* last = nullptr;
+    for (const Item& item : work.items) {
+      first_calls_.push_back(calls_.size());
+      if (last == nullptr || last->c != item.c || last->k != item.k) {
+        calls_.push_back({kernel_for(work.style, item), a_.size(), 0, &work.c[item.c]});
+      }
+      ++calls_.back().count;
+      a_.push_back(&work.a[item.a]);
+      b_.push_back(&work.b[item.b]);
+      last = &item;
+    }
+    first_calls_.push_back(calls_.size());
+  }
+
+  /// The range starts and ends where the output changes.
+  void operator()(std::size_t first, std::size_t last) {
+    for (std::size_t i = first_calls_[first]; i < first_calls_[last]; ++i) {
+      const Reduction& call = calls_[i];
+      call.kernel(&a_[call.first], &b_[call.first], call.c, &call.count);
+    }
+  }
+
+ private:
+  using ReducingKernel = void (*)(const T** a, const T** b, T* c, const unsigned long long* count, ...);
+
+  struct Reduction {
+    ReducingKernel kernel;
+    std::size_t first;
+    unsigned long long count;
+    T* c;
+  };
+
+  static ReducingKernel kernel_for(const Style& style, const Item& item) {
+    const T one = 1;
+    const int flags = style.b == Layout::row_major ? LIBXSMM_GEMM_FLAG_TRANS_B : LIBXSMM_GEMM_FLAG_NONE;
+    const int prefetch = LIBXSMM_GEMM_PREFETCH_NONE;
+    const ReducingKernel kernel = pick<T>(libxsmm_smmdispatch_reducebatch_addr, libxsmm_dmmdispatch_reducebatch_addr)(
+        item.m, item.n, item.k, nullptr, nullptr, nullptr, &one, &one, &flags, &prefetch);
+    if (kernel == nullptr) throw std::runtime_error("libxsmm generated no batch-reduce kernel");
+    return kernel;
+  }
+
+  std::vector<Reduction> calls_;
+  std::vector<std::size_t> first_calls_;  // by item
+  std::vector<const T*> a_;
+  std::vector<const T*> b_;
+};
+
 template <class T>
 Loop dispatching_loop(const Work<T>& work) {
   const auto step = [style = work.style](const Item& item, const T* a, const T* b, T* c) {
@@ -92,7 +145,10 @@ Loops xsmm_loops(const Work<T>& work, Dispatch dispatch) {
   const Work<T> columns = with_c_layout(work, Layout::column_major);
   if (columns.style.a != Layout::column_major || std::any_of(work.items.begin(), work.items.end(), is_large)) return {};
   if (dispatch == Dispatch::per_item) return {dispatching_loop(columns)};
-  return {plain_loop(columns), prefetching_loop(columns)};
+  Loops loops{plain_loop(columns), prefetching_loop(columns)};
+  const bool has_sums = std::ranges::adjacent_find(work.items, {}, &Item::c) != work.items.end();
+  if (work.style.accumulate && has_sums) loops.push_back({xsmm_name, "batch-reduce", Reductions<T>(columns)});
+  return loops;
 }
 
 template Loops xsmm_loops(const Work<float>&, Dispatch);
