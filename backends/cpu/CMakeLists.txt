@@ -30,6 +30,7 @@ sheaf_add_backend(cpu SOURCES
   ${kernels}
   backend.cpp
   block.cpp
+  bundle_walker.cpp
   compiler.cpp
   cpu_quota.cpp
   executor.cpp
@@ -37,6 +38,7 @@ sheaf_add_backend(cpu SOURCES
   plan.cpp
   pool.cpp
   settings.cpp
+  streamed_bundle.cpp
   thread_scratch.cpp
   threads.cpp)
 target_include_directories(sheaf_backend_cpu PRIVATE .)

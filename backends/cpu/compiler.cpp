@@ -29,24 +29,12 @@ class alignas(128) StreamWriter {
     }
   }
 
-  /// Takes a few chains at a time through all of the groups. Those are few enough that their data stays in the cache
-  /// from one group to the next, and enough that like items share records.
   void record_groups(std::span<const plugin::Group> groups, plugin::Range chains) {
-    constexpr double window_cost = 2'000;
-    constexpr std::uint32_t most_chains = 16;
-    std::deque<Cursor> cursors(groups.begin(), groups.end());
-    for (std::uint32_t width = 1; chains.size() != 0;) {
+    BundleWalker walker(groups, encoders_);
+    while (chains.size() != 0) {
       end_task_if_due();
-      const plugin::Range window{chains.begin, chains.begin + std::min(width, chains.size())};
-      const double cost_before = recorder.cost();
-      for (Cursor& cursor : cursors) {
-        if (&cursor != &cursors.front()) recorder.close();  // its chains depend on the open record
-        record_members(cursor, window);
-      }
-      width = recorder.cost() - cost_before < window_cost ? std::min(2 * width, most_chains) : (width + 1) / 2;
-      chains.begin = window.end;
+      chains.begin = walker.record_some(chains, recorder);
     }
-    recorder.follow(nullptr);
   }
 
   /// Moves the tasks since the last call to `tasks`, and returns their cost.
@@ -60,29 +48,6 @@ class alignas(128) StreamWriter {
   Recorder recorder;
 
  private:
-  struct Cursor {
-    explicit Cursor(const plugin::Group& group) : members(group), upcoming(group) {}
-
-    plugin::GroupMembers members;
-    plugin::GroupMembers upcoming;
-  };
-
-  void record_members(Cursor& cursor, plugin::Range chains) {
-    const plugin::Group& group = cursor.members.group();
-    const OpEncoders& encoders = encoders_[group.item().op()];
-    if (encoders.group != nullptr) return encoders.group(cursor.members, chains, recorder);
-    recorder.follow(&cursor.upcoming);
-    for (std::uint32_t chain = chains.begin; chain < chains.end; ++chain) {
-      const plugin::Range positions = group.positions_of(chain);
-      for (std::uint32_t position = positions.begin; position < positions.end; ++position) {
-        const plugin::Item item = cursor.members[group.member_at(position)];
-        recorder.start_position(position);
-        recorder.start_item(item.index(), position == positions.begin);
-        encoders.item(item, recorder);
-      }
-    }
-  }
-
   void end_task_if_due() {
     if (recorder.cost() - task_start_cost_ >= task_cost_) end_task();
   }
@@ -152,7 +117,8 @@ class Compiler {
     double level_cost = 0;
     for (std::size_t i = 0; i < writers_.size(); ++i) level_cost += writers_[i].take_tasks(i, program_.tasks);
     const std::size_t count = program_.tasks.size() - first_task;
-    program_.stages.push_back({first_task, count, count > 1 && level_cost >= cost::worth_sharing});
+    program_.stages.push_back(
+        {first_task, count, count > 1 && level_cost >= cost::worth_sharing, program_.streamed.size()});
   }
 
   void record_groups(plugin::Range positions) {
@@ -162,6 +128,7 @@ class Compiler {
     for (std::uint32_t position = positions.begin; position < positions.end; ++position) {
       members += groups.emplace_back(batch_.arrays(), batch_.item_at(position).index()).size();
     }
+    if (batch_.arrays().runs_once != 0 && StreamedBundle::suits(groups)) return stream(groups);
     const std::size_t parts = std::clamp<std::size_t>(members / members_worth_a_thread, 1, threads_.count());
     add_writers(parts);
     threads_.for_each(static_cast<std::int64_t>(parts), [&](std::size_t part) {
@@ -169,6 +136,13 @@ class Compiler {
       const auto start_of = [&](std::size_t which) { return chain_after(groups, members * which / parts); };
       writers_[part].record_groups(groups, {start_of(part), start_of(part + 1)});
     });
+  }
+
+  void stream(std::span<const plugin::Group> groups) {
+    program_.streamed.push_back(std::make_unique<StreamedBundle>(batch_.arrays(), groups, encoders_, threads_.count()));
+    program_.operand_bytes = std::numeric_limits<double>::infinity();  // so many members hardly fit the cache
+    for (const plugin::Group& group : groups)
+      writers_.front().recorder.need_thread_scratch(encoders_[group.item().op()].most_thread_scratch);
   }
 
   const plugin::Batch& batch_;

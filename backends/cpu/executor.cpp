@@ -13,7 +13,9 @@ Executor::Executor(InstructionSet instruction_set, Threads& threads)
     : threads_(threads), planners_(threads.count()), encoders_(SHEAF_OP_FIRST_PRIVATE) {
   for (const Registration* op = Registration::first; op != nullptr; op = op->next) {
     const auto which = static_cast<std::size_t>(instruction_set);
-    encoders_[op->listed.number] = {op->encoders.at(which), op->groups.encoders.at(which)};
+    const auto most_scratch = op->groups.most_thread_scratch.at(which);
+    encoders_[op->listed.number] = {op->encoders.at(which), op->groups.encoders.at(which),
+                                    most_scratch != nullptr ? most_scratch() : 0};
   }
 }
 

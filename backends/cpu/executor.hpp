@@ -17,6 +17,7 @@ class Executor final : public plugin::AggregateExecutor {
 
   [[nodiscard]] std::vector<sheaf_op> ops() const override;
   [[nodiscard]] bool one_at_a_time() const override { return threads_.count() == 1; }
+  [[nodiscard]] bool uses_host_threads() const override { return true; }
   [[nodiscard]] std::unique_ptr<plugin::Plan> compile(const plugin::Batch& batch) override;
 
  private:

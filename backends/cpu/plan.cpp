@@ -10,9 +10,8 @@ namespace sheaf::cpu {
 namespace {
 
 template <class Visit>
-void for_each_record(Program& program, const Task& task, const Visit& visit) {
-  std::byte* const stream = program.streams[task.stream].data();
-  for (std::byte* at = stream + task.begin; at != stream + task.end;) {
+void for_each_record(std::span<std::byte> records, const Visit& visit) {
+  for (std::byte* at = records.data(); at != records.data() + records.size();) {
     Record& record = *std::launder(reinterpret_cast<Record*>(at));
     at += record.bytes;
     visit(record);
@@ -34,36 +33,41 @@ void Plan::run(const plugin::Submission& submission) {
   constexpr double cache_bytes = 2 << 20;  // about what a core's own caches hold
   const bool fits_cache = program_.operand_bytes <= cache_bytes * threads_.count();
   const Context context{threads_, submission, program_.scratch, thread_scratch_, fits_cache};
-  const bool is_traced = submission.is_traced();
+  std::size_t streamed = 0;
   for (const Stage& stage : program_.stages) {
     const auto run_tasks = [&](std::int64_t begin, std::int64_t end) {
-      for (std::int64_t i = begin; i < end; ++i) {
-        const Task& task = program_.tasks[stage.first_task + i];
-        is_traced ? trace_task(task, stage, context) : run_task(task, context);
+      for (const Task& task : std::span(program_.tasks).subspan(stage.first_task + begin, end - begin)) {
+        run_records({program_.streams[task.stream].data() + task.begin, task.end - task.begin}, stage, stage.is_shared,
+                    context);
       }
     };
     const auto count = static_cast<std::int64_t>(stage.task_count);
     stage.is_shared ? threads_.for_ranges(count, run_tasks) : run_tasks(0, count);
+    for (; streamed < stage.streamed_end; ++streamed) {
+      program_.streamed[streamed]->run(
+          threads_, [&](std::span<std::byte> records) { run_records(records, stage, true, context); });
+    }
   }
 }
 
-void Plan::run_task(const Task& task, const Context& context) {
-  for_each_record(program_, task, [&](Record& record) { record.run(record, context); });
+void Plan::run_records(std::span<std::byte> records, const Stage& stage, bool is_shared, const Context& context) {
+  if (context.submission.is_traced()) return trace_records(records, stage, is_shared, context);
+  for_each_record(records, [&](Record& record) { record.run(record, context); });
 }
 
 /// Neighbouring records of one kernel make one span, so that reading the clock does not slow small ones. Host ops all
 /// have one kernel, so each of their items is a span.
-void Plan::trace_task(const Task& task, const Stage& stage, const Context& context) {
+void Plan::trace_records(std::span<std::byte> records, const Stage& stage, bool is_shared, const Context& context) {
   sheaf_span span{};
   span.level = static_cast<std::uint32_t>(&stage - program_.stages.data());
-  span.thread = stage.is_shared ? std::min(Threads::place(), threads_.count() - 1) : 0;
+  span.thread = is_shared ? std::min(Threads::place(), threads_.count() - 1) : 0;
   Record::Kernel kernel = nullptr;
   const auto end_span = [&] {
     if (kernel == nullptr) return;
     span.end = monotonic_nanoseconds();
     context.submission.trace(span);
   };
-  for_each_record(program_, task, [&](Record& record) {
+  for_each_record(records, [&](Record& record) {
     if (record.run != kernel || kernel == call_host_function) {
       end_span();
       kernel = record.run;

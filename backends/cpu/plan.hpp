@@ -1,7 +1,9 @@
 // Runs a compiled batch.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "program.hpp"
 #include "record.hpp"
@@ -18,8 +20,8 @@ class Plan final : public plugin::Plan {
   [[nodiscard]] std::uint64_t held_bytes() const noexcept override;
 
  private:
-  void run_task(const Task& task, const Context& context);
-  void trace_task(const Task& task, const Stage& stage, const Context& context);
+  void run_records(std::span<std::byte> records, const Stage& stage, bool is_shared, const Context& context);
+  void trace_records(std::span<std::byte> records, const Stage& stage, bool is_shared, const Context& context);
 
   Threads& threads_;
   Program program_;

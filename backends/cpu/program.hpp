@@ -2,10 +2,12 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <vector>
 
 #include "scratch.hpp"
 #include "sheaf/plugin/helpers/flat_array.hpp"
+#include "streamed_bundle.hpp"
 
 namespace sheaf::cpu {
 
@@ -20,13 +22,15 @@ struct Task {
 struct Stage {
   std::size_t first_task;
   std::size_t task_count;
-  bool is_shared;  ///< If not, it is too small to be worth waking a thread for.
+  bool is_shared;            ///< If not, it is too small to be worth waking a thread for.
+  std::size_t streamed_end;  ///< Where its streamed bundles end. They start where those of the stage before end.
 };
 
 struct Program {
   std::vector<plugin::FlatArray<std::byte>> streams;
   std::vector<Task> tasks;
   std::vector<Stage> stages;
+  std::vector<std::unique_ptr<StreamedBundle>> streamed;
   Scratch scratch;
   std::size_t thread_scratch_bytes = 0;
   double operand_bytes = 0;

@@ -64,6 +64,12 @@ class Recorder {
     return added;
   }
 
+  /// Takes back the last bytes that `extend` gave.
+  void retract(std::size_t bytes) {
+    stream_.truncate(stream_.size() - bytes);
+    last().bytes -= static_cast<std::uint32_t>(bytes);
+  }
+
   /// The last record, if it runs `kernel` and may still take in the current item.
   template <class Derived>
   Derived* open_record(Record::Kernel kernel) {
@@ -81,12 +87,9 @@ class Recorder {
   /// True if the current item depends on none of those in the open record.
   [[nodiscard]] bool starts_chain() const { return starts_chain_; }
 
-  /// The next item of the current one's op, if it follows closely. It is valid until the next call.
+  /// The next item of the current one's op, if it follows closely.
   [[nodiscard]] std::optional<plugin::Item> next_like(const plugin::Item& item) const {
-    if (upcoming_ != nullptr) {
-      const plugin::Group& group = upcoming_->group();
-      return position_ + 1 < group.size() ? std::optional((*upcoming_)[group.member_at(position_ + 1)]) : std::nullopt;
-    }
+    if (item.index() >= batch_.size()) return upcoming_;  // it is a member of a group
     for (std::uint32_t next = item.index() + 1; next < std::min(item.index() + 4, batch_.size()); ++next) {
       if (batch_.item(next).op() == item.op() && !batch_.item(next).is_group()) return batch_.item(next);
     }
@@ -108,9 +111,8 @@ class Recorder {
     item_ = item;
     starts_chain_ = starts_chain;
   }
-  /// Says where in a group the items are from now on. `members` is for `next_like` alone, and null for single items.
-  void follow(plugin::GroupMembers* members) { upcoming_ = members; }
-  void start_position(std::uint32_t position) { position_ = position; }
+  /// Names the member of a group that comes after the current one.
+  void announce(const std::optional<plugin::Item>& upcoming) { upcoming_ = upcoming; }
   /// Makes the present end of the stream a place where running can stop or start, and returns it.
   std::size_t close() {
     open_ = closed;
@@ -137,19 +139,27 @@ class Recorder {
   std::uint32_t chain_ = 0;
   std::uint32_t item_ = 0;
   bool starts_chain_ = true;
-  plugin::GroupMembers* upcoming_ = nullptr;
-  std::uint32_t position_ = 0;
+  std::optional<plugin::Item> upcoming_;
 };
 
 /// Records one item of an op, or nothing if it has no effect.
 using Encoder = void (*)(const plugin::Item& item, Recorder& recorder);
 
-/// Records some chains of a group, as its op's Encoder would their members, but faster.
-using GroupEncoder = void (*)(plugin::GroupMembers& members, plugin::Range chains, Recorder& recorder);
+/// A Fill with +0 of the very set that a group writes: member c clears the output of chain c.
+struct Zeroing {
+  plugin::GroupMembers& members;
+  Encoder encode;
+};
+
+/// Records some chains of a group, as its op's Encoder would their members, but faster. It also records `zeroing`,
+/// unless that is null, and can mostly make it a part of each chain's first item.
+using GroupEncoder = void (*)(plugin::GroupMembers& members, const Zeroing* zeroing, plugin::Range chains,
+                              Recorder& recorder);
 
 struct OpEncoders {
   Encoder item = nullptr;
-  GroupEncoder group = nullptr;  ///< Most ops have none.
+  GroupEncoder group = nullptr;         ///< Most ops have none.
+  std::size_t most_thread_scratch = 0;  ///< That any member of a group may need.
 };
 
 }  // namespace sheaf::cpu

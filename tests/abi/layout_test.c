@@ -89,6 +89,7 @@ static const struct Pin pins[] = {
 
     VALUE(SHEAF_HOST_ADDRESSABLE, 1),
     VALUE(SHEAF_ONE_AT_A_TIME, 2),
+    VALUE(SHEAF_HOST_THREADS, 4),
 
     SIZE(sheaf_code, 4),
 
@@ -208,7 +209,7 @@ static const struct Pin pins[] = {
     FIELD(sheaf_span, level, 20),
     FIELD(sheaf_span, thread, 24),
 
-    SIZE(sheaf_batch, 160),
+    SIZE(sheaf_batch, 168),
     FIELD(sheaf_batch, struct_size, 0),
     FIELD(sheaf_batch, item_count, 4),
     FIELD(sheaf_batch, operand_count, 8),
@@ -230,6 +231,7 @@ static const struct Pin pins[] = {
     FIELD(sheaf_batch, columns, 144),
     FIELD(sheaf_batch, group_count, 152),
     FIELD(sheaf_batch, column_count, 156),
+    FIELD(sheaf_batch, runs_once, 160),
 
     SIZE(sheaf_submission, 40),
     FIELD(sheaf_submission, struct_size, 0),

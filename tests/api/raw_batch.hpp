@@ -41,7 +41,8 @@ class RawBatch {
     batch.items = items_.data();
     batch.operands = operands_.data();
     batch.reals = reals_.data();
-    return detail::schedule_sequential(batch, writes_, one_at_a_time);
+    return detail::schedule_sequential(batch, writes_,
+                                       one_at_a_time ? detail::Search::ascending : detail::Search::everywhere);
   }
 
   static constexpr std::uint32_t buffer_count = 4;

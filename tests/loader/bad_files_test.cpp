@@ -160,7 +160,7 @@ TEST_CASE_FIXTURE(Sandbox, "a plugin that cannot be used is reported") {
   }
   SUBCASE("a wrong major version") {
     add("wrong_major", "bad");
-    check_unusable(*this, "plugin ABI 2.0, and this Sheaf needs 1.x");
+    check_unusable(*this, "plugin ABI 2.1, and this Sheaf needs 1.x");
   }
   SUBCASE("a short table") {
     add("short_table", "bad");

@@ -117,7 +117,7 @@ class SHEAF_API AggregateExecutor {
   /// Validates, schedules and compiles the batch, and runs nothing.
   [[nodiscard]] Plan prepare(const Batch& batch) const;
 
-  /// Prepares the batch, runs it, and blocks until it has finished, as Plan::run does.
+  /// Prepares the batch and runs it. It is quicker than `prepare(batch).run()`, since it need not serve a replay.
   void run(const Batch& batch) const;
 
   /// Prepares the batch, and starts a run, as Plan::submit does.

@@ -83,7 +83,9 @@ sheaf_batch Items::view() const {
           .groups = groups.data(),
           .columns = columns.data(),
           .group_count = count_of(groups),
-          .column_count = count_of(columns)};
+          .column_count = count_of(columns),
+          .runs_once = 0,
+          .reserved = 0};
 }
 
 std::uint64_t Items::bytes() const {

@@ -38,6 +38,7 @@ class Device {
   /// The types in which it runs a program's own ops, whose functions need the operands' addresses to be pointers.
   [[nodiscard]] TypeSet host_op_types() const { return host_addressable() ? ops_.host_function_types() : TypeSet{}; }
   [[nodiscard]] bool one_at_a_time() const { return (info_.flags & SHEAF_ONE_AT_A_TIME) != 0; }
+  [[nodiscard]] bool uses_host_threads() const { return (info_.flags & SHEAF_HOST_THREADS) != 0; }
 
   /// The backend that was opened on it; null once that has closed. Set it before the device is shared.
   [[nodiscard]] std::shared_ptr<BackendState> backend() const { return owner_.lock(); }

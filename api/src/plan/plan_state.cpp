@@ -12,9 +12,10 @@ namespace sheaf::detail {
 
 PlanState::PlanState(std::shared_ptr<Device> device, const BatchBuilder& batch, Ordering ordering, PlanUse use)
     : device_(std::move(device)), shapes_(batch.shape_entries()), size_(batch.size()) {
-  work_ = std::make_shared<const Work>(batch, ordering, device_, placement_);
-  compile();
-  if (use == PlanUse::kept || host_calls_ || device_->trace() != nullptr) return;
+  work_ = std::make_shared<const Work>(batch, ordering, use, device_, placement_);
+  compile(use);
+  // Where nothing reads the items again, the batch may reuse their memory while the run is pending.
+  if (use == PlanUse::kept || host_calls_ || !work_->groups.empty() || device_->trace() != nullptr) return;
   work_.reset();
   placement_.operands = {};
   placement_.reals = {};
@@ -26,10 +27,10 @@ PlanState::PlanState(const PlanState& original, const std::vector<Rebinding>& bu
       work_(original.work_),
       shapes_(original.shapes_),
       size_(original.size_) {
-  compile();
+  compile(PlanUse::kept);
 }
 
-void PlanState::compile() {
+void PlanState::compile(PlanUse use) {
   const TraceStep step(device_->trace(), "compile", size_);
   numbering_ = work_->numbering;
   check_outputs();
@@ -44,6 +45,7 @@ void PlanState::compile() {
   }
   if (work_->valid.can_fail) written_ = std::make_shared<WrittenBytes>(arrays, work_->writes());
   arrays.buffers = buffers.data();
+  arrays.runs_once = use == PlanUse::one_run ? 1 : 0;
   compiled_ = device_->compile(arrays);
 }
 

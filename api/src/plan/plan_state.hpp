@@ -15,10 +15,6 @@
 
 namespace sheaf::detail {
 
-/// Whether the program gets the plan, and so may rebind it or ask about it. If not, the plan drops its items once the
-/// plugin has compiled them, and the batch can reuse their memory.
-enum class PlanUse : std::uint8_t { one_run, kept };
-
 /// Does not change once made.
 class PlanState {
  public:
@@ -51,7 +47,7 @@ class PlanState {
   void allow_mapped_buffers() { allow_mapped_ = true; }
 
  private:
-  void compile();
+  void compile(PlanUse use);
   void check_outputs() const;
   void check_writable() const;
   void check_not_mapped() const;

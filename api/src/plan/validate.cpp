@@ -107,6 +107,7 @@ class Validator {
     op_ = host_ != nullptr ? &host_->op : &entry_->op;
     types_ = host_ != nullptr ? device_.host_op_types() : entry_->types;
     writes_vary_ = op_->extras.writes_of != nullptr || op_->optional != 0;
+    result_.has_named_ops |= named;
     result_.can_fail |= named || op_->extras.explain != nullptr;
     renumbers_ = named || op_->runs_as;
   }

@@ -33,7 +33,8 @@ struct Validated {
   /// The items as the backend gets them, with the op numbers that it knows. Empty if the batch's are right already.
   plugin::FlatArray<sheaf_item> renumbered;
   HostOpItems host_ops;
-  bool can_fail = false;  ///< An item is of an op that has failures.
+  bool has_named_ops = false;  ///< An item is of a program's or a plugin's own op.
+  bool can_fail = false;       ///< An item is of an op that has failures.
 };
 
 /// Checks the first `count` of `items`, which are the batch's own, or those with some groups expanded. Throws a Refusal

@@ -4,45 +4,37 @@
 #include <utility>
 
 #include "plan/groups/separate.hpp"
+#include "plan/report/effort.hpp"
 #include "plan/scratch_placement.hpp"
 #include "trace/step.hpp"
 
 namespace sheaf::detail {
 namespace {
 
-/// Otherwise it becomes items, which any plugin takes and the general analysis orders. Scratch is shared out by item.
-bool can_stay_columns(const GroupView& group, const BatchBuilder& batch, const Device& device) {
+/// Why the group must become items, which any plugin takes and the general analysis orders. Empty if it need not.
+std::string_view reason_to_expand(const GroupView& group, const BatchBuilder& batch, const Device& device) {
   const OpTable::Entry* entry = device.ops().find(group.op->number);
+  if (entry == nullptr || !entry->takes_groups) return "the backend takes that op only item by item";
   const auto is_scratch = [&](const sheaf_operand& x) {
     return x.type != 0 && batch.storages().list()[x.buffer]->is_scratch();
   };
-  return entry != nullptr && entry->takes_groups && std::ranges::none_of(group.wholes, is_scratch) &&
-         std::ranges::none_of(group.elements, is_scratch) && is_keyed(group);
-}
-
-/// The batch's items, or a copy of them in which some groups have become items. `count` says how many of them to look
-/// at, and is brought up to date.
-std::shared_ptr<const Items> items_for(const BatchBuilder& batch, const Device& device, std::size_t& count) {
-  const Items& items = *batch.items();
-  std::vector<bool> kept;
-  kept.reserve(items.groups.size());
-  for (const sheaf_group& group : items.groups) {
-    kept.push_back(group.item >= count || can_stay_columns(GroupView(items, group.item), batch, device));
+  if (std::ranges::any_of(group.wholes, is_scratch) || std::ranges::any_of(group.elements, is_scratch)) {
+    return "scratch is shared out item by item";
   }
-  if (std::find(kept.begin(), kept.end(), false) == kept.end()) return batch.items().share();
-  auto expanded = std::make_shared<const Items>(items.expanded(kept, count));
-  count = expanded->items.size();
-  return expanded;
+  return is_keyed(group) ? ""
+                         : "the ranges of its outputs overlap each other or another operand, or its outputs are "
+                           "selected differently";
 }
 
 }  // namespace
 
-Work::Work(const BatchBuilder& batch, Ordering ordering, const std::shared_ptr<Device>& device, Placement& placement) {
+Work::Work(const BatchBuilder& batch, Ordering ordering, PlanUse use, const std::shared_ptr<Device>& device,
+           Placement& placement) {
   const auto& fault = batch.first_fault();
   std::size_t count = fault ? fault->index : batch.items()->items.size();
   {
     const TraceStep step(device->trace(), "validate", batch.size());
-    items = items_for(batch, *device, count);
+    take_items(batch, *device, count);
     numbering = items->numbering;
     valid = naming_items(numbering, [&] { return validate(batch, *items, count, *device); });
   }
@@ -50,7 +42,7 @@ Work::Work(const BatchBuilder& batch, Ordering ordering, const std::shared_ptr<D
     fail(fault->code, "{}: {}", batch.items()->numbering.place_of(fault->index).describe(fault->op), fault->problem);
 
   placement = {.storages = batch.storages().list(), .outputs = std::move(valid.outputs)};
-  schedule_items(view(placement), ordering, *device);
+  schedule_items(view(placement), ordering, use, *device);
   if (std::ranges::none_of(placement.storages, &Storage::is_scratch)) return;
   const TraceStep step(device->trace(), "place scratch", batch.size());
   place_scratch(*items, device, schedule, placement);
@@ -79,10 +71,46 @@ void Work::put_in_schedule_order(std::span<Output> outputs) {
   numbering.reorder(std::move(order));
 }
 
-void Work::schedule_items(const sheaf_batch& arrays, Ordering ordering, const Device& device) {
+/// Takes the batch's items, or a copy of them in which some groups have become items. `count` says how many of them to
+/// look at, and is brought up to date.
+void Work::take_items(const BatchBuilder& batch, const Device& device, std::size_t& count) {
+  const Items& given = *batch.items();
+  std::vector<bool> kept;
+  kept.reserve(given.groups.size());
+  for (const sheaf_group& group : given.groups) {
+    const std::string_view reason =
+        group.item < count ? reason_to_expand(GroupView(given, group.item), batch, device) : "";
+    if (!reason.empty() && !first_expansion) first_expansion = {given.numbering.place_of(group.item).call, reason};
+    kept.push_back(reason.empty());
+  }
+  items = first_expansion ? std::make_shared<const Items>(given.expanded(kept, count)) : batch.items().share();
+  if (first_expansion) count = items->items.size();
+}
+
+/// Threads save at most the time that the items take, so for one run, a search that takes longer cannot pay. That time
+/// is estimated from a sample. A group or an op that is not Sheaf's may take any time.
+Search Work::search_for(const sheaf_batch& arrays, PlanUse use, const Device& device) const {
+  constexpr std::uint32_t samples = 128;
+  constexpr double per_nanosecond = 32;  // flops, or bytes
+  if (device.one_at_a_time()) return Search::ascending;
+  const bool can_judge = arrays.item_count >= 2 * samples && items->groups.empty() && !valid.has_named_ops;
+  if (use == PlanUse::kept || !device.uses_host_threads() || !can_judge) return Search::everywhere;
+  Effort sampled;
+  for (std::uint64_t i = 0; i < samples; ++i) {
+    // Multiples of the golden ratio spread evenly, and fall in step with no pattern of the batch.
+    const plugin::Item item(arrays,
+                            static_cast<std::uint32_t>((i * 0x9E3779B9U & UINT32_MAX) * arrays.item_count >> 32U));
+    sampled.add(effort_of(op_of(item, device), item, writes()[item.index()]));
+  }
+  const double nanoseconds = (sampled.flops + sampled.bytes) / per_nanosecond / samples;
+  if (nanoseconds >= 1'000) return Search::everywhere;
+  return nanoseconds >= 150 ? Search::sums : Search::ascending;
+}
+
+void Work::schedule_items(const sheaf_batch& arrays, Ordering ordering, PlanUse use, const Device& device) {
   const TraceStep step(device.trace(), "schedule", items->size());
   schedule = ordering == Ordering::unordered ? schedule_unordered(arrays.item_count)
-                                             : schedule_sequential(arrays, writes(), device.one_at_a_time());
+                                             : schedule_sequential(arrays, writes(), search_for(arrays, use, device));
   if (items->groups.empty()) return;
   chains = separate_groups(*items, schedule);
   groups = items->groups;

@@ -3,7 +3,9 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "batch/batch_builder.hpp"
@@ -14,6 +16,9 @@
 #include "sheaf/batch.hpp"
 
 namespace sheaf::detail {
+
+/// Whether the program gets the plan, and so may replay it, rebind it or ask about it.
+enum class PlanUse : std::uint8_t { one_run, kept };
 
 /// The memory of one plan's operands.
 struct Placement {
@@ -29,7 +34,8 @@ struct Placement {
 struct Work {
   /// Validates and schedules the batch, and sets `placement` to where its operands are. Throws about the first bad
   /// item.
-  Work(const BatchBuilder& batch, Ordering ordering, const std::shared_ptr<Device>& device, Placement& placement);
+  Work(const BatchBuilder& batch, Ordering ordering, PlanUse use, const std::shared_ptr<Device>& device,
+       Placement& placement);
 
   /// Borrows the arrays, with the schedule. The buffers and the host function are left for the caller to fill.
   [[nodiscard]] sheaf_batch view(const Placement& placement) const;
@@ -41,13 +47,21 @@ struct Work {
 
   std::shared_ptr<const Items> items;
   Numbering numbering;  ///< Of the items in `view`, whose order may not be that of `items`.
+  /// The first group that had to become items, if any did.
+  struct Expansion {
+    std::size_t call;
+    std::string_view reason;
+  };
+  std::optional<Expansion> first_expansion;
   Validated valid;
   Schedule schedule = schedule_unordered(0);
   std::vector<GroupChains> chains;  ///< Of each group.
   std::vector<sheaf_group> groups;  ///< The items' own, with those chains.
 
  private:
-  void schedule_items(const sheaf_batch& arrays, Ordering ordering, const Device& device);
+  void schedule_items(const sheaf_batch& arrays, Ordering ordering, PlanUse use, const Device& device);
+  [[nodiscard]] Search search_for(const sheaf_batch& arrays, PlanUse use, const Device& device) const;
+  void take_items(const BatchBuilder& batch, const Device& device, std::size_t& count);
   void put_in_schedule_order(std::span<Output> outputs);
 };
 

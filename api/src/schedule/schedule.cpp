@@ -17,13 +17,15 @@ Schedule schedule_unordered(std::uint32_t item_count) {
   return {.order = {}, .chain_starts = {}, .level_starts = {0, item_count}};
 }
 
-Schedule schedule_sequential(const sheaf_batch& batch, std::span<const std::uint64_t> writes, bool one_at_a_time) {
+Schedule schedule_sequential(const sheaf_batch& batch, std::span<const std::uint64_t> writes, Search search) {
   if (batch.item_count <= 1) return schedule_unordered(batch.item_count);
   const Footprints footprints(batch, writes);
   if (std::optional<Schedule> schedule = schedule_ascending(footprints)) return std::move(*schedule);
-  if (one_at_a_time) return {.order = {}, .chain_starts = {0, batch.item_count}, .level_starts = {0, 1}};
+  const auto one_chain = [&] { return Schedule{{}, {0, batch.item_count}, {0, 1}}; };
+  if (search == Search::ascending) return one_chain();
   Survey survey(footprints);
   if (std::optional<Schedule> schedule = survey.schedule_sums()) return std::move(*schedule);
+  if (search == Search::sums) return one_chain();
   Chains chains = form_chains(Cells(footprints, survey));
   return arrange(std::move(chains));
 }

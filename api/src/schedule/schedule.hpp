@@ -27,9 +27,15 @@ struct Schedule {
 /// One level in which each item is a chain.
 Schedule schedule_unordered(std::uint32_t item_count);
 
+/// How far to look for independent items. Where that is not far enough, the schedule is one chain.
+enum class Search : std::uint8_t {
+  ascending,  ///< Only where the outputs ascend, which takes a few nanoseconds for each item.
+  sums,       ///< Also where they are equal or apart, and no item reads another's: some tens.
+  everywhere  ///< Some hundreds.
+};
+
 /// Schedules a validated batch. `writes[i]` has bit j set if item i writes its operand j; every other operand, and
-/// every real that is held in a buffer, is read. With `one_at_a_time`, takes O(n): it finds independent items only
-/// where that is cheap, and otherwise gives one chain.
-Schedule schedule_sequential(const sheaf_batch& batch, std::span<const std::uint64_t> writes, bool one_at_a_time);
+/// every real that is held in a buffer, is read.
+Schedule schedule_sequential(const sheaf_batch& batch, std::span<const std::uint64_t> writes, Search search);
 
 }  // namespace sheaf::detail

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "sets/bounds.hpp"
+#include "sets/integer_arrays.hpp"
 #include "support/access.hpp"
-#include "support/convert.hpp"
 #include "support/fail.hpp"
 #include "support/overlap.hpp"
 
@@ -100,8 +100,10 @@ class Members::ShapeReader {
  private:
   void load(const PerMember& field, Stretch& to) const {
     if (const auto& array = field.array()) {
-      const auto* from = static_cast<const std::byte*>(array->data()) + first * size_of(array->type());
-      convert(array->type(), from, DataType::i64, to.data(), static_cast<std::int64_t>(length_));
+      visit_integers(*array, [&](auto entries) {
+        std::ranges::transform(entries.subspan(first, length_), to.begin(),
+                               [](auto entry) { return static_cast<std::int64_t>(+entry.value); });
+      });
     } else if (field.number() && first == 0) {
       to.fill(*field.number());
     }
@@ -126,37 +128,45 @@ bool Members::read_packed(ShapeReader shape, std::int64_t length) {
   kept_transposed_ = shape.shape.layout == Layout::column_major;
   const auto& heights = kept_transposed_ ? shape.cols : shape.rows;
   const auto& widths = kept_transposed_ ? shape.rows : shape.cols;
-  const bool has_offsets = shape.shape.offsets.is_given();
   packed_.make_room(shape.count());
   std::int64_t next = 0;
+  const auto add = [&](std::size_t i, std::int64_t offset) {
+    const std::int64_t elements = heights[i] * widths[i];
+    if ((offset < 0 || offset > length - elements) && elements != 0)
+      refuse_member(shape.first + i, shape.member(i, offset), length);
+    next = offset + elements;
+    return sheaf_packed_member{offset, static_cast<std::int32_t>(heights[i]), static_cast<std::int32_t>(widths[i])};
+  };
   while (const std::size_t count = shape.next()) {
+    std::int64_t size_bits = 0;
+    for (std::size_t i = 0; i < count; ++i) size_bits |= heights[i] | widths[i];
+    if (static_cast<std::uint64_t>(size_bits) > INT32_MAX) return false;
     sheaf_packed_member* added = packed_.extend(count);
-    for (std::size_t i = 0; i < count; ++i) {
-      if (static_cast<std::uint64_t>(heights[i] | widths[i]) > INT32_MAX) return false;
-      const std::int64_t offset = has_offsets ? shape.offsets[i] : next;
-      const std::int64_t elements = heights[i] * widths[i];
-      if ((offset < 0 || offset > length - elements) && elements != 0) {
-        refuse_member(shape.first + i, shape.member(i, offset), length);
-      }
-      added[i] = {offset, static_cast<std::int32_t>(heights[i]), static_cast<std::int32_t>(widths[i])};
-      next = offset + elements;
+    if (shape.shape.offsets.is_given()) {
+      for (std::size_t i = 0; i < count; ++i) added[i] = add(i, shape.offsets[i]);
+      note_packed({added, count});
+    } else {  // they ascend from 0, and end where the next would start
+      for (std::size_t i = 0; i < count; ++i) added[i] = add(i, next);
+      begin_ = 0;
+      end_ = next;
+      note_sizes({added, count});
     }
-    note_packed({added, count});
   }
   return true;
 }
 
+void Members::note_sizes(std::span<const sheaf_packed_member> added) {
+  const sheaf_packed_member* first = packed_.data();
+  rows_differ_ = rows_differ_ || std::ranges::any_of(added, [&](const auto& x) { return x.rows != first->rows; });
+  cols_differ_ = cols_differ_ || std::ranges::any_of(added, [&](const auto& x) { return x.cols != first->cols; });
+}
+
 void Members::note_packed(std::span<const sheaf_packed_member> added) {
-  if (added.empty()) return;
-  const sheaf_packed_member first = packed_[0];
+  note_sizes(added);
   std::int64_t begin = begin_;
   std::int64_t end = end_;
-  std::int32_t row_bits = 0;
-  std::int32_t col_bits = 0;
   bool ascend = ascend_;
   for (const sheaf_packed_member& member : added) {
-    row_bits |= member.rows ^ first.rows;
-    col_bits |= member.cols ^ first.cols;
     const std::int64_t elements = std::int64_t{member.rows} * member.cols;
     if (elements == 0) continue;
     ascend &= member.offset >= end;
@@ -166,8 +176,6 @@ void Members::note_packed(std::span<const sheaf_packed_member> added) {
   begin_ = begin;
   end_ = end;
   ascend_ = ascend;
-  rows_differ_ |= row_bits != 0;
-  cols_differ_ |= col_bits != 0;
 }
 
 /// It starts afresh, since `read_packed` may have given up halfway.

@@ -57,6 +57,7 @@ class Members {
 
   bool read_packed(ShapeReader shape, std::int64_t length);
   void read_strided(ShapeReader shape, std::int64_t length);
+  void note_sizes(std::span<const sheaf_packed_member> added);
   void note_packed(std::span<const sheaf_packed_member> added);
   [[nodiscard]] bool sort_and_compare() const;
 

@@ -1,26 +1,16 @@
 // Picking members of a set by number.
 #include <algorithm>
 #include <bit>
-#include <type_traits>
 #include <unordered_map>
 #include <utility>
 #include <vector>
 
+#include "sets/integer_arrays.hpp"
 #include "sets/members.hpp"
-#include "sheaf/plugin/visit_type.hpp"
 #include "support/fail.hpp"
 
 namespace sheaf::detail {
 namespace {
-
-constexpr TypeSet integer_types = type_set(DataType::i8, DataType::i16, DataType::i32, DataType::i64, DataType::u8,
-                                           DataType::u16, DataType::u32, DataType::u64);
-
-/// An integer of the program's, whose C++ type may be another of the same width.
-template <class Integer>
-struct [[gnu::may_alias]] Aliased {
-  Integer value;
-};
 
 /// Copies and checks in one pass, which has no branch, and so takes vector instructions.
 template <class Integer>
@@ -88,9 +78,7 @@ SetColumn SetColumn::select(const Integers& numbers) const {
     fail(ErrorCode::invalid_argument, "a selection takes numbers, not a mask of bool");
   auto chosen = std::make_shared<Picks>();
   if (numbers.size() == 0) return {members, std::move(chosen), transposed};
-  plugin::visit_type<integer_types>(numbers.type(), [&]<class Integer>(Integer) {
-    copy_numbers<Integer>({static_cast<const Aliased<Integer>*>(numbers.data()), numbers.size()}, size(), *chosen);
-  });
+  visit_integers(numbers, [&](auto entries) { copy_numbers(entries, size(), *chosen); });
   if (picks) {
     for (std::uint32_t& number : std::span(chosen->numbers.data(), numbers.size())) number = picks->numbers[number];
     chosen->note_range();

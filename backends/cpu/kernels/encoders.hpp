@@ -26,6 +26,8 @@ struct Groups {
   /// False for an op whose encoder calls `reserve_scratch`, since threads share the encoding of a group.
   bool taken = true;
   std::array<GroupEncoder, 3> encoders{};
+  /// For an op whose encoder calls `need_thread_scratch`: the most that it can ask for.
+  std::array<std::size_t (*)(), 3> most_thread_scratch{};
 };
 
 /// Define one at namespace scope for each op. They form a list, which needs no memory and no destructor.

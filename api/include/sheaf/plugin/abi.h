@@ -285,6 +285,10 @@ typedef struct sheaf_batch {
   const sheaf_group* groups;
   const sheaf_column* columns;
   uint32_t group_count, column_count;
+  /** 1 if the plan will run at most once. The arrays of its groups, but not this struct or `buffers`, then stay valid
+   * until that run has finished, and so do the others that the groups use. */
+  uint32_t runs_once;
+  uint32_t reserved;
 } sheaf_batch;
 
 /** A stretch of one thread's time, in which it ran items of one op. Times are CLOCK_MONOTONIC's, in nanoseconds. */
@@ -319,7 +323,10 @@ typedef struct sheaf_key_value {
 
 enum {
   SHEAF_HOST_ADDRESSABLE = 1, /**< addresses are host pointers */
-  SHEAF_ONE_AT_A_TIME = 2     /**< items never run in parallel, so the host may skip the dependency analysis */
+  SHEAF_ONE_AT_A_TIME = 2,    /**< items never run in parallel, so the host may skip the dependency analysis */
+  /** A chain runs on one of the host's threads. So a batch of tiny items that runs once may come as one chain, where
+   * finding their dependencies would take longer than they do. */
+  SHEAF_HOST_THREADS = 4
 };
 
 /** The host zeroes this and sets struct_size; `open` fills the rest. The arrays live as long as the backend. */

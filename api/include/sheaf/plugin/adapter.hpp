@@ -39,6 +39,7 @@ struct Opened {
     info.flags = 0;
     if (backend->host_addressable()) info.flags |= SHEAF_HOST_ADDRESSABLE;
     if (backend->executor().one_at_a_time()) info.flags |= SHEAF_ONE_AT_A_TIME;
+    if (backend->executor().uses_host_threads()) info.flags |= SHEAF_HOST_THREADS;
     info.ops = ops.data();
     info.op_count = static_cast<std::uint32_t>(ops.size());
     info.properties = property_list.data();

@@ -95,6 +95,9 @@ class AggregateExecutor : public Interface {
   /// True if items never run in parallel. The host then skips the dependency analysis.
   [[nodiscard]] virtual bool one_at_a_time() const { return false; }
 
+  /// True if each chain runs on one of the host's threads. The host then skips an analysis that would not pay.
+  [[nodiscard]] virtual bool uses_host_threads() const { return false; }
+
   /// The plan must copy what it needs of `batch`.
   [[nodiscard]] virtual std::unique_ptr<Plan> compile(const Batch& batch) = 0;
 

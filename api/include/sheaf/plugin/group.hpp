@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <span>
 #include <type_traits>
-#include <utility>
 
 #include "sheaf/ops/all.hpp"
 #include "sheaf/plugin/abi.h"
@@ -83,28 +82,6 @@ template <template <class> class Op>
   return op;
 }
 
-/// The operand that a member has in a column that is a set. `whole` is the group's own operand there.
-inline sheaf_operand member_of(const sheaf_column& column, const sheaf_operand& whole, std::uint32_t member) noexcept {
-  const std::uint32_t number = column.picks != nullptr ? column.picks[member] : member;
-  const auto widened = [](const sheaf_packed_member& x) {
-    return sheaf_strided_member{x.offset, x.rows, x.cols, x.cols, 1};
-  };
-  auto [offset, rows, cols, row_stride, col_stride] =
-      column.packed != nullptr ? widened(column.packed[number]) : column.strided[number];
-  if (column.transposed != 0) {
-    std::swap(rows, cols);
-    std::swap(row_stride, col_stride);
-  }
-  if (rows == 0 || cols == 0) return {0, rows, cols, 0, 0, whole.type, whole.buffer};
-  return {.address = whole.address + static_cast<std::uint64_t>(offset - column.origin) * column.element_size,
-          .rows = rows,
-          .cols = cols,
-          .row_stride = rows > 1 ? row_stride : 0,
-          .col_stride = cols > 1 ? col_stride : 0,
-          .type = whole.type,
-          .buffer = whole.buffer};
-}
-
 /// Gives a group's members as ordinary items, so that code for items serves groups too. It belongs to one thread.
 class GroupMembers {
  public:
@@ -130,18 +107,37 @@ class GroupMembers {
     const std::span<const sheaf_operand> wholes = group_.item().operands();
     for (std::size_t i = 0; i < columns.size(); ++i) {
       if (columns[i].set_size == 0) continue;
-      const sheaf_operand operand = member_of(columns[i], wholes[i], member);
-      if (i < item_.operand_count) {
-        operands_[i] = operand;
-      } else {
-        reals_[i - item_.operand_count] = {0, operand.address, operand.type, operand.buffer};
+      const sheaf_strided_member place = place_of(columns[i], member);
+      const bool is_empty = place.rows == 0 || place.cols == 0;
+      const auto bytes_in =
+          is_empty ? 0 : static_cast<std::uint64_t>(place.offset - columns[i].origin) * columns[i].element_size;
+      if (i >= item_.operand_count) {
+        reals_[i - item_.operand_count] = {0, wholes[i].address + bytes_in, wholes[i].type, wholes[i].buffer};
+        continue;
       }
+      sheaf_operand& operand = operands_[i];  // it has the type and the buffer already
+      operand.address = is_empty ? 0 : wholes[i].address + bytes_in;
+      operand.rows = place.rows;
+      operand.cols = place.cols;
+      operand.row_stride = !is_empty && place.rows > 1 ? place.row_stride : 0;
+      operand.col_stride = !is_empty && place.cols > 1 ? place.col_stride : 0;
     }
     return {batch_, item_, group_.number_of(member)};
   }
 
  private:
   static constexpr std::size_t most_arguments = 12;
+
+  static sheaf_strided_member place_of(const sheaf_column& column, std::uint32_t member) noexcept {
+    const std::uint32_t number = column.picks != nullptr ? column.picks[member] : member;
+    if (column.packed != nullptr) {
+      const auto [offset, rows, cols] = column.packed[number];
+      return column.transposed != 0 ? sheaf_strided_member{offset, cols, rows, 1, cols}
+                                    : sheaf_strided_member{offset, rows, cols, cols, 1};
+    }
+    const sheaf_strided_member& x = column.strided[number];
+    return column.transposed != 0 ? sheaf_strided_member{x.offset, x.cols, x.rows, x.col_stride, x.row_stride} : x;
+  }
 
   Group group_;
   sheaf_item item_;

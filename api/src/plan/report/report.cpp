@@ -85,7 +85,7 @@ std::string limit_words(const PlanState& plan, const sheaf_batch& arrays, const 
   const auto item = [&](std::uint32_t number, std::uint32_t index) {
     return plan.numbering().place_of(number).describe(plan.work().op_of({arrays, index}, plan.device()).name);
   };
-  return fmt::format("Most limiting is {}, which orders {} of the span. At the first, {} waits for {}.\n",
+  return fmt::format("Most limiting is {}, which orders {} of the span.\nAt the first, {} waits for {}.\n",
                      buffer_words(plan.placement(), limit.buffer), counted(limit.steps, "step"),
                      item(limit.later, limit.later_index), item(limit.earlier, limit.earlier_index));
 }
@@ -107,6 +107,10 @@ std::string explanation_of(const PlanState& plan) {
                                  with_prefix(static_cast<double>(stats.plan_bytes), "B"));
   text += effort_lines(efforts);
   if (stats.items == 0) return text;
+  if (const auto& expansion = plan.work().first_expansion) {
+    text += fmt::format("Add call {} was planned as single items, which takes longer, because {}.\n", expansion->call,
+                        expansion->reason);
+  }
   text += fmt::format("The span is {}, so {:.1f} can run at once on average.\n", counted(stats.span, "item"),
                       static_cast<double>(stats.items) / static_cast<double>(stats.span));
   if (plan.device().one_at_a_time())

@@ -216,7 +216,9 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace sheaf::cpu {
 const Registration aggregate_hs_op(SHEAF_OP_AGGREGATE_HS, f32_f64, SHEAF_ENCODERS(encode_nd4j_step));
-const Registration aggregate_skipgram_op(SHEAF_OP_AGGREGATE_SKIPGRAM, f32_f64, SHEAF_ENCODERS(encode_nd4j_sample));
-const Registration aggregate_cbow_op(SHEAF_OP_AGGREGATE_CBOW, f32_f64, SHEAF_ENCODERS(encode_nd4j_sample));
+const Registration aggregate_skipgram_op(SHEAF_OP_AGGREGATE_SKIPGRAM, f32_f64, SHEAF_ENCODERS(encode_nd4j_sample),
+                                         {.taken = false});
+const Registration aggregate_cbow_op(SHEAF_OP_AGGREGATE_CBOW, f32_f64, SHEAF_ENCODERS(encode_nd4j_sample),
+                                     {.taken = false});
 }  // namespace sheaf::cpu
 #endif

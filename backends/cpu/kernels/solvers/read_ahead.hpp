@@ -16,7 +16,7 @@ class ReadAhead {
   ReadAhead() = default;
 
   /// For that of another factorisation, if it is packed and small.
-  explicit ReadAhead(const std::optional<plugin::Item>& next) {
+  [[gnu::always_inline]] explicit ReadAhead(const std::optional<plugin::Item>& next) {
     if (!next) return;
     const sheaf_operand a = matrix_of(*next);
     const bool packed = (a.col_stride == 1 && a.row_stride == a.cols) || (a.row_stride == 1 && a.col_stride == a.rows);

@@ -128,6 +128,17 @@ void add_solve(const plugin::Item& item, Recorder& recorder) {
                     record.solve.sweep_count * substitution_cost<T>(record.solve.size(), record.solve.b.cols));
 }
 
+template <class T>
+std::size_t most_scratch_in() {
+  std::int64_t most = 0;
+  for (std::int64_t size = 0; size <= max_unblocked_side; ++size) {
+    most = std::max({most, cholesky_scratch<T>(size), lu_scratch<T>(INT64_MAX, size)});
+  }
+  return sizeof(T) * most;
+}
+
+std::size_t most_factor_scratch() { return std::max(most_scratch_in<float>(), most_scratch_in<double>()); }
+
 void encode_cholesky(const plugin::Item& item, Recorder& recorder) {
   visit_type<f32_f64>(item.type(), [&]<class T>(T) { add_cholesky<T>(item, recorder); });
 }
@@ -146,8 +157,10 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace sheaf::cpu {
-const Registration cholesky_op(SHEAF_OP_CHOLESKY, f32_f64, SHEAF_ENCODERS(encode_cholesky));
-const Registration lu_op(SHEAF_OP_LU, f32_f64, SHEAF_ENCODERS(encode_lu));
+const Registration cholesky_op(SHEAF_OP_CHOLESKY, f32_f64, SHEAF_ENCODERS(encode_cholesky),
+                               {.most_thread_scratch = SHEAF_ENCODERS(most_factor_scratch)});
+const Registration lu_op(SHEAF_OP_LU, f32_f64, SHEAF_ENCODERS(encode_lu),
+                         {.most_thread_scratch = SHEAF_ENCODERS(most_factor_scratch)});
 const Registration cholesky_solve_op(SHEAF_OP_CHOLESKY_SOLVE, f32_f64, SHEAF_ENCODERS(encode_solve));
 const Registration triangular_solve_op(SHEAF_OP_TRIANGULAR_SOLVE, f32_f64, SHEAF_ENCODERS(encode_solve));
 const Registration lu_solve_op(SHEAF_OP_LU_SOLVE, f32_f64, SHEAF_ENCODERS(encode_solve));

@@ -52,8 +52,11 @@ class FlatArray {
   [[gnu::noinline]] void reallocate(std::size_t capacity) {
     constexpr std::size_t page = 4096;
     constexpr std::size_t huge_page = std::size_t{2} << 20U;
-    const std::size_t bytes = std::max<std::size_t>(capacity * sizeof(T), 512);
-    void* memory = std::realloc(data_, bytes);
+    std::size_t bytes = std::max<std::size_t>(capacity * sizeof(T), 512);
+    // Only aligned memory gets huge pages, and one of those costs less than a quarter of the small ones in it.
+    const bool starts_large = data_ == nullptr && bytes >= huge_page / 4;
+    if (starts_large) bytes = (bytes + huge_page - 1) / huge_page * huge_page;
+    void* memory = starts_large ? std::aligned_alloc(huge_page, bytes) : std::realloc(data_, bytes);
     if (memory == nullptr) throw std::bad_alloc();
     data_ = static_cast<T*>(memory);
     capacity_ = bytes / sizeof(T);

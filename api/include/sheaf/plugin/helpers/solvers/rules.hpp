@@ -16,7 +16,14 @@ SHEAF_HOST_DEVICE inline sheaf_operand transposed(const sheaf_operand& x) noexce
 
 /// The matrix, turned so that this triangle is its lower one.
 inline sheaf_operand as_lower(const sheaf_operand& a, Triangle triangle) noexcept {
-  return triangle == Triangle::lower ? a : transposed(a);
+  const bool lower = triangle == Triangle::lower;
+  return {a.address,
+          lower ? a.rows : a.cols,
+          lower ? a.cols : a.rows,
+          lower ? a.row_stride : a.col_stride,
+          lower ? a.col_stride : a.row_stride,
+          a.type,
+          a.buffer};
 }
 
 /// The matrix of a Cholesky, turned so that its lower triangle is the one to factor.
@@ -60,7 +67,7 @@ struct Solve {
 };
 
 /// Of a validated CholeskySolve, TriangularSolve or LuSolve.
-inline Solve solve_of(const Item& item) noexcept {
+[[gnu::always_inline]] inline Solve solve_of(const Item& item) noexcept {
   if (item.op() == SHEAF_OP_CHOLESKY_SOLVE) {
     const auto [factor, b, triangle] = arguments<schema::CholeskySolve>(item);
     return {as_lower(factor, triangle), b, {}, {{false, true, false}, {true, false, false}}, 2, false};

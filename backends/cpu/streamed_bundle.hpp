@@ -1,0 +1,65 @@
+// Groups of a plan that runs once, which are recorded only as they run.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <span>
+#include <vector>
+
+#include "bundle_walker.hpp"
+#include "record.hpp"
+
+namespace sheaf::cpu {
+
+/// Records serve a replay, and writing them to fresh memory can cost as much as small items do. So here each thread
+/// records a few KB, runs them, and records the next in their place. It stays where it was made.
+class StreamedBundle {
+ public:
+  /// True if the records of a few chains are sure to fit a small buffer, and there are chains enough for all threads.
+  static bool suits(std::span<const plugin::Group> groups);
+
+  /// The batch's arrays must outlive it. It takes all the memory that a run needs.
+  StreamedBundle(const sheaf_batch& batch, std::span<const plugin::Group> groups, std::span<const OpEncoders> encoders,
+                 int threads);
+
+  /// Calls `run_records(records)` for spans of bytes that hold records, side by side.
+  template <class RunRecords>
+  void run(Threads& threads, const RunRecords& run_records) {
+    const std::int64_t blocks = (chain_count_ + chains_per_block - 1) / chains_per_block;
+    threads.for_ranges(blocks, [&](std::int64_t begin, std::int64_t end) {
+      Lane& lane = lanes_[Threads::place() % lanes_.size()];
+      plugin::Range chains{static_cast<std::uint32_t>(begin * chains_per_block),
+                           static_cast<std::uint32_t>(std::min(end * chains_per_block, chain_count_))};
+      // While a large item waits for other threads, this one must not start another range, which would need its lane.
+      Threads::isolated([&] {
+        while (chains.size() != 0) run_records(lane.record_next(chains));
+      });
+    });
+  }
+
+ private:
+  static constexpr std::int64_t chains_per_block = 16;
+
+  /// What one thread uses.
+  struct alignas(128) Lane {
+    Lane(const plugin::Batch& batch, Scratch& scratch, std::span<const plugin::Group> groups,
+         std::span<const OpEncoders> encoders)
+        : recorder(batch, scratch), walker(groups, encoders) {}
+
+    /// Takes some chains off the front of the range.
+    std::span<std::byte> record_next(plugin::Range& chains);
+
+    Recorder recorder;
+    BundleWalker walker;
+  };
+
+  sheaf_batch arrays_;
+  plugin::Batch batch_{arrays_};
+  Scratch unused_scratch_;  // no op that takes groups reserves any
+  std::int64_t chain_count_;
+  std::deque<Lane> lanes_;
+};
+
+}  // namespace sheaf::cpu
