@@ -85,8 +85,8 @@ std::uint32_t chain_after(std::span<const plugin::Group> groups, std::size_t mem
 /// The calling thread writes the first stream. Large groups are dealt to a stream for each thread.
 class Compiler {
  public:
-  Compiler(const plugin::Batch& batch, std::span<const OpEncoders> encoders, Threads& threads)
-      : batch_(batch), encoders_(encoders), threads_(threads) {
+  Compiler(const plugin::Batch& batch, std::span<const OpEncoders> encoders, Threads& threads, int runners)
+      : batch_(batch), encoders_(encoders), threads_(threads), runners_(runners) {
     add_writers(1);
     writers_.front().recorder.stream().make_room(std::size_t{96} * batch.size());  // a guess, which saves growing
   }
@@ -104,7 +104,7 @@ class Compiler {
 
  private:
   void add_writers(std::size_t count) {
-    while (writers_.size() < count) writers_.emplace_back(batch_, encoders_, program_.scratch, threads_.count());
+    while (writers_.size() < count) writers_.emplace_back(batch_, encoders_, program_.scratch, runners_);
   }
 
   void record_level(plugin::Range chains) {
@@ -139,7 +139,9 @@ class Compiler {
   }
 
   void stream(std::span<const plugin::Group> groups) {
-    program_.streamed.push_back(std::make_unique<StreamedBundle>(batch_.arrays(), groups, encoders_, threads_.count()));
+    program_.thread_buffers.resize(runners_);
+    program_.streamed.push_back(
+        std::make_unique<StreamedBundle>(batch_.arrays(), groups, encoders_, program_.thread_buffers));
     program_.operand_bytes = std::numeric_limits<double>::infinity();  // so many members hardly fit the cache
     for (const plugin::Group& group : groups)
       writers_.front().recorder.need_thread_scratch(encoders_[group.item().op()].most_thread_scratch);
@@ -148,14 +150,16 @@ class Compiler {
   const plugin::Batch& batch_;
   std::span<const OpEncoders> encoders_;
   Threads& threads_;
+  int runners_;
   Program program_;
   std::deque<StreamWriter> writers_;
 };
 
 }  // namespace
 
-Program compile_program(const plugin::Batch& batch, std::span<const OpEncoders> encoders, Threads& threads) {
-  return Compiler(batch, encoders, threads).run();
+Program compile_program(const plugin::Batch& batch, std::span<const OpEncoders> encoders, Threads& threads,
+                        int runners) {
+  return Compiler(batch, encoders, threads, runners).run();
 }
 
 }  // namespace sheaf::cpu

@@ -9,7 +9,8 @@
 
 namespace sheaf::cpu {
 
-/// `encoders` is indexed by op number. The threads share the work of large groups, and are as many as will run it.
-Program compile_program(const plugin::Batch& batch, std::span<const OpEncoders> encoders, Threads& threads);
+/// `encoders` is indexed by op number. `threads` share the work of large groups, and `runners` will run the program.
+Program compile_program(const plugin::Batch& batch, std::span<const OpEncoders> encoders, Threads& threads,
+                        int runners);
 
 }  // namespace sheaf::cpu

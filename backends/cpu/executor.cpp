@@ -28,7 +28,7 @@ std::vector<sheaf_op> Executor::ops() const {
 }
 
 std::unique_ptr<plugin::Plan> Executor::compile(const plugin::Batch& batch) {
-  return std::make_unique<Plan>(compile_program(batch, encoders_, planners_), threads_);
+  return std::make_unique<Plan>(compile_program(batch, encoders_, planners_, threads_.count()), threads_);
 }
 
 }  // namespace sheaf::cpu

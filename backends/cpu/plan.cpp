@@ -44,8 +44,9 @@ void Plan::run(const plugin::Submission& submission) {
     const auto count = static_cast<std::int64_t>(stage.task_count);
     stage.is_shared ? threads_.for_ranges(count, run_tasks) : run_tasks(0, count);
     for (; streamed < stage.streamed_end; ++streamed) {
-      program_.streamed[streamed]->run(
-          threads_, [&](std::span<std::byte> records) { run_records(records, stage, true, context); });
+      program_.streamed[streamed]->run(threads_, program_.thread_buffers, [&](std::span<std::byte> records) {
+        run_records(records, stage, true, context);
+      });
     }
   }
 }

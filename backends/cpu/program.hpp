@@ -31,6 +31,7 @@ struct Program {
   std::vector<Task> tasks;
   std::vector<Stage> stages;
   std::vector<std::unique_ptr<StreamedBundle>> streamed;
+  std::vector<plugin::FlatArray<std::byte>> thread_buffers;  ///< For the records of those.
   Scratch scratch;
   std::size_t thread_scratch_bytes = 0;
   double operand_bytes = 0;

@@ -1,5 +1,7 @@
 #include "streamed_bundle.hpp"
 
+#include <vector>
+
 namespace sheaf::cpu {
 namespace {
 
@@ -29,14 +31,16 @@ bool StreamedBundle::suits(std::span<const plugin::Group> groups) {
 }
 
 StreamedBundle::StreamedBundle(const sheaf_batch& batch, std::span<const plugin::Group> groups,
-                               std::span<const OpEncoders> encoders, int threads)
+                               std::span<const OpEncoders> encoders, std::span<plugin::FlatArray<std::byte>> buffers)
     : arrays_(batch), chain_count_(groups.front().chain_count()) {
   std::vector<plugin::Group> own;
   own.reserve(groups.size());
   for (const plugin::Group& group : groups) own.emplace_back(arrays_, group.item().index());
   const std::size_t room = stretch_bytes + BundleWalker::most_chains * longest_chain(groups) * most_record_bytes;
-  for (int i = 0; i < threads; ++i)
-    lanes_.emplace_back(batch_, unused_scratch_, own, encoders).recorder.stream().make_room(room);
+  for (plugin::FlatArray<std::byte>& buffer : buffers) {
+    buffer.make_room(room);
+    lanes_.emplace_back(batch_, unused_scratch_, own, encoders);
+  }
 }
 
 std::span<std::byte> StreamedBundle::Lane::record_next(plugin::Range& chains) {

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <deque>
 #include <span>
-#include <vector>
+#include <utility>
 
 #include "bundle_walker.hpp"
 #include "record.hpp"
@@ -20,22 +20,23 @@ class StreamedBundle {
   /// True if the records of a few chains are sure to fit a small buffer, and there are chains enough for all threads.
   static bool suits(std::span<const plugin::Group> groups);
 
-  /// The batch's arrays must outlive it. It takes all the memory that a run needs.
+  /// The batch's arrays must outlive it. There is a buffer for each thread that will run it, and it makes those long
+  /// enough, so that a run allocates nothing. All of a plan's bundles share them.
   StreamedBundle(const sheaf_batch& batch, std::span<const plugin::Group> groups, std::span<const OpEncoders> encoders,
-                 int threads);
+                 std::span<plugin::FlatArray<std::byte>> buffers);
 
   /// Calls `run_records(records)` for spans of bytes that hold records, side by side.
   template <class RunRecords>
-  void run(Threads& threads, const RunRecords& run_records) {
+  void run(Threads& threads, std::span<plugin::FlatArray<std::byte>> buffers, const RunRecords& run_records) {
     const std::int64_t blocks = (chain_count_ + chains_per_block - 1) / chains_per_block;
-    threads.for_ranges(blocks, [&](std::int64_t begin, std::int64_t end) {
-      Lane& lane = lanes_[Threads::place() % lanes_.size()];
+    threads.for_ranges_in_turn(blocks, [&](std::int64_t begin, std::int64_t end) {
+      const std::size_t place = Threads::place() % lanes_.size();
+      Lane& lane = lanes_[place];
       plugin::Range chains{static_cast<std::uint32_t>(begin * chains_per_block),
                            static_cast<std::uint32_t>(std::min(end * chains_per_block, chain_count_))};
-      // While a large item waits for other threads, this one must not start another range, which would need its lane.
-      Threads::isolated([&] {
-        while (chains.size() != 0) run_records(lane.record_next(chains));
-      });
+      std::swap(lane.recorder.stream(), buffers[place]);
+      while (chains.size() != 0) run_records(lane.record_next(chains));
+      std::swap(lane.recorder.stream(), buffers[place]);
     });
   }
 

@@ -65,11 +65,13 @@ void Threads::share(std::int64_t size, const void* body, void (*call)(const void
   watch_for_fork();
   // The workers take the caller's rounding and denormal modes, and ignore a cancelled task that the caller may be in.
   tbb::task_group_context context(tbb::task_group_context::isolated, tbb::task_group_context::fp_settings);
-  arena_->execute([&] {
+  const auto loop = [&] {
     using Range = tbb::blocked_range<std::int64_t>;
     tbb::parallel_for(
         Range(0, size), [&](const Range& range) { call(body, range.begin(), range.end()); }, context);
-  });
+  };
+  // `execute` lifts any isolation that its caller has, even in the same arena, so that must start inside it.
+  arena_->execute([&] { ranges_in_turn_ == 0 ? loop() : tbb::this_task_arena::isolate(loop); });
 }
 
 }  // namespace sheaf::cpu

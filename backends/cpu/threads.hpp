@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
 #include <memory>
 
@@ -54,6 +55,17 @@ class Threads {
     });
   }
 
+  /// The same, but a thread finishes one range before it starts another, even while `body` waits for work that it has
+  /// shared out. So `body` may use memory that belongs to the thread's `place`.
+  template <class Body>
+  void for_ranges_in_turn(std::int64_t size, const Body& body) {
+    for_ranges(size, [&](std::int64_t begin, std::int64_t end) {
+      ++ranges_in_turn_;
+      body(begin, end);
+      --ranges_in_turn_;
+    });
+  }
+
   /// Calls `body(i)` for each i from 0 to `size`, in the same way.
   template <class Body>
   void for_each(std::int64_t size, const Body& body) {
@@ -80,6 +92,7 @@ class Threads {
   void share(std::int64_t size, const void* body, void (*call)(const void*, std::int64_t, std::int64_t));
 
   int count_;
+  std::atomic<int> ranges_in_turn_ = 0;  // that are running
   std::unique_ptr<Arena> arena_;
 };
 

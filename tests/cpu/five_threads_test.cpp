@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <iterator>
 #include <thread>
+#include <vector>
 
 #include "checks.hpp"
 
@@ -45,6 +46,21 @@ TEST_CASE("a backend neither takes nor changes the arena that its caller is in")
     CHECK(tbb::this_task_arena::max_concurrency() == 3);
   });
   CHECK(tbb::this_task_arena::max_concurrency() == outside);
+}
+
+TEST_CASE("a set that runs once is right when threads share some of its members") {
+  const Backend threaded = load_backend("cpu", {.threads = 5});
+  std::vector<int> sides(4096, 2);
+  for (std::size_t i = 0; i < sides.size(); i += 61) sides[i] = 160;
+  const Matrices ones = threaded.matrices(DataType::f32, {.rows = sides, .cols = sides});
+  const Matrices sums = threaded.matrices(DataType::f32, {.rows = sides, .cols = sides});
+  threaded.executor().run(batch_of(each::Fill{ones, 1}));
+  constexpr int runs = 20;
+  for (int run = 0; run < runs; ++run) threaded.executor().run(batch_of(each::Gemm{ones, ones, sums, 1, 1}));
+  std::vector<float> expected;
+  for (const int side : sides)
+    expected.resize(expected.size() + std::size_t{1} * side * side, static_cast<float>(runs * side));
+  CHECK((sums.buffer().to_vector<float>() == expected));
 }
 
 /// Waits as a parallel loop does for its last piece, during which oneTBB looks for other tasks to run.
