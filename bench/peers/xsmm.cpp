@@ -76,10 +76,11 @@ Loop prefetching_loop(const Work<T>& work) {
 }
 
 /// One call for each run of products that add into one output and have one k. The output then stays in registers.
+/// The kernels take offsets: with AVX2, those of libxsmm 1.17 that take addresses leave the addresses changed.
 template <class T>
 class Reductions {
  public:
-  explicit Reductions(const Work<T>& work) {
+  explicit Reductions(const Work<T>& work) : a_start_(&work.a[0]), b_start_(&work.b[0]) {
     const Item* last = nullptr;
     for (const Item& item : work.items) {
       first_calls_.push_back(calls_.size());
@@ -87,8 +88,8 @@ class Reductions {
         calls_.push_back({kernel_for(work.style, item), a_.size(), 0, &work.c[item.c]});
       }
       ++calls_.back().count;
-      a_.push_back(&work.a[item.a]);
-      b_.push_back(&work.b[item.b]);
+      a_.push_back(item.a * sizeof(T));
+      b_.push_back(item.b * sizeof(T));
       last = &item;
     }
     first_calls_.push_back(calls_.size());
@@ -98,17 +99,19 @@ class Reductions {
   void operator()(std::size_t first, std::size_t last) {
     for (std::size_t i = first_calls_[first]; i < first_calls_[last]; ++i) {
       const Reduction& call = calls_[i];
-      call.kernel(&a_[call.first], &b_[call.first], call.c, &call.count);
+      call.kernel(a_start_, b_start_, call.c, &call.count, &a_[call.first], &b_[call.first]);
     }
   }
 
  private:
-  using ReducingKernel = void (*)(const T** a, const T** b, T* c, const unsigned long long* count, ...);
+  using Number = unsigned long long;
+  using ReducingKernel = void (*)(const T* a, const T* b, T* c, const Number* count, const Number* a_offsets,
+                                  const Number* b_offsets, ...);
 
   struct Reduction {
     ReducingKernel kernel;
     std::size_t first;
-    unsigned long long count;
+    Number count;
     T* c;
   };
 
@@ -116,7 +119,7 @@ class Reductions {
     const T one = 1;
     const int flags = style.b == Layout::row_major ? LIBXSMM_GEMM_FLAG_TRANS_B : LIBXSMM_GEMM_FLAG_NONE;
     const int prefetch = LIBXSMM_GEMM_PREFETCH_NONE;
-    const ReducingKernel kernel = pick<T>(libxsmm_smmdispatch_reducebatch_addr, libxsmm_dmmdispatch_reducebatch_addr)(
+    const ReducingKernel kernel = pick<T>(libxsmm_smmdispatch_reducebatch_offs, libxsmm_dmmdispatch_reducebatch_offs)(
         item.m, item.n, item.k, nullptr, nullptr, nullptr, &one, &one, &flags, &prefetch);
     if (kernel == nullptr) throw std::runtime_error("libxsmm generated no batch-reduce kernel");
     return kernel;
@@ -124,8 +127,10 @@ class Reductions {
 
   std::vector<Reduction> calls_;
   std::vector<std::size_t> first_calls_;  // by item
-  std::vector<const T*> a_;
-  std::vector<const T*> b_;
+  const T* a_start_;
+  const T* b_start_;
+  std::vector<Number> a_;  // in bytes
+  std::vector<Number> b_;
 };
 
 template <class T>
