@@ -127,7 +127,8 @@ const DataBuffer& LoadedArrays::buffer_for(View& view) {
 
 Arrays run_on(const Backend& backend, const Program& program, Placement placement, Ordering ordering) {
   LoadedArrays loaded(backend, program.arrays, placement);
-  backend.executor().run(loaded.batch(program.items, ordering));
+  // A batch of tiny items that runs once may get no schedule; a plan always does.
+  backend.executor().prepare(loaded.batch(program.items, ordering)).run();
   return loaded.read();
 }
 

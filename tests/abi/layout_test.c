@@ -154,7 +154,6 @@ static const struct Pin pins[] = {
     FIELD(sheaf_item, real_count, 9),
     FIELD(sheaf_item, is_group, 10),
     FIELD(sheaf_item, reserved, 11),
-    FIELD(sheaf_item, group, 16),
     FIELD(sheaf_item, first_operand, 12),
     FIELD(sheaf_item, first_shape, 16),
     FIELD(sheaf_item, first_integer, 20),

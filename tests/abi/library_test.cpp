@@ -32,9 +32,10 @@ TEST_CASE("the structs that the library returns keep their layouts") {
                 &OpInfo::max_real_arguments) == Offsets{0, 32, 36, 40, 44, 48, 52, 56});
   CHECK(sizeof(SupportedOp) == 56);
   CHECK(offsets(&SupportedOp::name, &SupportedOp::types) == Offsets{0, 32});
-  CHECK(sizeof(ItemFailure) == 96);
+  CHECK(sizeof(ItemFailure) == 120);
   CHECK(offsets(&ItemFailure::event, &ItemFailure::item, &ItemFailure::op, &ItemFailure::code, &ItemFailure::detail,
-                &ItemFailure::message) == Offsets{0, 8, 16, 48, 56, 64});
+                &ItemFailure::message, &ItemFailure::call,
+                &ItemFailure::member) == Offsets{0, 8, 16, 48, 56, 64, 96, 104});
   CHECK(sizeof(BackendFolder) == 64);
   CHECK(offsets(&BackendFolder::path, &BackendFolder::error) == Offsets{0, 32});
   CHECK(sizeof(BackendCandidate) == 240);
@@ -50,7 +51,7 @@ TEST_CASE("the structs that the library returns keep their layouts") {
 }
 
 TEST_CASE("the structs that programs pass in keep their layouts") {
-  CHECK(sizeof(BackendOptions) == 208);
+  CHECK(sizeof(BackendOptions) == 240);
   CHECK(sizeof(BackendNeeds) == 56);
   CHECK(sizeof(Aggregate) == 160);
   CHECK(sizeof(HostOpSpec) == 144);
@@ -84,6 +85,7 @@ TEST_CASE("classes keep their sizes") {
   CHECK(sizeof(HostOp) == 16);
   CHECK(sizeof(Integers) == 24);
   CHECK(sizeof(ItemError) == 40);
+  CHECK(sizeof(Matrices) == 16);
   CHECK(sizeof(Matrix) == 64);
   CHECK(sizeof(Plan) == 32);
   CHECK(sizeof(RealArgument) == 144);

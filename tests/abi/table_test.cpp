@@ -42,32 +42,39 @@ class HostCalls : public OpenTable {
     std::vector<std::uint32_t> level_starts{0};
     for (std::uint32_t chain = 0; chain < chains; ++chain) {
       operands.push_back({x.address + chain * sizeof(double), 1, 1, 0, 0, SHEAF_F64, 0});
-      const sheaf_item scale{SHEAF_OP_SCALE, SHEAF_F64, 1, 0, 0, 0, 1, {}, chain, 0, 0, 0, 0};
-      const sheaf_item call{SHEAF_OP_HOST_FUNCTION, SHEAF_F64, 1, 0, 0, 0, 0, {}, chain, 0, 0, 0, 0};
+      const sheaf_item scale{SHEAF_OP_SCALE, SHEAF_F64, 1, 0, 0, 0, 1, 0, 0, chain, 0, 0, 0, 0};
+      const sheaf_item call{SHEAF_OP_HOST_FUNCTION, SHEAF_F64, 1, 0, 0, 0, 0, 0, 0, chain, 0, 0, 0, 0};
       items.insert(items.end(), {scale, call, scale});
       chain_starts.push_back(items.size());
       if (!side_by_side || chain == chains - 1) level_starts.push_back(chain + 1);
     }
     const sheaf_real two{2, 0, 0, 0};
     const auto levels = static_cast<std::uint32_t>(level_starts.size() - 1);
-    return run({.struct_size = sizeof(sheaf_batch),
-                .item_count = 3 * chains,
-                .operand_count = chains,
-                .shape_count = 0,
-                .integer_count = 0,
-                .array_count = 0,
-                .real_count = 1,
-                .buffer_count = 1,
-                .items = items.data(),
-                .operands = operands.data(),
-                .shapes = nullptr,
-                .integers = nullptr,
-                .arrays = nullptr,
-                .reals = &two,
-                .buffers = &x,
-                .schedule = {nullptr, chain_starts.data(), level_starts.data(), chains, levels},
-                .host_function = {on_call, this}},
-               {.struct_size = 0, .reserved = 0, .ticket = 0, .context = this, .item_failed = on_failure});
+    return run(
+        {.struct_size = sizeof(sheaf_batch),
+         .item_count = 3 * chains,
+         .operand_count = chains,
+         .shape_count = 0,
+         .integer_count = 0,
+         .array_count = 0,
+         .real_count = 1,
+         .buffer_count = 1,
+         .items = items.data(),
+         .operands = operands.data(),
+         .shapes = nullptr,
+         .integers = nullptr,
+         .arrays = nullptr,
+         .reals = &two,
+         .buffers = &x,
+         .schedule = {nullptr, chain_starts.data(), level_starts.data(), chains, levels},
+         .host_function = {on_call, this},
+         .groups = nullptr,
+         .columns = nullptr,
+         .group_count = 0,
+         .column_count = 0,
+         .runs_once = 0,
+         .reserved = 0},
+        {.struct_size = 0, .reserved = 0, .ticket = 0, .context = this, .item_failed = on_failure, .trace = nullptr});
   }
 
   [[nodiscard]] bool host_addressable() const { return (info.flags & SHEAF_HOST_ADDRESSABLE) != 0; }

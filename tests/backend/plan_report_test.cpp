@@ -60,6 +60,18 @@ TEST_CASE("sums into selected members are chains, and take less memory than item
   }
 }
 
+TEST_CASE("ops on small selections from different parts of one set share a level") {
+  const Backend on = threaded_backend();
+  if (!runs_in_parallel(on)) return;
+  const Matrices set = on.matrices(f64, {.rows = 2, .cols = 2, .count = 400});
+  Batch batch;
+  for (std::int64_t i = 0; i < 400; i += 4) batch.add(each::Fill{set.select(Ints{i + 3, i, i + 2, i + 1}), 1.5});
+  const Plan plan = on.executor().prepare(batch);
+  CHECK(plan.stats().levels == 1);
+  plan.run();
+  CHECK(values_of(set.buffer()) == Doubles(1600, 1.5));
+}
+
 TEST_CASE("a factor and a solve on one set share a level, and each system is a chain") {
   if (!takes_groups()) return;
   const Ints sides{3, 1, 4, 1, 5};

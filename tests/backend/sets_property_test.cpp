@@ -2,7 +2,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 #include <map>
+#include <numeric>
 #include <tuple>
 
 #include "model/random.hpp"
@@ -43,25 +45,27 @@ class Memory {
   [[nodiscard]] const Backend& backend() const { return on_; }
 
   /// What is left in the buffers, and a line for each failure.
-  [[nodiscard]] std::pair<Arrays, std::string> after(const Batch& batch) const {
+  [[nodiscard]] std::pair<Arrays, std::string> after(const Batch& batch, bool as_plan = false) const {
     for (std::size_t i = 0; i < buffers_.size(); ++i) buffers_[i].set_data(start_[i]);
     std::string failures;
-    for (const ItemFailure& x : on_.executor().submit(batch).report()) {
+    const Event event = as_plan ? on_.executor().prepare(batch).submit() : on_.executor().submit(batch);
+    for (const ItemFailure& x : event.report()) {
       failures += fmt::format("{} {} {} {}: {}\n", x.item, x.op, static_cast<int>(x.code), x.detail, x.message);
     }
     return {contents_of(buffers_), failures};
   }
 
-  /// Returns whether any item failed.
+  /// Runs the ops on sets both as a batch and as a plan, which take different paths. Returns whether any item failed.
   [[nodiscard]] bool require_same_results(const Batch& on_sets, const Batch& loop) const {
     REQUIRE(on_sets.size() == loop.size());
     const auto [expected, expected_failures] = after(loop);
-    const auto [arrays, failures] = after(on_sets);
-    REQUIRE(failures == expected_failures);
     Trial trial(Program{expected, {}});
     trial.signs_matter.flip();
-    if (const std::optional<Finding> finding = judge(trial, {arrays})) FAIL(finding->text());
-    return !failures.empty();
+    for (const auto& [arrays, failures] : {after(on_sets), after(on_sets, /*as_plan=*/true)}) {
+      REQUIRE(failures == expected_failures);
+      if (const std::optional<Finding> finding = judge(trial, {arrays})) FAIL(finding->text());
+    }
+    return !expected_failures.empty();
   }
 
  private:
@@ -346,8 +350,13 @@ class RandomProducts {
              .matrices({rows, cols, std::span(starts).first(blocks), any_layout(c_layout_)});
   }
 
-  /// Adds them as a Gemms or on sets, and as a loop.
+  /// Adds them as a Gemms or on sets, and as a loop. The blocks of c may be filled first.
   void add(Batch& in_bulk, Batch& loop) {
+    if (random_.one_in(2)) {
+      const double value = random_.one_of({0.0, 0.0, 0.0, -0.0, 2.0});
+      in_bulk.add(each::Fill{c_, value});
+      for (std::size_t i = 0; i < c_.size(); ++i) loop.add(Fill{c_[i], value});
+    }
     Gemms gemms{inputs_,
                 inputs_,
                 c_.buffer(),
@@ -404,7 +413,36 @@ TEST_CASE("gemms on packed sets give the bits of their loops, in all layouts") {
   SUBCASE("long sums") { compare_random_products(8 * scale, 400, {2, 5}, {2, 3, 3, 4, 9}); }
   SUBCASE("deep") { compare_random_products(6 * scale, 20, {1, 2, 9}, {1, 4, 127, 128, 129, 300}); }
   SUBCASE("large") { compare_random_products(3 * scale, 5, {1, 3, 128, 129}, {1, 2, 17}); }
-  SUBCASE("shared by threads") { compare_random_products(is_cpu() ? 6 : 0, 17'000, {1, 2, 3}, {1, 2, 4}); }
+  SUBCASE("shared by threads") { compare_random_products(is_cpu() ? 16 : 0, 17'000, {1, 2, 3}, {1, 2, 4}); }
+}
+
+TEST_CASE("thousands of factors and solves on one set give the bits and the failures of their loops") {
+  for (int seed = 0; seed < (is_cpu() ? 4 : 1); ++seed) {
+    CAPTURE(seed);
+    Random random(seed);
+    Memory memory(load_backend({}, {.threads = seed < 2 ? 3 : 1}), random);
+    const Ints sizes = drawn_list(2'500, [&](auto) { return random.any(0, random.one_in(200) ? 70 : 9); });
+    const auto total = [&](auto length_of) {
+      return std::transform_reduce(sizes.begin(), sizes.end(), 0L, std::plus(), length_of);
+    };
+    const Matrices a = memory.add(f64, total([](auto n) { return n * n; })).matrices({sizes, sizes});
+    for (std::size_t i = 0; i < a.size(); ++i) {  // the systems whose diagonals are left as they are may fail
+      for (std::int64_t j = 0; j < sizes[i] && i % 100 != 0; ++j)
+        memory.values()[a[i].offset() + j * (sizes[i] + 1)] += 70;
+    }
+    const Matrices b = memory.add(f64, total(std::identity())).matrices({.rows = sizes});
+    const Matrices pivots = memory.add(i32, total(std::identity())).matrices({.rows = sizes});
+    Batch loop;
+    if (seed % 2 == 0) {
+      for (std::size_t i = 0; i < a.size(); ++i) loop.add(Cholesky{a[i]});
+      for (std::size_t i = 0; i < a.size(); ++i) loop.add(CholeskySolve{a[i], b[i]});
+      CHECK(memory.require_same_results(batch_of(each::Cholesky{a}, each::CholeskySolve{a, b}), loop));
+    } else {
+      for (std::size_t i = 0; i < a.size(); ++i) loop.add(Lu{a[i], pivots.vector(i)});
+      for (std::size_t i = 0; i < a.size(); ++i) loop.add(LuSolve{a[i], pivots.vector(i), b[i]});
+      (void)memory.require_same_results(batch_of(each::Lu{a, pivots}, each::LuSolve{a, pivots, b}), loop);
+    }
+  }
 }
 
 }  // namespace

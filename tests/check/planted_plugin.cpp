@@ -132,7 +132,8 @@ class Ungrouped {
  private:
   void add_members(std::uint32_t index) {
     plugin::GroupMembers members({arrays_, index});
-    const std::span columns(&columns_[arrays_.groups[arrays_.items[index].group].first_column], 3);  // x, y and alpha
+    const std::span columns(&columns_[arrays_.groups[sheaf::plugin::group_index(arrays_.items[index])].first_column],
+                            3);  // x, y and alpha
     std::uint32_t count = members.group().size();
     if (is("ignores_picks") && std::ranges::all_of(columns.first(2), &sheaf_column::picks)) {
       for (sheaf_column& column : columns) column.picks = nullptr;

@@ -42,7 +42,7 @@ sheaf_column column_for(const SetColumn& set, const sheaf_operand& whole) {
   return {.packed = set.members->packed(),
           .strided = set.members->strided(),
           .picks = set.picks ? set.picks->numbers.data() : nullptr,
-          .origin = set.members->begin(),
+          .origin = static_cast<std::int64_t>(set.cover().begin),
           .set_size = set.members->size(),
           .element_size = static_cast<std::uint16_t>(size_of(static_cast<DataType>(whole.type))),
           .transposed = static_cast<std::uint16_t>(set.transposed ? 1 : 0)};
@@ -170,7 +170,7 @@ void BatchBuilder::append_group(const Op& op, std::span<const Matrix* const> ope
   const auto index = static_cast<std::uint32_t>(to.items.size() - 1);
   sheaf_item& item = to.items[index];
   item.is_group = 1;
-  item.group = static_cast<std::uint32_t>(to.groups.size());
+  item.first_shape = static_cast<std::uint32_t>(to.groups.size());
   to.groups.push_back({.item = index,
                        .member_count = static_cast<std::uint32_t>(count),
                        .first_number = first_number,

@@ -104,15 +104,15 @@ Items Items::expanded(const std::vector<bool>& kept, std::size_t count) const {
   const sheaf_batch from = view();
   for (std::uint32_t index = 0; index < count; ++index) {
     sheaf_item item = items[index];
-    if (item.is_group != 0 && !kept[item.group]) {
+    if (item.is_group != 0 && !kept[plugin::group_index(item)]) {
       append_members(from, index, result);
-      blank_arguments(item, groups[item.group].first_column, result);
+      blank_arguments(item, groups[plugin::group_index(item)].first_column, result);
       continue;
     }
     if (item.is_group != 0) {
-      sheaf_group& group = result.groups.emplace_back(groups[item.group]);
+      sheaf_group& group = result.groups.emplace_back(groups[plugin::group_index(item)]);
       group.item = static_cast<std::uint32_t>(result.items.size());
-      item.group = static_cast<std::uint32_t>(result.groups.size() - 1);
+      item.first_shape = static_cast<std::uint32_t>(result.groups.size() - 1);
       result.further_members += group.member_count - 1;
     }
     *result.items.extend(1) = item;

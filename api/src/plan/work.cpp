@@ -42,8 +42,11 @@ Work::Work(const BatchBuilder& batch, Ordering ordering, PlanUse use, const std:
     fail(fault->code, "{}: {}", batch.items()->numbering.place_of(fault->index).describe(fault->op), fault->problem);
 
   placement = {.storages = batch.storages().list(), .outputs = std::move(valid.outputs)};
-  schedule_items(view(placement), ordering, use, *device);
-  if (std::ranges::none_of(placement.storages, &Storage::is_scratch)) return;
+  // Scratch is reused along chains, so it needs the real ones even on one thread.
+  const bool has_scratch = std::ranges::any_of(placement.storages, &Storage::is_scratch);
+  const sheaf_batch arrays = view(placement);
+  schedule_items(arrays, ordering, has_scratch ? Search::everywhere : search_for(arrays, use, *device), *device);
+  if (!has_scratch) return;
   const TraceStep step(device->trace(), "place scratch", batch.size());
   place_scratch(*items, device, schedule, placement);
   if (!schedule.order.empty()) put_in_schedule_order(placement.outputs);
@@ -107,10 +110,10 @@ Search Work::search_for(const sheaf_batch& arrays, PlanUse use, const Device& de
   return nanoseconds >= 150 ? Search::sums : Search::ascending;
 }
 
-void Work::schedule_items(const sheaf_batch& arrays, Ordering ordering, PlanUse use, const Device& device) {
+void Work::schedule_items(const sheaf_batch& arrays, Ordering ordering, Search search, const Device& device) {
   const TraceStep step(device.trace(), "schedule", items->size());
   schedule = ordering == Ordering::unordered ? schedule_unordered(arrays.item_count)
-                                             : schedule_sequential(arrays, writes(), search_for(arrays, use, device));
+                                             : schedule_sequential(arrays, writes(), search);
   if (items->groups.empty()) return;
   chains = separate_groups(*items, schedule);
   groups = items->groups;

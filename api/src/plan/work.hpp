@@ -59,7 +59,7 @@ struct Work {
   std::vector<sheaf_group> groups;  ///< The items' own, with those chains.
 
  private:
-  void schedule_items(const sheaf_batch& arrays, Ordering ordering, PlanUse use, const Device& device);
+  void schedule_items(const sheaf_batch& arrays, Ordering ordering, Search search, const Device& device);
   [[nodiscard]] Search search_for(const sheaf_batch& arrays, PlanUse use, const Device& device) const;
   void take_items(const BatchBuilder& batch, const Device& device, std::size_t& count);
   void put_in_schedule_order(std::span<Output> outputs);

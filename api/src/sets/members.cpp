@@ -208,6 +208,17 @@ void Members::read_strided(ShapeReader shape, std::int64_t length) {
   }
 }
 
+Interval SetColumn::cover() const {
+  const bool is_small = picks && size() <= members->size() / 4;
+  if (!is_small) return {static_cast<std::uint64_t>(members->begin()), static_cast<std::uint64_t>(members->end())};
+  Interval hull;
+  for (const std::uint32_t number : picks->list()) {
+    const sheaf_strided_member member = members->at(number);
+    if (member.rows != 0 && member.cols != 0) hull = hull_of(hull, range_of(member));
+  }
+  return hull;
+}
+
 sheaf_strided_member Members::at(std::size_t number) const {
   if (packed_.size() == 0) return strided_[number];
   const sheaf_packed_member& member = packed_[number];

@@ -11,6 +11,7 @@
 #include "sheaf/matrices.hpp"
 #include "sheaf/plugin/abi.h"
 #include "sheaf/plugin/helpers/flat_array.hpp"
+#include "support/overlap.hpp"
 
 namespace sheaf::detail {
 
@@ -96,6 +97,10 @@ struct SetColumn {
   [[nodiscard]] std::optional<std::int64_t> common_size(bool of_cols) const {
     return members->common_size(of_cols != transposed);
   }
+
+  /// Elements that hold all of the column's members. A small selection leaves out the rest of its set, so that ops on
+  /// different parts of one set do not seem to depend on each other.
+  [[nodiscard]] Interval cover() const;
 
   /// These members of the column. Throws for a number that is none.
   [[nodiscard]] SetColumn select(const Integers& numbers) const;

@@ -18,9 +18,10 @@ struct SetState {
   SetColumn column;
 
   [[nodiscard]] Matrix member(std::size_t number) const { return Access::matrix(region, column.at(number)); }
-  /// A vector that covers all members, also those that a selection leaves out.
+  /// A vector that covers all members.
   [[nodiscard]] Matrix whole() const {
-    return Access::vector(region, column.members->end() - column.members->begin(), column.members->begin(), 1);
+    const Interval cover = column.cover();
+    return Access::vector(region, static_cast<std::int64_t>(cover.size()), static_cast<std::int64_t>(cover.begin), 1);
   }
 };
 

@@ -136,7 +136,7 @@ enum {
   SHEAF_OP_FIRST_PRIVATE = 1024  /**< a plugin numbers its own ops from here */
 };
 
-enum { SHEAF_TAKES_GROUPS = 1 /* the op may come as a sheaf_group, and not only item by item */ };
+enum { SHEAF_TAKES_GROUPS = 1 /**< the op may come as a sheaf_group, and not only item by item */ };
 
 /** An op that a backend runs. For one of Sheaf's ops, the host reads only `number`, `types` and `flags`, and copy's
  * `max_integers`. If that is 1, a copy may come with an integer. It then gives a real type the real part of a complex
@@ -191,13 +191,10 @@ typedef struct sheaf_item {
   uint32_t op;
   uint8_t type;
   uint8_t operand_count, shape_count, integer_count, array_count, real_count;
-  uint8_t is_group; /* 1 if it stands for a sheaf_group */
+  uint8_t is_group; /**< 1 if it stands for a sheaf_group */
   uint8_t reserved;
   uint32_t first_operand;
-  union {
-    uint32_t first_shape;
-    uint32_t group; /* index into sheaf_batch.groups; a group has no shapes */
-  };
+  uint32_t first_shape; /**< a group has no shapes, and this is its index in sheaf_batch.groups */
   uint32_t first_integer, first_array, first_real;
 } sheaf_item;
 
@@ -216,16 +213,16 @@ typedef struct sheaf_strided_member {
 
 /** One argument of all of a group's members. It is all zeros if a single value holds for them all.
  *
- * Otherwise it is a set, and the item's operand is a vector that covers the whole set. A member with the offset
+ * Otherwise it is a set, and the item's operand is a vector that covers the group's members. One with the offset
  * `origin` starts at that operand's address. */
 typedef struct sheaf_column {
-  const sheaf_packed_member* packed; /* one of these two is null */
+  const sheaf_packed_member* packed; /**< one of these two is null */
   const sheaf_strided_member* strided;
-  const uint32_t* picks; /* for each member of the group, its number in the set; null if they are the same */
+  const uint32_t* picks; /**< for each member of the group, its number in the set; null if they are the same */
   int64_t origin;
   uint32_t set_size;
   uint16_t element_size;
-  uint16_t transposed; /* 1 if each member's rows and columns swap */
+  uint16_t transposed; /**< 1 if each member's rows and columns swap */
 } sheaf_column;
 
 /** Many items of one op, as columns. Its sheaf_item gives the op, the type, the integers and any single arguments. That
@@ -239,10 +236,10 @@ typedef struct sheaf_column {
 typedef struct sheaf_group {
   uint32_t item;
   uint32_t member_count;
-  uint32_t first_number;        /* a failure of member m is reported as the item `first_number + m` */
-  uint32_t first_column;        /* there is one for each of the item's operands */
-  const uint32_t* order;        /* the member at each position; null if that is the position itself */
-  const uint32_t* chain_starts; /* chain_count + 1 positions; null if each position is a chain */
+  uint32_t first_number;        /**< a failure of member m is reported as the item `first_number + m` */
+  uint32_t first_column;        /**< there is one for each of the item's operands */
+  const uint32_t* order;        /**< the member at each position; null if that is the position itself */
+  const uint32_t* chain_starts; /**< chain_count + 1 positions; null if each position is a chain */
   uint32_t chain_count;
   uint32_t reserved;
 } sheaf_group;
@@ -281,7 +278,7 @@ typedef struct sheaf_batch {
   const sheaf_memory* buffers;
   sheaf_schedule schedule;
   sheaf_host_function host_function;
-  /* Since 1.1. Only an op that is listed with SHEAF_TAKES_GROUPS comes as a group. */
+  /** Since 1.1. Only an op that is listed with SHEAF_TAKES_GROUPS comes as a group. */
   const sheaf_group* groups;
   const sheaf_column* columns;
   uint32_t group_count, column_count;
@@ -294,9 +291,9 @@ typedef struct sheaf_batch {
 /** A stretch of one thread's time, in which it ran items of one op. Times are CLOCK_MONOTONIC's, in nanoseconds. */
 typedef struct sheaf_span {
   uint64_t begin, end;
-  uint32_t item; /* the first of them */
+  uint32_t item; /**< the first of them */
   uint32_t level;
-  uint32_t thread; /* from 0 */
+  uint32_t thread; /**< from 0 */
   uint32_t reserved;
 } sheaf_span;
 
@@ -309,7 +306,7 @@ typedef struct sheaf_submission {
   /** Reports an item that met bad data, such as a row number out of range. `detail` is the op's to define. For one of
    * Sheaf's ops, a null `message` selects the host's own words. Any thread may call it. */
   void (*item_failed)(void* context, uint32_t item, uint32_t op, sheaf_code code, int64_t detail, const char* message);
-  /* Since 1.1. Null unless the program writes a trace. Any thread may call it, and a plugin need not. */
+  /** Since 1.1. Null unless the program writes a trace. Any thread may call it, and a plugin need not. */
   void (*trace)(void* context, const sheaf_span* span);
 } sheaf_submission;
 
@@ -410,7 +407,7 @@ typedef struct sheaf_plugin {
   /** Like `free`, but the memory does not enter the pool. Default: `free`. */
   void (*free_unpooled)(sheaf_backend* backend, sheaf_buffer* buffer);
 
-  /* Since 1.1. The memory that a plan holds, on the host and the device. Default: 0. */
+  /** Since 1.1. The memory that a plan holds, on the host and the device. Default: 0. */
   uint64_t (*plan_bytes)(sheaf_backend* backend, sheaf_plan* plan);
 } sheaf_plugin;
 

@@ -13,12 +13,15 @@
 
 namespace sheaf::plugin {
 
+/// Where sheaf_batch.groups has the group that the item stands for.
+inline std::uint32_t group_index(const sheaf_item& item) noexcept { return item.first_shape; }
+
 /// Borrows a group of a batch. abi.h says how its chains depend on each other.
 class Group {
  public:
   /// The item at `index` must be a group.
   Group(const sheaf_batch& batch, std::uint32_t index) noexcept
-      : batch_(&batch), item_(&batch.items[index]), group_(&batch.groups[item_->group]) {}
+      : batch_(&batch), item_(&batch.items[index]), group_(&batch.groups[group_index(*item_)]) {}
 
   /// The group's own item, which has its op, its type, its integers and its single arguments.
   [[nodiscard]] Item item() const noexcept { return {*batch_, group_->item}; }

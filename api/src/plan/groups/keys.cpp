@@ -6,6 +6,7 @@
 #include <numeric>
 #include <utility>
 
+#include "sheaf/plugin/group.hpp"
 #include "support/overlap.hpp"
 
 namespace sheaf::detail {
@@ -100,9 +101,9 @@ GroupChains chains_by_sorting(std::span<const std::uint32_t> keys) {
 GroupView::GroupView(const Items& items, std::uint32_t index) {
   const sheaf_item& item = items.items[index];
   op = &builtin_ops[item.op];
-  size = items.groups[item.group].member_count;
+  size = items.groups[plugin::group_index(item)].member_count;
   wholes = {&items.operands[item.first_operand], item.operand_count};
-  sets = {&items.sets[items.groups[item.group].first_column], item.operand_count};
+  sets = {&items.sets[items.groups[plugin::group_index(item)].first_column], item.operand_count};
   for (const sheaf_real& real : std::span(items.reals.data() + item.first_real, item.real_count)) {
     if (real.address != 0) elements.push_back({real.address, 1, 1, 0, 0, real.type, real.buffer});
   }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "sheaf/plugin/batch.hpp"
+#include "sheaf/plugin/group.hpp"
 
 namespace sheaf::detail {
 namespace {
@@ -52,7 +52,7 @@ class Separation {
     std::uint32_t end = positions.begin + 1;
     while (end < positions.end && batch_.item_at(end).is_group() && groups.take(group_at(end))) ++end;
     for (GroupChains& chains : groups.chains()) {
-      chains_[items_.items[batch_.item_at(positions.begin++).index()].group] = std::move(chains);
+      chains_[plugin::group_index(items_.items[batch_.item_at(positions.begin++).index()])] = std::move(chains);
     }
     return end;
   }
