@@ -23,6 +23,7 @@ class alignas(128) StreamWriter {
     end_task_if_due();
     recorder.start_chain(chain);
     for (std::uint32_t position = positions.begin; position < positions.end; ++position) {
+      prefetch_after(position);
       const plugin::Item item = recorder.batch().item_at(position);
       recorder.start_item(item.index(), position == positions.begin);
       encoders_[item.op()].item(item, recorder);
@@ -48,6 +49,20 @@ class alignas(128) StreamWriter {
   Recorder recorder;
 
  private:
+  /// A schedule may jump about in the batch. An item is fetched first, and later the operands that it points to.
+  void prefetch_after(std::uint32_t position) const {
+    constexpr std::uint32_t ahead = 8;
+    const sheaf_batch& batch = recorder.batch().arrays();
+    const std::uint32_t* order = batch.schedule.order;
+    if (order == nullptr || position + 2 * ahead >= batch.item_count) return;
+    __builtin_prefetch(&batch.items[order[position + 2 * ahead]]);
+    const sheaf_item& item = batch.items[order[position + ahead]];
+    for (const sheaf_operand& operand : std::span(batch.operands + item.first_operand, item.operand_count)) {
+      __builtin_prefetch(&operand.address);
+      __builtin_prefetch(&operand.buffer);
+    }
+  }
+
   void end_task_if_due() {
     if (recorder.cost() - task_start_cost_ >= task_cost_) end_task();
   }
@@ -66,27 +81,28 @@ class alignas(128) StreamWriter {
   double cost_taken_ = 0;
 };
 
-/// The first chain of the groups that has this many of their members before it.
-std::uint32_t chain_after(std::span<const plugin::Group> groups, std::size_t members) {
-  std::uint32_t low = 0;
-  for (std::uint32_t high = groups.front().chain_count(); low < high;) {
-    const std::uint32_t middle = low + (high - low) / 2;
-    std::size_t before = 0;
-    for (const plugin::Group& group : groups) before += group.chain_start(middle);
-    if (before < members) {
-      low = middle + 1;
+/// The first of the chains that has at least `items` before it, which `count_before(chain)` gives.
+template <class CountBefore>
+std::uint32_t chain_after(plugin::Range chains, std::size_t items, const CountBefore& count_before) {
+  while (chains.size() != 0) {
+    const std::uint32_t middle = chains.begin + chains.size() / 2;
+    if (count_before(middle) < items) {
+      chains.begin = middle + 1;
     } else {
-      high = middle;
+      chains.end = middle;
     }
   }
-  return low;
+  return chains.begin;
 }
 
-/// The calling thread writes the first stream. Large groups are dealt to a stream for each thread.
+/// The calling thread writes the first stream. Large groups and levels are dealt to a stream for each thread.
 class Compiler {
  public:
   Compiler(const plugin::Batch& batch, std::span<const OpEncoders> encoders, Threads& threads, int runners)
       : batch_(batch), encoders_(encoders), threads_(threads), runners_(runners) {
+    can_share_items_ = std::ranges::all_of(std::span(batch.arrays().items, batch.size()), [&](const sheaf_item& item) {
+      return item.is_group == 0 && encoders[item.op].is_thread_safe;
+    });
     add_writers(1);
     writers_.front().recorder.stream().make_room(std::size_t{96} * batch.size());  // a guess, which saves growing
   }
@@ -109,10 +125,7 @@ class Compiler {
 
   void record_level(plugin::Range chains) {
     program_.scratch.start_level();
-    for (std::uint32_t chain = chains.begin; chain < chains.end; ++chain) {
-      const plugin::Range positions = batch_.positions_of(chain);
-      batch_.item_at(positions.begin).is_group() ? record_groups(positions) : writers_.front().record_items(chain);
-    }
+    can_share_items_ ? record_items(chains) : record_in_turn(chains);
     const std::size_t first_task = program_.tasks.size();
     double level_cost = 0;
     for (std::size_t i = 0; i < writers_.size(); ++i) level_cost += writers_[i].take_tasks(i, program_.tasks);
@@ -121,20 +134,48 @@ class Compiler {
         {first_task, count, count > 1 && level_cost >= cost::worth_sharing, program_.streamed.size()});
   }
 
+  void record_in_turn(plugin::Range chains) {
+    for (std::uint32_t chain = chains.begin; chain < chains.end; ++chain) {
+      const plugin::Range positions = batch_.positions_of(chain);
+      batch_.item_at(positions.begin).is_group() ? record_groups(positions) : writers_.front().record_items(chain);
+    }
+  }
+
+  void record_items(plugin::Range chains) {
+    const auto count_before = [&](std::uint32_t chain) {
+      return chain == chains.begin ? 0 : batch_.positions_of(chain - 1).end - batch_.positions_of(chains.begin).begin;
+    };
+    deal(chains, count_before, [](StreamWriter& writer, plugin::Range own) {
+      for (std::uint32_t chain = own.begin; chain < own.end; ++chain) writer.record_items(chain);
+    });
+  }
+
   void record_groups(plugin::Range positions) {
-    constexpr std::size_t members_worth_a_thread = 8'192;
     std::vector<plugin::Group> groups;
-    std::size_t members = 0;
     for (std::uint32_t position = positions.begin; position < positions.end; ++position) {
-      members += groups.emplace_back(batch_.arrays(), batch_.item_at(position).index()).size();
+      groups.emplace_back(batch_.arrays(), batch_.item_at(position).index());
     }
     if (batch_.arrays().runs_once != 0 && StreamedBundle::suits(groups)) return stream(groups);
-    const std::size_t parts = std::clamp<std::size_t>(members / members_worth_a_thread, 1, threads_.count());
+    const auto count_before = [&](std::uint32_t chain) {
+      std::size_t members = 0;
+      for (const plugin::Group& group : groups) members += group.chain_start(chain);
+      return members;
+    };
+    deal({0, groups.front().chain_count()}, count_before,
+         [&](StreamWriter& writer, plugin::Range own) { writer.record_groups(groups, own); });
+  }
+
+  /// Cuts the chains into parts with equally many items, and calls `record(writer, part)` for each, side by side.
+  template <class CountBefore, class RecordPart>
+  void deal(plugin::Range chains, const CountBefore& count_before, const RecordPart& record) {
+    constexpr std::size_t items_worth_a_thread = 8'192;
+    const std::size_t items = count_before(chains.end);
+    const std::size_t parts = std::clamp<std::size_t>(items / items_worth_a_thread, 1, threads_.count());
     add_writers(parts);
     threads_.for_each(static_cast<std::int64_t>(parts), [&](std::size_t part) {
-      writers_[part].recorder.stream().make_room(64 * members / parts);  // a guess, as above
-      const auto start_of = [&](std::size_t which) { return chain_after(groups, members * which / parts); };
-      writers_[part].record_groups(groups, {start_of(part), start_of(part + 1)});
+      writers_[part].recorder.stream().make_room(64 * items / parts);  // a guess, as above
+      const auto start_of = [&](std::size_t which) { return chain_after(chains, items * which / parts, count_before); };
+      record(writers_[part], {start_of(part), start_of(part + 1)});
     });
   }
 
@@ -151,6 +192,7 @@ class Compiler {
   std::span<const OpEncoders> encoders_;
   Threads& threads_;
   int runners_;
+  bool can_share_items_ = false;
   Program program_;
   std::deque<StreamWriter> writers_;
 };

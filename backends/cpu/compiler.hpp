@@ -9,7 +9,8 @@
 
 namespace sheaf::cpu {
 
-/// `encoders` is indexed by op number. `threads` share the work of large groups, and `runners` will run the program.
+/// `encoders` is indexed by op number. `threads` share the work of large groups and levels, and `runners` will run the
+/// program.
 Program compile_program(const plugin::Batch& batch, std::span<const OpEncoders> encoders, Threads& threads,
                         int runners);
 

@@ -15,7 +15,8 @@ Executor::Executor(InstructionSet instruction_set, Threads& threads)
     const auto which = static_cast<std::size_t>(instruction_set);
     const auto most_scratch = op->groups.most_thread_scratch.at(which);
     encoders_[op->listed.number] = {op->encoders.at(which), op->groups.encoders.at(which),
-                                    most_scratch != nullptr ? most_scratch() : 0};
+                                    most_scratch != nullptr ? most_scratch() : 0,
+                                    (op->listed.flags & SHEAF_TAKES_GROUPS) != 0};
   }
 }
 

@@ -160,6 +160,7 @@ struct OpEncoders {
   Encoder item = nullptr;
   GroupEncoder group = nullptr;         ///< Most ops have none.
   std::size_t most_thread_scratch = 0;  ///< That any member of a group may need.
+  bool is_thread_safe = false;          ///< Threads may call `item` side by side, each with its own Recorder.
 };
 
 }  // namespace sheaf::cpu

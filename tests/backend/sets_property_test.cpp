@@ -61,7 +61,9 @@ class Memory {
     const auto [expected, expected_failures] = after(loop);
     Trial trial(Program{expected, {}});
     trial.signs_matter.flip();
-    for (const auto& [arrays, failures] : {after(on_sets), after(on_sets, /*as_plan=*/true)}) {
+    std::vector results{after(on_sets), after(on_sets, /*as_plan=*/true)};
+    if (loop.size() > 10'000) results.push_back(after(loop, /*as_plan=*/true));  // threads share its compilation
+    for (const auto& [arrays, failures] : results) {
       REQUIRE(failures == expected_failures);
       if (const std::optional<Finding> finding = judge(trial, {arrays})) FAIL(finding->text());
     }
