@@ -100,7 +100,7 @@ TEST_CASE_FIXTURE(CleanMachine, "a host function is not listed, and is refused b
   CHECK(std::ranges::count(std::span(open.info.ops, open.info.op_count), SHEAF_OP_HOST_FUNCTION, &sheaf_op::number) ==
         0);
 
-  const sheaf_item call{SHEAF_OP_HOST_FUNCTION, SHEAF_F32, 0, 0, 0, 0, 0, {}, 0, 0, 0, 0, 0};
+  const sheaf_item call{SHEAF_OP_HOST_FUNCTION, SHEAF_F32, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
   const std::array<std::uint32_t, 2> level_starts{0, 1};
   sheaf_batch batch{};
   batch.struct_size = sizeof batch;
