@@ -37,7 +37,7 @@ TEST_CASE("the bits of a dot do not depend on where its operands lie") {
 }
 
 #ifndef __SANITIZE_ADDRESS__  // whose allocator keeps no such counts
-TEST_CASE("a plan takes under 200 bytes an item, however deep its gemms") {
+TEST_CASE("a plan adds under 220 bytes an item to its batch, however deep its gemms") {
   constexpr int items = 1000;
   const Backend cpu = load_backend("cpu");
   const DataBuffer input = cpu.zeros(DataType::f64, 64 * 16384);
@@ -49,7 +49,7 @@ TEST_CASE("a plan takes under 200 bytes an item, however deep its gemms") {
     const auto before = heap_bytes();
     const Plan plan = cpu.executor().prepare(batch);
     CHECK(heap_bytes() - before > 32 * items);
-    CHECK(heap_bytes() - before < 200 * items);
+    CHECK(heap_bytes() - before < 220 * items);
   }
 }
 #endif

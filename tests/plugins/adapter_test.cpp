@@ -69,12 +69,12 @@ TEST_CASE_FIXTURE(Deferred, "a wait that fails throws, and the backend still clo
 }
 
 TEST_CASE_FIXTURE(Deferred, "an op that the backend lacks is refused by name") {
-  open({{"without_op", std::to_string(SHEAF_OP_DOT)}});
-  CHECK_FALSE(device.supports("dot", DataType::f32));
-  CHECK(std::ranges::count(device.ops(), "dot", &SupportedOp::name) == 0);
+  open({{"without_op", std::to_string(SHEAF_OP_NORM2)}});
+  CHECK_FALSE(device.supports("norm2", DataType::f32));
+  CHECK(std::ranges::count(device.ops(), "norm2", &SupportedOp::name) == 0);
   Batch batch = doubling();
-  batch.add(Dot{x.vector(2), x.vector(2), x.element(4)});
-  check_error(ErrorCode::unsupported, {"item 5", "dot", "deferred"}, [&] { device.executor().run(batch); });
+  batch.add(Norm2{x.vector(2), x.element(4)});
+  check_error(ErrorCode::unsupported, {"item 5", "norm2", "deferred"}, [&] { device.executor().run(batch); });
   CHECK(x.to_vector<float>() == Floats(5, 1));
 }
 
