@@ -2,7 +2,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <functional>
 #include <map>
 #include <numeric>
 #include <tuple>
@@ -418,33 +417,45 @@ TEST_CASE("gemms on packed sets give the bits of their loops, in all layouts") {
   SUBCASE("shared by threads") { compare_random_products(is_cpu() ? 16 : 0, 17'000, {1, 2, 3}, {1, 2, 4}); }
 }
 
-TEST_CASE("thousands of factors and solves on one set give the bits and the failures of their loops") {
-  for (int seed = 0; seed < (is_cpu() ? 4 : 1); ++seed) {
-    CAPTURE(seed);
-    Random random(seed);
-    Memory memory(load_backend({}, {.threads = seed < 2 ? 3 : 1}), random);
-    const Ints sizes = drawn_list(2'500, [&](auto) { return random.any(0, random.one_in(200) ? 70 : 9); });
-    const auto total = [&](auto length_of) {
-      return std::transform_reduce(sizes.begin(), sizes.end(), 0L, std::plus(), length_of);
-    };
-    const Matrices a = memory.add(f64, total([](auto n) { return n * n; })).matrices({sizes, sizes});
-    for (std::size_t i = 0; i < a.size(); ++i) {  // the systems whose diagonals are left as they are may fail
-      for (std::int64_t j = 0; j < sizes[i] && i % 100 != 0; ++j)
-        memory.values()[a[i].offset() + j * (sizes[i] + 1)] += 70;
-    }
-    const Matrices b = memory.add(f64, total(std::identity())).matrices({.rows = sizes});
-    const Matrices pivots = memory.add(i32, total(std::identity())).matrices({.rows = sizes});
-    Batch loop;
-    if (seed % 2 == 0) {
-      for (std::size_t i = 0; i < a.size(); ++i) loop.add(Cholesky{a[i]});
-      for (std::size_t i = 0; i < a.size(); ++i) loop.add(CholeskySolve{a[i], b[i]});
-      CHECK(memory.require_same_results(batch_of(each::Cholesky{a}, each::CholeskySolve{a, b}), loop));
-    } else {
-      for (std::size_t i = 0; i < a.size(); ++i) loop.add(Lu{a[i], pivots.vector(i)});
-      for (std::size_t i = 0; i < a.size(); ++i) loop.add(LuSolve{a[i], pivots.vector(i), b[i]});
-      (void)memory.require_same_results(batch_of(each::Lu{a, pivots}, each::LuSolve{a, pivots, b}), loop);
-    }
+// ---- Systems ----
+
+/// Each hundredth keeps its random diagonal, and so may fail.
+Matrices random_systems(Memory& memory, const Ints& sizes) {
+  const std::int64_t length = std::inner_product(sizes.begin(), sizes.end(), sizes.begin(), std::int64_t{0});
+  Matrices a = memory.add(f64, length).matrices({sizes, sizes});
+  for (std::size_t i = 0; i < a.size(); ++i) {
+    for (std::int64_t j = 0; j < sizes[i] && i % 100 != 0; ++j)
+      memory.values()[a[i].offset() + j * (sizes[i] + 1)] += 70;
   }
+  return a;
+}
+
+/// Returns whether any item failed.
+bool compare_random_solves(int seed, int threads, bool with_pivots) {
+  CAPTURE(seed);
+  Random random(seed);
+  Memory memory(load_backend({}, {.threads = threads}), random);
+  const Ints sizes = drawn_list(2'500, [&](auto) { return random.any(0, random.one_in(200) ? 70 : 9); });
+  const std::int64_t rows = std::reduce(sizes.begin(), sizes.end());
+  const Matrices a = random_systems(memory, sizes);
+  const Matrices b = memory.add(f64, rows).matrices({.rows = sizes});
+  const Matrices pivots = memory.add(i32, rows).matrices({.rows = sizes});
+  Batch loop;
+  for (std::size_t i = 0; i < a.size(); ++i)
+    with_pivots ? loop.add(Lu{a[i], pivots.vector(i)}) : loop.add(Cholesky{a[i]});
+  for (std::size_t i = 0; i < a.size(); ++i) {
+    with_pivots ? loop.add(LuSolve{a[i], pivots.vector(i), b[i]}) : loop.add(CholeskySolve{a[i], b[i]});
+  }
+  return memory.require_same_results(with_pivots ? batch_of(each::Lu{a, pivots}, each::LuSolve{a, pivots, b})
+                                                 : batch_of(each::Cholesky{a}, each::CholeskySolve{a, b}),
+                                     loop);
+}
+
+TEST_CASE("thousands of factors and solves on one set give the bits and the failures of their loops") {
+  CHECK(compare_random_solves(0, 3, /*with_pivots=*/false));
+  if (!is_cpu()) return;
+  CHECK(compare_random_solves(1, 1, /*with_pivots=*/false));
+  for (const int threads : {1, 3}) CHECK_FALSE(compare_random_solves(1 + threads, threads, /*with_pivots=*/true));
 }
 
 }  // namespace

@@ -237,9 +237,10 @@ bool Members::are_disjoint() const {
 }
 
 bool Members::sort_and_compare() const {
+  const std::size_t count = size();
   std::vector<Interval> ranges;
-  ranges.reserve(size());
-  for (std::size_t i = 0; i < size(); ++i) {
+  ranges.reserve(count);
+  for (std::size_t i = 0; i < count; ++i) {
     const sheaf_strided_member member = at(i);
     if (member.rows != 0 && member.cols != 0) ranges.push_back(range_of(member));
   }
