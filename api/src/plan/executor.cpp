@@ -42,7 +42,7 @@ void Plan::run() const { held(backend_, "Plan").queue.run(state_); }
 Event Plan::submit() const { return Access::make<Event>(backend_, held(backend_, "Plan").queue.submit(state_)); }
 
 Plan Plan::rebind(const std::vector<Rebinding>& buffers) const {
-  return Access::make<Plan>(backend_, detail::plan_on(held(backend_, "Plan"), *state_, buffers));
+  return Access::make<Plan>(backend_, detail::plan_on(held(backend_, "Plan"), held(state_, "Plan"), buffers));
 }
 
 PlanStats Plan::stats() const { return detail::stats_of(held(state_, "Plan")); }
