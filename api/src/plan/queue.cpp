@@ -93,6 +93,8 @@ RunQueue::List RunQueue::take_spare() {
     spare_.splice(spare_.end(), spare_, spare_.begin());
   }
   if (spare_.front().use_count() != 1) spare_.front() = std::make_shared<Submission>();
+  // Reading the count orders nothing. Lowering it does, so the last holder's reads come before the writes below.
+  std::shared_ptr(spare_.front()).reset();
 
   Submission& submission = *spare_.front();
   submission = {};
