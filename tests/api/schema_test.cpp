@@ -27,10 +27,9 @@ struct Product {
   Within<Form, 1, 9> rounds = 3;
 
   static constexpr std::string_view name = "product";
-  static constexpr TypeSignature signatures[]{{60, f32_f64},
-                                              {61, type_set(f16, bf16), {t, t, one_of(f32)}},
-                                              {62, type_set(complex64, complex128), {t, t, real_of_t}},
-                                              {63, type_set(bf16)}};
+  static constexpr std::array signatures{
+      TypeSignature{60, f32_f64}, TypeSignature{61, type_set(f16, bf16), {t, t, one_of(f32)}},
+      TypeSignature{62, type_set(complex64, complex128), {t, t, real_of_t}}, TypeSignature{63, type_set(bf16)}};
   SHEAF_ARGUMENTS(a, x, y, rounds, side, limit, alpha, beta)
 };
 

@@ -41,7 +41,7 @@ struct EmbeddingBag {
   OptionalInteger<Form, padded> padding_index{};
 
   static constexpr std::string_view name = "embedding_bag";
-  static constexpr TypeSignature signatures[]{{SHEAF_OP_EMBEDDING_BAG, f16_bf16_f32, bag_types}};
+  static constexpr std::array signatures{TypeSignature{SHEAF_OP_EMBEDDING_BAG, f16_bf16_f32, bag_types}};
   SHEAF_ARGUMENTS(table, indices, offsets, output, mode, weights, padding_index)
 };
 
@@ -60,7 +60,7 @@ struct ScatterAdd {
   Coefficient<Form> alpha = 1;
 
   static constexpr std::string_view name = "scatter_add";
-  static constexpr TypeSignature signatures[]{{SHEAF_OP_SCATTER_ADD, f16_bf16_f32, bag_types}};
+  static constexpr std::array signatures{TypeSignature{SHEAF_OP_SCATTER_ADD, f16_bf16_f32, bag_types}};
   SHEAF_ARGUMENTS(table, indices, offsets, values, mode, weights, padding_index, alpha)
 };
 

@@ -9,7 +9,7 @@
 //       Coefficient<Form> alpha = 1;
 //
 //       static constexpr std::string_view name = "axpy";
-//       static constexpr TypeSignature signatures[]{{SHEAF_OP_AXPY, f32_f64}};
+//       static constexpr std::array signatures{TypeSignature{SHEAF_OP_AXPY, f32_f64}};
 //       SHEAF_ARGUMENTS(x, y, alpha)
 //     };
 //
@@ -17,6 +17,7 @@
 // A kernel reads the form of sheaf/plugin/arguments.hpp. schema.hpp uses a third to turn the statement into data.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <span>

@@ -17,7 +17,7 @@ struct Gemm {
   Coefficient<Form> beta = 0;
 
   static constexpr std::string_view name = "gemm";
-  static constexpr TypeSignature signatures[]{{SHEAF_OP_GEMM, f32_f64}};
+  static constexpr std::array signatures{TypeSignature{SHEAF_OP_GEMM, f32_f64}};
   SHEAF_ARGUMENTS(a, b, c, alpha, beta)
 };
 

@@ -23,7 +23,7 @@ struct AggregateHs {
   Coefficient<Form> alpha = 0;
 
   static constexpr std::string_view name = "aggregate_hs";
-  static constexpr TypeSignature signatures[]{{SHEAF_OP_AGGREGATE_HS, f32_f64}};
+  static constexpr std::array signatures{TypeSignature{SHEAF_OP_AGGREGATE_HS, f32_f64}};
   SHEAF_ARGUMENTS(input, weights, exp_table, error, code, is_inference, alpha)
 };
 
@@ -46,7 +46,7 @@ struct AggregateCbow {
   Coefficient<Form> alpha = 0;
 
   static constexpr std::string_view name = "aggregate_cbow";
-  static constexpr TypeSignature signatures[]{{SHEAF_OP_AGGREGATE_CBOW, f32_f64, nd4j_sample_types}};
+  static constexpr std::array signatures{TypeSignature{SHEAF_OP_AGGREGATE_CBOW, f32_f64, nd4j_sample_types}};
   SHEAF_ARGUMENTS(syn0, syn1, exp_table, syn1_neg, neg_table, inference, negative_rounds, positive_row, seed,
                   first_trained, context, points, codes, alpha)
 };
@@ -55,7 +55,7 @@ struct AggregateCbow {
 template <class Form>
 struct AggregateSkipgram : AggregateCbow<Form> {
   static constexpr std::string_view name = "aggregate_skipgram";
-  static constexpr TypeSignature signatures[]{{SHEAF_OP_AGGREGATE_SKIPGRAM, f32_f64, nd4j_sample_types}};
+  static constexpr std::array signatures{TypeSignature{SHEAF_OP_AGGREGATE_SKIPGRAM, f32_f64, nd4j_sample_types}};
 };
 
 /// The ops of this family.

@@ -52,6 +52,8 @@ inline constexpr TypeRule i32_or_i64 = one_of(DataType::i32, DataType::i64);
 ///
 /// Each signature has an op number of its own. A backend lists that number with the types that T may have, so it never
 /// meets a combination of types that was added after it was built.
+///
+/// An op's `signatures` are a `std::array` of these. g++ 16 and nvcc each fail on a C array there.
 struct TypeSignature {
   std::uint32_t number = 0;
   TypeSet types{};                   ///< The types that Sheaf defines for T. A backend may list fewer, or others.

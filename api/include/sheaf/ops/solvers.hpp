@@ -31,7 +31,7 @@ struct Cholesky {
   Triangle triangle = Triangle::lower;
 
   static constexpr std::string_view name = "cholesky";
-  static constexpr TypeSignature signatures[]{{SHEAF_OP_CHOLESKY, f32_f64}};
+  static constexpr std::array signatures{TypeSignature{SHEAF_OP_CHOLESKY, f32_f64}};
   SHEAF_ARGUMENTS(a, triangle)
 };
 
@@ -44,7 +44,7 @@ struct CholeskySolve {
   Triangle triangle = Triangle::lower;
 
   static constexpr std::string_view name = "cholesky_solve";
-  static constexpr TypeSignature signatures[]{{SHEAF_OP_CHOLESKY_SOLVE, f32_f64}};
+  static constexpr std::array signatures{TypeSignature{SHEAF_OP_CHOLESKY_SOLVE, f32_f64}};
   SHEAF_ARGUMENTS(factor, b, triangle)
 };
 
@@ -59,7 +59,7 @@ struct TriangularSolve {
   bool unit_diagonal = false;           ///< Takes the diagonal for ones, and does not read it.
 
   static constexpr std::string_view name = "triangular_solve";
-  static constexpr TypeSignature signatures[]{{SHEAF_OP_TRIANGULAR_SOLVE, f32_f64}};
+  static constexpr std::array signatures{TypeSignature{SHEAF_OP_TRIANGULAR_SOLVE, f32_f64}};
   SHEAF_ARGUMENTS(a, b, side, triangle, transposed, unit_diagonal)
 };
 
@@ -73,7 +73,7 @@ struct Lu {
   Out<Form, Vector> pivots;  ///< min(m, n) of them. Step i swapped row i with row `pivots[i]`, counted from 0.
 
   static constexpr std::string_view name = "lu";
-  static constexpr TypeSignature signatures[]{{SHEAF_OP_LU, f32_f64, {t, i32_or_i64}}};
+  static constexpr std::array signatures{TypeSignature{SHEAF_OP_LU, f32_f64, {t, i32_or_i64}}};
   SHEAF_ARGUMENTS(a, pivots)
 };
 
@@ -87,7 +87,7 @@ struct LuSolve {
   bool transposed = false;  ///< Solves `aᵀ x = b`.
 
   static constexpr std::string_view name = "lu_solve";
-  static constexpr TypeSignature signatures[]{{SHEAF_OP_LU_SOLVE, f32_f64, {t, i32_or_i64, t}}};
+  static constexpr std::array signatures{TypeSignature{SHEAF_OP_LU_SOLVE, f32_f64, {t, i32_or_i64, t}}};
   SHEAF_ARGUMENTS(factors, pivots, b, transposed)
 };
 

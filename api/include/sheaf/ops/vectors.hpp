@@ -17,8 +17,8 @@ struct Dot {
   Out<Form, Element> result;
 
   static constexpr std::string_view name = "dot";
-  static constexpr TypeSignature signatures[]{{.number = SHEAF_OP_DOT, .types = f32_f64, .vectors_only = true},
-                                              {SHEAF_OP_MATRIX_DOT, f32_f64}};
+  static constexpr std::array signatures{TypeSignature{.number = SHEAF_OP_DOT, .types = f32_f64, .vectors_only = true},
+                                         TypeSignature{SHEAF_OP_MATRIX_DOT, f32_f64}};
   SHEAF_ARGUMENTS(x, y, result)
 };
 
@@ -30,7 +30,7 @@ struct Axpy {
   Coefficient<Form> alpha = 1;
 
   static constexpr std::string_view name = "axpy";
-  static constexpr TypeSignature signatures[]{{SHEAF_OP_AXPY, f32_f64}};
+  static constexpr std::array signatures{TypeSignature{SHEAF_OP_AXPY, f32_f64}};
   static constexpr InPlace in_place = InPlace::on_inputs;
   SHEAF_ARGUMENTS(x, y, alpha)
 };
@@ -42,7 +42,7 @@ struct Scale {
   Coefficient<Form> alpha = 1;
 
   static constexpr std::string_view name = "scale";
-  static constexpr TypeSignature signatures[]{{SHEAF_OP_SCALE, f32_f64}};
+  static constexpr std::array signatures{TypeSignature{SHEAF_OP_SCALE, f32_f64}};
   SHEAF_ARGUMENTS(x, alpha)
 };
 
@@ -53,7 +53,7 @@ struct Fill {
   Coefficient<Form> value = 0;
 
   static constexpr std::string_view name = "fill";
-  static constexpr TypeSignature signatures[]{{SHEAF_OP_FILL, f32_f64}};
+  static constexpr std::array signatures{TypeSignature{SHEAF_OP_FILL, f32_f64}};
   SHEAF_ARGUMENTS(x, value)
 };
 
@@ -65,7 +65,7 @@ struct Hadamard {
   Out<Form, Matrix, 'm', 'n'> result;
 
   static constexpr std::string_view name = "hadamard";
-  static constexpr TypeSignature signatures[]{{SHEAF_OP_HADAMARD, f32_f64}};
+  static constexpr std::array signatures{TypeSignature{SHEAF_OP_HADAMARD, f32_f64}};
   static constexpr InPlace in_place = InPlace::on_inputs;
   SHEAF_ARGUMENTS(x, y, result)
 };
@@ -78,7 +78,7 @@ struct Copy {
   Out<Form, Matrix, 'm', 'n'> to;
 
   static constexpr std::string_view name = "copy";
-  static constexpr TypeSignature signatures[]{{SHEAF_OP_COPY, all_types, {any_listed, t}}};
+  static constexpr std::array signatures{TypeSignature{SHEAF_OP_COPY, all_types, {any_listed, t}}};
   static constexpr InPlace in_place = InPlace::on_inputs;
   SHEAF_ARGUMENTS(from, to)
 };
@@ -91,7 +91,7 @@ struct Norm2 {
   Out<Form, Element> result;
 
   static constexpr std::string_view name = "norm2";
-  static constexpr TypeSignature signatures[]{{SHEAF_OP_NORM2, f32_f64}};
+  static constexpr std::array signatures{TypeSignature{SHEAF_OP_NORM2, f32_f64}};
   SHEAF_ARGUMENTS(x, result)
 };
 
@@ -106,7 +106,7 @@ struct Divide {
   Out<Form, Element> result;
 
   static constexpr std::string_view name = "divide";
-  static constexpr TypeSignature signatures[]{{SHEAF_OP_DIVIDE, f32_f64}};
+  static constexpr std::array signatures{TypeSignature{SHEAF_OP_DIVIDE, f32_f64}};
   static constexpr InPlace in_place = InPlace::on_coefficients;
   SHEAF_ARGUMENTS(x, y, result)
 };
@@ -119,7 +119,7 @@ struct Multiply {
   Out<Form, Element> result;
 
   static constexpr std::string_view name = "multiply";
-  static constexpr TypeSignature signatures[]{{SHEAF_OP_MULTIPLY, f32_f64}};
+  static constexpr std::array signatures{TypeSignature{SHEAF_OP_MULTIPLY, f32_f64}};
   static constexpr InPlace in_place = InPlace::on_coefficients;
   SHEAF_ARGUMENTS(x, y, result)
 };
@@ -131,7 +131,7 @@ struct Negate {
   Out<Form, Element> result;
 
   static constexpr std::string_view name = "negate";
-  static constexpr TypeSignature signatures[]{{SHEAF_OP_NEGATE, f32_f64}};
+  static constexpr std::array signatures{TypeSignature{SHEAF_OP_NEGATE, f32_f64}};
   static constexpr InPlace in_place = InPlace::on_coefficients;
   SHEAF_ARGUMENTS(x, result)
 };
@@ -143,7 +143,7 @@ struct SquareRoot {
   Out<Form, Element> result;
 
   static constexpr std::string_view name = "square_root";
-  static constexpr TypeSignature signatures[]{{SHEAF_OP_SQUARE_ROOT, f32_f64}};
+  static constexpr std::array signatures{TypeSignature{SHEAF_OP_SQUARE_ROOT, f32_f64}};
   static constexpr InPlace in_place = InPlace::on_coefficients;
   SHEAF_ARGUMENTS(x, result)
 };

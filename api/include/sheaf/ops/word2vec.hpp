@@ -55,7 +55,7 @@ struct SkipGram {
   Within<Form, 1, max_streams> streams = 1;
 
   static constexpr std::string_view name = "skip_gram";
-  static constexpr TypeSignature signatures[]{{SHEAF_OP_SKIP_GRAM, type_set(DataType::f32), word2vec_types}};
+  static constexpr std::array signatures{TypeSignature{SHEAF_OP_SKIP_GRAM, type_set(DataType::f32), word2vec_types}};
   SHEAF_ARGUMENTS(tokens, input, output, noise, paths, keep, position, window, negatives, seed, streams, per_pair, rate,
                   final_rate)
 };
@@ -83,7 +83,7 @@ struct Cbow {
   Within<Form, 1, max_streams> streams = 1;
 
   static constexpr std::string_view name = "cbow";
-  static constexpr TypeSignature signatures[]{{SHEAF_OP_CBOW, type_set(DataType::f32), word2vec_types}};
+  static constexpr std::array signatures{TypeSignature{SHEAF_OP_CBOW, type_set(DataType::f32), word2vec_types}};
   SHEAF_ARGUMENTS(tokens, input, output, noise, paths, keep, position, window, negatives, seed, streams, rate,
                   final_rate)
 };

@@ -18,7 +18,7 @@ namespace detail {
 template <TypeSet Left, class T, class... Others, class Visit>
 [[gnu::always_inline]] inline decltype(auto) visit_from(DataType type, Visit& visit) {
   constexpr TypeSet rest{Left.bits & ~TypeSet::bit_of(data_type_of<T>)};
-  if constexpr (rest == Left) {
+  if constexpr (rest.bits == Left.bits) {
     return visit_from<rest, Others...>(type, visit);
   } else {
     if (type == data_type_of<T>) return visit(T{});
