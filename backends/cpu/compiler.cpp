@@ -51,7 +51,7 @@ class alignas(128) StreamWriter {
  private:
   /// A schedule may jump about in the batch. An item is fetched first, and later the operands that it points to.
   void prefetch_after(std::uint32_t position) const {
-    constexpr std::uint32_t ahead = 8;
+    constexpr std::uint32_t ahead = 12;
     const sheaf_batch& batch = recorder.batch().arrays();
     const std::uint32_t* order = batch.schedule.order;
     if (order == nullptr || position + 2 * ahead >= batch.item_count) return;
@@ -60,6 +60,7 @@ class alignas(128) StreamWriter {
     for (const sheaf_operand& operand : std::span(batch.operands + item.first_operand, item.operand_count)) {
       __builtin_prefetch(&operand.address);
       __builtin_prefetch(&operand.buffer);
+      asm volatile("");  // or g++ would find that this function does nothing, and drop its calls
     }
   }
 
@@ -112,6 +113,7 @@ class Compiler {
     for (StreamWriter& writer : writers_) {
       program_.streams.push_back(std::move(writer.recorder.stream()));
       program_.thread_scratch_bytes = std::max(program_.thread_scratch_bytes, writer.recorder.thread_scratch_bytes());
+      program_.moves.add(writer.recorder.moves());
       program_.operand_bytes += writer.recorder.bytes();
     }
     program_.scratch.allocate();

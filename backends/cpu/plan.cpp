@@ -18,6 +18,27 @@ void for_each_record(std::span<std::byte> records, const Visit& visit) {
   }
 }
 
+/// A few KB are copied at a time, and moved while they are in the cache.
+plugin::FlatArray<std::byte> moved_records(const plugin::FlatArray<std::byte>& from, const RecordMoves& moves,
+                                           Mover to) {
+  constexpr std::size_t stretch = 8 << 10;
+  plugin::FlatArray<std::byte> records;
+  records.make_room(from.size());
+  const auto copy_past = [&](std::size_t end) {
+    if (end <= records.size()) return;
+    const std::size_t done = records.size();
+    const std::size_t count = std::min(end + stretch, from.size()) - done;
+    std::copy_n(&from[done], count, records.extend(count));
+  };
+  for (std::size_t at = 0; at < from.size();) {
+    copy_past(at + sizeof(Record));
+    Record& record = *std::launder(reinterpret_cast<Record*>(&records[at]));
+    copy_past(at += record.bytes);
+    moves.find(record.run)(record, to);
+  }
+  return records;
+}
+
 std::uint64_t monotonic_nanoseconds() {
   return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
@@ -78,6 +99,19 @@ void Plan::trace_records(std::span<std::byte> records, const Stage& stage, bool 
     record.run(record, context);
   });
   end_span();
+}
+
+std::unique_ptr<plugin::Plan> Plan::moved(std::span<const sheaf_move> moves) const {
+  if (!program_.moves.is_complete() || !program_.streamed.empty()) return nullptr;
+  Program program;
+  for (const auto& stream : program_.streams)
+    program.streams.push_back(moved_records(stream, program_.moves, Mover(moves)));
+  program.tasks = program_.tasks;
+  program.stages = program_.stages;
+  program.moves = program_.moves;
+  program.thread_scratch_bytes = program_.thread_scratch_bytes;
+  program.operand_bytes = program_.operand_bytes;
+  return std::make_unique<Plan>(std::move(program), threads_);
 }
 
 std::uint64_t Plan::held_bytes() const noexcept {

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 
 #include "program.hpp"
@@ -18,6 +19,7 @@ class Plan final : public plugin::Plan {
   /// Has finished when it returns.
   void run(const plugin::Submission& submission) override;
   [[nodiscard]] std::uint64_t held_bytes() const noexcept override;
+  [[nodiscard]] std::unique_ptr<plugin::Plan> moved(std::span<const sheaf_move> moves) const override;
 
  private:
   void run_records(std::span<std::byte> records, const Stage& stage, bool is_shared, const Context& context);

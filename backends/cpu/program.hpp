@@ -33,6 +33,7 @@ struct Program {
   std::vector<std::unique_ptr<StreamedBundle>> streamed;
   std::vector<plugin::FlatArray<std::byte>> thread_buffers;  ///< For the records of those.
   Scratch scratch;
+  RecordMoves moves;
   std::size_t thread_scratch_bytes = 0;
   double operand_bytes = 0;
 };

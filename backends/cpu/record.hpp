@@ -2,12 +2,16 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <new>
 #include <optional>
 #include <span>
+#include <type_traits>
+#include <utility>
 
+#include "mover.hpp"
 #include "scratch.hpp"
 #include "sheaf/plugin/aggregate_executor.hpp"
 #include "sheaf/plugin/group.hpp"
@@ -26,6 +30,9 @@ struct Context {
 };
 
 /// The base of each op's own record, which is trivially copyable and aligned to 8 bytes.
+///
+/// A record or an entry may have `void move(Mover& to)`, which gives `to` all of its addresses. A plan of only such
+/// records is rebound without being compiled again. Their kernels must not change them.
 struct Record {
   using Kernel = void (*)(Record& record, const Context& context);
 
@@ -40,6 +47,51 @@ std::span<Entry> entries_of(Derived& record) {
   return {std::launder(reinterpret_cast<Entry*>(&record + 1)), (record.bytes - sizeof record) / sizeof(Entry)};
 }
 
+/// How to move the records of each kernel that a plan has. It never allocates.
+class RecordMoves {
+ public:
+  using Move = void (*)(Record& record, Mover& to);
+
+  /// `move` is null for records that cannot be moved.
+  void note(Record::Kernel kernel, Move move) {
+    if (std::exchange(latest_, kernel) == kernel || find(kernel) != nullptr) return;
+    complete_ &= move != nullptr && count_ < known_.size();
+    if (complete_) known_[count_++] = {kernel, move};
+  }
+
+  void add(const RecordMoves& other) {
+    complete_ &= other.complete_;
+    for (const auto& [kernel, move] : std::span(other.known_).first(other.count_)) note(kernel, move);
+  }
+
+  [[nodiscard]] bool is_complete() const { return complete_; }
+  [[nodiscard]] Move find(Record::Kernel kernel) const {
+    for (const auto& [known, move] : std::span(known_).first(count_)) {
+      if (known == kernel) return move;
+    }
+    return nullptr;
+  }
+
+ private:
+  std::array<std::pair<Record::Kernel, Move>, 32> known_{};
+  std::size_t count_ = 0;
+  Record::Kernel latest_ = nullptr;
+  bool complete_ = true;
+};
+
+template <class Derived, class Entry = Derived>
+constexpr RecordMoves::Move move_for() {
+  if constexpr (!requires(Entry entry, Mover to) { entry.move(to); }) {
+    return nullptr;
+  } else if constexpr (std::is_same_v<Derived, Entry>) {
+    return [](Record& record, Mover& to) { static_cast<Derived&>(record).move(to); };
+  } else {
+    return [](Record& record, Mover& to) {
+      for (Entry& entry : entries_of<Entry>(record)) entry.move(to);
+    };
+  }
+}
+
 /// Writes a plan's records. A reference to one holds until the next `add` or `extend`.
 class Recorder {
  public:
@@ -48,9 +100,10 @@ class Recorder {
   [[nodiscard]] const plugin::Batch& batch() const { return batch_; }
 
   /// Starts a record for the current item. The caller fills the fields that `Derived` adds.
-  template <class Derived>
+  template <class Derived, class Entry = Derived>
   Derived& add(Record::Kernel kernel) {
     static_assert(alignof(Derived) == 8);
+    moves_.note(kernel, move_for<Derived, Entry>());
     open_ = stream_.size();
     auto* record = new (stream_.extend(sizeof(Derived))) Derived;
     static_cast<Record&>(*record) = {kernel, sizeof(Derived), item_};
@@ -80,7 +133,7 @@ class Recorder {
   template <class Entry>
   void add_entry(Record::Kernel kernel, const Entry& entry) {
     const Record* record = open_record<Record>(kernel);
-    if (record == nullptr || record->bytes > max_entry_bytes) add<Record>(kernel);
+    if (record == nullptr || record->bytes > max_entry_bytes) add<Record, Entry>(kernel);
     new (extend(sizeof entry)) Entry(entry);
   }
 
@@ -121,6 +174,7 @@ class Recorder {
   [[nodiscard]] double cost() const { return cost_; }
   [[nodiscard]] double bytes() const { return bytes_; }
   [[nodiscard]] std::size_t thread_scratch_bytes() const { return thread_scratch_bytes_; }
+  [[nodiscard]] const RecordMoves& moves() const { return moves_; }
   plugin::FlatArray<std::byte>& stream() { return stream_; }
 
  private:
@@ -132,6 +186,7 @@ class Recorder {
   const plugin::Batch& batch_;
   Scratch& scratch_;
   plugin::FlatArray<std::byte> stream_;
+  RecordMoves moves_;
   std::size_t open_ = closed;
   double cost_ = 0;
   double bytes_ = 0;  // of the operands

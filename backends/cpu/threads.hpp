@@ -15,7 +15,7 @@ inline constexpr double of_item = 5;
 inline constexpr double of_byte = 0.015;
 inline constexpr double of_multiply_add = 0.2;  ///< On one vector.
 
-inline constexpr double of_task = 8'000;         ///< The least that is given to a thread.
+inline constexpr double of_task = 4'000;         ///< The least that is given to a thread.
 inline constexpr double worth_sharing = 24'000;  ///< Less than this stays on the calling thread.
 
 }  // namespace cost

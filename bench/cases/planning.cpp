@@ -33,9 +33,12 @@ struct Sample {
   double peak_bytes;  ///< The batch, the plan and whatever `prepare` needed meanwhile.
   double plan_bytes;  ///< Once the batch is gone.
   double rebind_seconds;
+  double once_bytes;  ///< The peak of a batch that is run at once.
 };
 
 double status_bytes(const std::string& key) { return 1024 * std::stod(proc_field("/proc/self/status", key)); }
+
+void forget_peak() { std::ofstream("/proc/self/clear_refs") << 5; }
 
 /// Without the pages that malloc keeps after they are freed.
 double resident_bytes() {
@@ -91,14 +94,14 @@ Sample take_sample(int items, int sharing, Form form) {
   const DataBuffer ones = backend.upload(std::vector<float>(input_blocks * block_length, 1));
   const DataBuffer c = backend.upload(std::vector<float>(items / sharing * block_length));
   const DataBuffer other = c.dup();
-  std::ofstream("/proc/self/clear_refs") << 5;  // forgets the peak so far
+  forget_peak();
 
   Batch batch;
   Plan plan;
   Sample sample{};
   const double baseline = resident_bytes();
-  sample.add_seconds =
-      seconds_of([&] { form == Form::sets ? products.add_sets(batch, ones, c) : products.add_items(batch, ones, c); });
+  const auto add = [&] { form == Form::sets ? products.add_sets(batch, ones, c) : products.add_items(batch, ones, c); };
+  sample.add_seconds = seconds_of(add);
   sample.batch_bytes = resident_bytes() - baseline;
   sample.prepare_seconds = seconds_of([&] { plan = backend.executor().prepare(batch); });
   sample.peak_bytes = status_bytes("VmHWM") - baseline;
@@ -113,6 +116,13 @@ Sample take_sample(int items, int sharing, Form form) {
     if (std::ranges::count(output.to_vector<float>(), expected) == output.length()) continue;
     throw std::runtime_error(fmt::format("the plan did not leave {} in every output element", expected));
   }
+
+  plan = rebound = {};
+  const double before_once = resident_bytes();
+  forget_peak();
+  add();
+  backend.executor().run(batch);
+  sample.once_bytes = status_bytes("VmHWM") - before_once;
   return sample;
 }
 
@@ -140,15 +150,20 @@ Cells measure_planning(int items, int sharing, Form form, int rounds) {
     return median(values);
   };
   const auto whole = [](double value) { return fmt::format("{:.0f}", value); };
-  return {whole(per_item(&Sample::add_seconds) * 1e9),    whole(per_item(&Sample::prepare_seconds) * 1e9),
-          whole(per_item(&Sample::rebind_seconds) * 1e9), whole(per_item(&Sample::batch_bytes)),
-          whole(per_item(&Sample::peak_bytes)),           whole(per_item(&Sample::plan_bytes))};
+  return {whole(per_item(&Sample::add_seconds) * 1e9),
+          whole(per_item(&Sample::prepare_seconds) * 1e9),
+          whole(per_item(&Sample::rebind_seconds) * 1e9),
+          whole(per_item(&Sample::batch_bytes)),
+          whole(per_item(&Sample::peak_bytes)),
+          whole(per_item(&Sample::plan_bytes)),
+          whole(per_item(&Sample::once_bytes))};
 }
 
 Group planning_group(const std::string& what, Form form) {
-  Group group{"Adding and preparing f32 gemms of side 4 as " + what + ", per item",
-              {"add, ns", "prepare, ns", "rebind, ns", "Batch, bytes", "Peak, bytes", "Plan, bytes"},
-              {}};
+  Group group{
+      "Adding and preparing f32 gemms of side 4 as " + what + ", per item",
+      {"add, ns", "prepare, ns", "rebind, ns", "Batch, bytes", "Peak, bytes", "Plan, bytes", "Peak of one use, bytes"},
+      {}};
   for (const int sharing : {1, 8}) {
     for (const int items : {100'000, 1'000'000, 10'000'000}) {
       group.cases.push_back({fmt::format("planning {} {} {}", what, sharing == 1 ? "disjoint" : "shared", items),

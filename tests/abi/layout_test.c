@@ -183,7 +183,7 @@ static const struct Pin pins[] = {
     FIELD(sheaf_strided_member, row_stride, 24),
     FIELD(sheaf_strided_member, col_stride, 32),
 
-    SIZE(sheaf_column, 40),
+    SIZE(sheaf_column, 56),
     FIELD(sheaf_column, packed, 0),
     FIELD(sheaf_column, strided, 8),
     FIELD(sheaf_column, picks, 16),
@@ -191,6 +191,8 @@ static const struct Pin pins[] = {
     FIELD(sheaf_column, set_size, 32),
     FIELD(sheaf_column, element_size, 36),
     FIELD(sheaf_column, transposed, 38),
+    FIELD(sheaf_column, members_id, 40),
+    FIELD(sheaf_column, picks_id, 48),
 
     SIZE(sheaf_group, 40),
     FIELD(sheaf_group, item, 0),
@@ -232,13 +234,20 @@ static const struct Pin pins[] = {
     FIELD(sheaf_batch, column_count, 156),
     FIELD(sheaf_batch, runs_once, 160),
 
-    SIZE(sheaf_submission, 40),
+    SIZE(sheaf_move, 24),
+    FIELD(sheaf_move, begin, 0),
+    FIELD(sheaf_move, end, 8),
+    FIELD(sheaf_move, shift, 16),
+
+    SIZE(sheaf_submission, 56),
     FIELD(sheaf_submission, struct_size, 0),
     FIELD(sheaf_submission, reserved, 4),
     FIELD(sheaf_submission, ticket, 8),
     FIELD(sheaf_submission, context, 16),
     FIELD(sheaf_submission, item_failed, 24),
     FIELD(sheaf_submission, trace, 32),
+    FIELD(sheaf_submission, hold, 40),
+    FIELD(sheaf_submission, release, 48),
 
     SIZE(sheaf_key_value, 16),
     FIELD(sheaf_key_value, key, 0),
@@ -252,7 +261,7 @@ static const struct Pin pins[] = {
     FIELD(sheaf_backend_info, op_count, 24),
     FIELD(sheaf_backend_info, property_count, 28),
 
-    SIZE(sheaf_plugin, 192),
+    SIZE(sheaf_plugin, 200),
     FIELD(sheaf_plugin, struct_size, 0),
     FIELD(sheaf_plugin, abi_major, 4),
     FIELD(sheaf_plugin, abi_minor, 6),
@@ -280,6 +289,7 @@ static const struct Pin pins[] = {
     FIELD(sheaf_plugin, trim, 168),
     FIELD(sheaf_plugin, free_unpooled, 176),
     FIELD(sheaf_plugin, plan_bytes, 184),
+    FIELD(sheaf_plugin, move_plan, 192),
 };
 
 int main(void) {

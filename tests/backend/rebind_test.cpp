@@ -1,4 +1,6 @@
 // Plans on other buffers.
+#include <array>
+
 #include "set_tools.hpp"
 
 namespace sheaf::test {
@@ -26,6 +28,40 @@ TEST_CASE("a rebound plan moves items, sets and coefficients, and the first plan
   plan.rebind({}).run();
   CHECK(values_of(y) == Doubles{10, 38, 30, 24});
   CHECK(moved.size() == 5);
+}
+
+TEST_CASE("whole buffers move with each op, again and again, and then in part") {
+  const auto make = [](double first) {
+    return std::array{backend().upload(Doubles{first, 1, 1, 5, 2, 7, 3, 9}), backend().zeros(f64, 24),
+                      backend().upload(Doubles{first / 2}), backend().zeros(i32, 4)};
+  };
+  const auto plan_on = [](const std::array<DataBuffer, 4>& buffers) {
+    const auto& [x, y, alpha, integers] = buffers;
+    const auto square = [&](std::int64_t number) { return buffers[1].matrix(2, 2, 4 * number); };
+    const Matrix a = x.matrix(2, 2);
+    return plan_of(Gemm{a, a, square(0)}, Gemm{a, a, square(0), 1, 1}, Gemm{a, a, square(1), alpha.element(0)},
+                   Copy{a, square(2)}, Cholesky{square(2)}, CholeskySolve{square(2), square(0)},
+                   Axpy{a.transposed(), square(1), alpha.element(0)}, Lu{square(1), integers.vector(2)},
+                   LuSolve{square(1), integers.vector(2), square(0)}, Hadamard{a, square(0), square(3)},
+                   Dot{x.vector(8), y.vector(8), y.element(16)}, Dot{x.vector(4, 0, 2), y.vector(4), y.element(17)},
+                   Norm2{square(3), y.element(18)}, Divide{y.element(18), alpha.element(0), y.element(19)},
+                   Fill{y.vector(2, 20), 3}, Copy{x.vector(2), integers.vector(2, 2)});
+  };
+  const auto first = make(4);
+  Plan plan = plan_on(first);
+  auto now = first;
+  for (const double value : {6.0, 8.0, 10.0}) {
+    const auto next = make(value);
+    const DataBuffer output = value < 10 ? next[1] : next[1].view({0, 22});
+    plan = plan.rebind({{now[0], next[0]}, {now[1], output}, {now[2], next[2]}, {now[3], next[3]}});
+    plan.run();
+    const auto expected = make(value);
+    plan_on(expected).run();
+    CHECK(values_of(next[1]) == values_of(expected[1]));
+    CHECK(values_of(next[3]) == values_of(expected[3]));
+    now = next;
+  }
+  CHECK(values_of(first[1]) == Doubles(24, 0));
 }
 
 TEST_CASE("buffers can be swapped, and views of one buffer moved apart, together or along it") {

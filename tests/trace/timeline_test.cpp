@@ -14,7 +14,7 @@ namespace {
 
 TEST_CASE_FIXTURE(Traced, "the steps of prepare and rebind are spans of the calling thread") {
   const Backend own = load();
-  const DataBuffer x = own.upload(Doubles{1, 2});
+  const DataBuffer x = own.upload(Doubles{1, 2, 0});  // longer than its successor, so each backend compiles again
   Batch batch;
   const Scratch scratch = batch.scratch(DataType::f64, 2);
   batch.add(Copy{x.vector(2), scratch.vector(2)});

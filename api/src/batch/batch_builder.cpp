@@ -37,15 +37,17 @@ std::uint32_t append_integers(Items& to, std::span<const std::int64_t> values) {
   return first;
 }
 
-sheaf_column column_for(const SetColumn& set, const sheaf_operand& whole) {
+sheaf_column column_for(const SetColumn& set, const Matrix& cover, const sheaf_operand& whole) {
   if (!set) return {};
   return {.packed = set.members->packed(),
           .strided = set.members->strided(),
           .picks = set.picks ? set.picks->numbers.data() : nullptr,
-          .origin = static_cast<std::int64_t>(set.cover().begin),
+          .origin = cover.offset(),
           .set_size = set.members->size(),
           .element_size = static_cast<std::uint16_t>(size_of(static_cast<DataType>(whole.type))),
-          .transposed = static_cast<std::uint16_t>(set.transposed ? 1 : 0)};
+          .transposed = static_cast<std::uint16_t>(set.transposed ? 1 : 0),
+          .members_id = set.members->id(),
+          .picks_id = set.picks ? set.picks->id : 0};
 }
 
 }  // namespace
@@ -182,7 +184,7 @@ void BatchBuilder::append_group(const Op& op, std::span<const Matrix* const> ope
   to.further_members += count - 1;
   for (std::size_t i = 0; i < sets.size(); ++i) {
     to.sets.push_back(sets[i]);
-    to.columns.push_back(column_for(sets[i], to.operands[item.first_operand + i]));
+    to.columns.push_back(column_for(sets[i], *operands[i], to.operands[item.first_operand + i]));
   }
 }
 

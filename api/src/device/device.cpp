@@ -159,6 +159,13 @@ sheaf_plan* Device::compile(const sheaf_batch& batch) {
   return plan;
 }
 
+sheaf_plan* Device::moved(sheaf_plan* plan, std::span<const sheaf_move> moves) {
+  sheaf_plan* result = nullptr;
+  if (table_.move_plan == nullptr) return nullptr;
+  call("rebind a plan", table_.move_plan, plan, moves.data(), static_cast<std::uint32_t>(moves.size()), &result);
+  return result;
+}
+
 void Device::run(sheaf_plan* plan, const sheaf_submission& submission) {
   const auto turn = queue_turn();
   call("run a batch", table_.run, plan, &submission);

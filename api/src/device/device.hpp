@@ -72,6 +72,8 @@ class Device {
             std::uint64_t bytes);
 
   [[nodiscard]] sheaf_plan* compile(const sheaf_batch& batch);
+  /// Null if the plugin must compile the batch again.
+  [[nodiscard]] sheaf_plan* moved(sheaf_plan* plan, std::span<const sheaf_move> moves);
   void run(sheaf_plan* plan, const sheaf_submission& submission);
   void release(sheaf_plan* plan) noexcept { table_.release_plan(backend_.get(), plan); }
   [[nodiscard]] std::uint64_t bytes_of(sheaf_plan* plan) const noexcept {

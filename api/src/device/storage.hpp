@@ -18,6 +18,7 @@
 #include "sheaf/plugin/abi.h"
 #include "sheaf/plugin/data_type.hpp"
 #include "support/convert.hpp"
+#include "support/overlap.hpp"
 #include "support/reentry.hpp"
 
 namespace sheaf::detail {
@@ -50,6 +51,7 @@ class Storage : public std::enable_shared_from_this<Storage> {
   [[nodiscard]] DataType type() const { return type_; }
   [[nodiscard]] std::int64_t length() const { return length_; }
   [[nodiscard]] std::uint64_t address_of(std::int64_t index) const { return allocation_.address() + bytes_of(index); }
+  [[nodiscard]] Interval addresses() const { return {address_of(0), address_of(length_)}; }
   [[nodiscard]] std::uint64_t bytes_of(std::int64_t count) const {
     return static_cast<std::uint64_t>(count) * element_size_;
   }

@@ -13,27 +13,34 @@ namespace sheaf::detail {
 PlanState::PlanState(std::shared_ptr<Device> device, const BatchBuilder& batch, Ordering ordering, PlanUse use)
     : device_(std::move(device)), shapes_(batch.shape_entries()), size_(batch.size()) {
   work_ = std::make_shared<const Work>(batch, ordering, use, device_, placement_);
+  note_outputs();
   compile(use);
   // Where nothing reads the items again, the batch may reuse their memory while the run is pending.
   if (use == PlanUse::kept || host_calls_ || !work_->groups.empty() || device_->trace() != nullptr) return;
   work_.reset();
-  placement_.operands = {};
-  placement_.reals = {};
+  placement_.arguments.reset();
 }
 
 PlanState::PlanState(const PlanState& original, const std::vector<Rebinding>& buffers)
-    : device_(original.device_),
-      placement_(rebound(*original.work_, original.placement_, buffers, *device_)),
-      work_(original.work_),
-      shapes_(original.shapes_),
-      size_(original.size_) {
+    : device_(original.device_), work_(original.work_), shapes_(original.shapes_), size_(original.size_) {
+  Rebound to = rebound(*work_, original.placement_, buffers, *device_);
+  placement_ = std::move(to.placement);
+  note_outputs();
+  if (to.moves && !original.host_calls_) compiled_ = device_->moved(original.compiled_, *to.moves);
+  if (compiled_ != nullptr) return;
+  work_->apply_shifts(placement_);
   compile(PlanUse::kept);
+}
+
+void PlanState::note_outputs() {
+  numbering_ = work_->numbering;
+  check_outputs();
+  if (!work_->valid.can_fail) return;
+  written_ = std::make_shared<WrittenBytes>(work_->view(placement_), work_->writes(), placement_.shifts);
 }
 
 void PlanState::compile(PlanUse use) {
   const TraceStep step(device_->trace(), "compile", size_);
-  numbering_ = work_->numbering;
-  check_outputs();
   std::vector<sheaf_memory> buffers;
   buffers.reserve(placement_.storages.size());
   for (const auto& storage : placement_.storages) buffers.push_back(storage->memory());
@@ -43,7 +50,6 @@ void PlanState::compile(PlanUse use) {
     host_calls_ = std::make_unique<HostCalls>(work_->valid.host_ops, arrays, numbering_);
     arrays.host_function = host_calls_->for_plugin();
   }
-  if (work_->valid.can_fail) written_ = std::make_shared<WrittenBytes>(arrays, work_->writes());
   arrays.buffers = buffers.data();
   arrays.runs_once = use == PlanUse::one_run ? 1 : 0;
   compiled_ = device_->compile(arrays);

@@ -16,7 +16,7 @@
 namespace sheaf::detail {
 
 /// Does not change once made.
-class PlanState {
+class PlanState : public std::enable_shared_from_this<PlanState> {
  public:
   PlanState(std::shared_ptr<Device> device, const BatchBuilder& batch, Ordering ordering, PlanUse use);
   /// The same work on other buffers. The original is a kept one.
@@ -48,6 +48,7 @@ class PlanState {
 
  private:
   void compile(PlanUse use);
+  void note_outputs();
   void check_outputs() const;
   void check_writable() const;
   void check_not_mapped() const;

@@ -104,7 +104,9 @@ RunQueue::List RunQueue::take_spare() {
                            .ticket = ++issued_,
                            .context = &submission,
                            .item_failed = item_failed,
-                           .trace = tracks_ ? add_traced_span : nullptr};
+                           .trace = tracks_ ? add_traced_span : nullptr,
+                           .hold = hold,
+                           .release = release};
   if (tracks_) submission.spans = std::make_shared<RunSpans>();
   submission.outcome.thread = Submitter::current();
   List node;
@@ -127,6 +129,28 @@ void RunQueue::item_failed(void* context, std::uint32_t item, std::uint32_t op, 
     failures.listed->add(place, name, explain, {error_code_of(code), detail}, message);
   } catch (const std::bad_alloc&) {
     ++failures.left_out;
+  }
+}
+
+void* RunQueue::hold(void* context) noexcept try {
+  const Submission& submission = *static_cast<Submission*>(context);
+  auto token = std::make_unique<std::shared_ptr<void>>(std::make_shared<char>());
+  const std::scoped_lock lock(submission.queue->mutex_);
+  submission.queue->held_.push_back({submission.running->shared_from_this(), *token});
+  return token.release();
+} catch (const std::exception&) {
+  return nullptr;
+}
+
+void RunQueue::release(void* held) noexcept { delete static_cast<std::shared_ptr<void>*>(held); }
+
+/// Dropping a plan calls the plugin, which `release` must not do.
+void RunQueue::drop_released_plans() {
+  std::list<HeldPlan> released;  // dropped after the lock
+  const std::scoped_lock lock(mutex_);
+  for (auto next = held_.begin(); next != held_.end();) {
+    const auto held = next++;
+    if (held->token.expired()) released.splice(released.end(), held_, held);
   }
 }
 
@@ -233,6 +257,7 @@ void RunQueue::finish(std::uint64_t awaited, std::uint64_t last_run) {
     throw;
   }
   retire(last_run);
+  drop_released_plans();
 }
 
 /// Lets go of the plans of the runs up to `ticket`, which have finished.

@@ -84,9 +84,18 @@ class RunQueue {
   /// Nodes move between the lists, which does not allocate.
   using List = std::list<std::shared_ptr<Submission>>;
 
+  /// A plan that its plugin holds on to, for as long as the token lives.
+  struct HeldPlan {
+    std::shared_ptr<const PlanState> plan;
+    std::weak_ptr<void> token;
+  };
+
   // NOLINTNEXTLINE(bugprone-exception-escape)
   static void item_failed(void* context, std::uint32_t item, std::uint32_t op, sheaf_code code, std::int64_t detail,
                           const char* message) noexcept;
+
+  static void* hold(void* context) noexcept;
+  static void release(void* held) noexcept;
 
   std::shared_ptr<Submission> start(std::shared_ptr<const PlanState> plan, bool awaited);
   List take_spare();
@@ -94,6 +103,7 @@ class RunQueue {
   void finish(std::uint64_t awaited, std::uint64_t last_run);
   std::uint64_t finish_all();
   void retire(std::uint64_t ticket);
+  void drop_released_plans();
   void throw_any(FailureList& failures) const;
 
   // The caller of these four holds the mutex.
@@ -111,6 +121,7 @@ class RunQueue {
   List pending_;                       // by ticket
   List spare_;                         // finished; an Event may still hold one
   std::unique_ptr<RunTracks> tracks_;  // null unless the program writes a trace
+  std::list<HeldPlan> held_;
   UnseenFailures unseen_;
   List unfiled_;  // failed when the host had no memory to file them; their thread's next wait or read takes them
 };

@@ -76,24 +76,70 @@ void check_claims_apart(std::vector<AddressClaim> claims) {
 
 class Rebinder {
  public:
-  Rebinder(const Work& work, const Placement& now, const std::vector<Rebinding>& buffers, const Device& device)
-      : work_(work), now_(now), device_(device), arrays_(work.view(now)), moves_by_buffer_(now.storages.size()) {
+  Rebinder(const Work& work, Placement now, const std::vector<Rebinding>& buffers, const Device& device)
+      : work_(work), now_(std::move(now)), device_(device), moves_by_buffer_(now_.storages.size()) {
     for (std::size_t pair = 0; pair < buffers.size(); ++pair) moves_.push_back(move_of(pair, buffers[pair], device));
     find_buffers();
   }
 
-  Placement run() && {
-    std::ranges::copy_n(arrays_.operands, arrays_.operand_count, result_.operands.extend(arrays_.operand_count));
-    std::ranges::copy_n(arrays_.reals, arrays_.real_count, result_.reals.extend(arrays_.real_count));
+  Rebound run() && { return moves_whole_buffers() ? move_buffers() : Rebound{move_operands()}; }
+
+ private:
+  /// True if each old buffer is all of its storage, each new one is as long, and no two of the plan's buffers meet or
+  /// share a storage, before or after. Then whatever held for the operands still does, and none need be looked at.
+  [[nodiscard]] bool moves_whole_buffers() const {
+    std::vector<Interval> before;
+    std::vector<Interval> after;
+    for (std::size_t buffer = 0; buffer < now_.storages.size(); ++buffer) {
+      const Storage* storage = now_.storages[buffer].get();
+      for (const Move& move : moves_by_buffer_[buffer]) {
+        if (move.from.length < std::max<std::int64_t>(storage->length(), 1) || move.to.length < move.from.length) {
+          return false;
+        }
+      }
+      if (storage == now_.scratch.get()) continue;
+      before.push_back(storage->addresses());
+      after.push_back(
+          (moves_by_buffer_[buffer].empty() ? storage : moves_by_buffer_[buffer][0].to.storage)->addresses());
+    }
+    return are_apart(std::move(before)) && are_apart(std::move(after));
+  }
+
+  Rebound move_buffers() {
+    std::vector<sheaf_move> moves;
+    now_.shifts.resize(now_.storages.size());
+    for (std::size_t buffer = 0; buffer < now_.storages.size(); ++buffer) {
+      for (const Move& move : moves_by_buffer_[buffer]) {
+        moves.push_back({move.old_bytes.begin, move.old_bytes.end, move.shift});
+        now_.shifts[buffer] += move.shift;
+        now_.storages[buffer] = move.to.storage->shared_from_this();
+      }
+    }
+    for (Output& output : now_.outputs) {
+      const auto move = std::ranges::lower_bound(moves_, output.storage->tracking_id(), {},
+                                                 [](const Move& x) { return x.from.storage->tracking_id(); });
+      if (move == moves_.end() || move->from.storage != output.storage) continue;
+      output.storage = move->to.storage;
+      if (!output.bytes.empty()) output.bytes = {output.bytes.begin + move->shift, output.bytes.end + move->shift};
+    }
+    std::ranges::sort(moves, {}, &sheaf_move::begin);
+    return {std::move(now_), std::move(moves)};
+  }
+
+  Placement move_operands() {
+    work_.apply_shifts(now_);
+    arrays_ = work_.view(now_);
+    std::ranges::copy_n(arrays_.operands, arrays_.operand_count, moved_.operands.extend(arrays_.operand_count));
+    std::ranges::copy_n(arrays_.reals, arrays_.real_count, moved_.reals.extend(arrays_.real_count));
     for (std::uint32_t index = 0; index < arrays_.item_count; ++index) move_item(index);
     for (const Move& move : moves_) check_length(move);
     check_aliasing();
     result_.storages = storages_.list();
     result_.scratch = now_.scratch;
+    result_.arguments = std::make_shared<const MovedArguments>(std::move(moved_));
     return std::move(result_);
   }
 
- private:
   /// Sorts the moves, and notes those of each of the plan's buffers.
   void find_buffers() {
     std::ranges::sort(moves_, {},
@@ -116,12 +162,12 @@ class Rebinder {
   void move_item(std::uint32_t index) {
     const sheaf_item& item = arrays_.items[index];
     for (std::uint32_t i = 0; i < item.operand_count; ++i) {
-      sheaf_operand& operand = result_.operands[item.first_operand + i];
+      sheaf_operand& operand = moved_.operands[item.first_operand + i];
       const bool written = has_bit(work_.writes()[index], i);
       if (operand.type != 0) move_argument(operand, bounds_of(operand), written);
       if (written) note_output(index, i, operand);
     }
-    for (sheaf_real& real : std::span(result_.reals.data() + item.first_real, item.real_count)) {
+    for (sheaf_real& real : std::span(moved_.reals.data() + item.first_real, item.real_count)) {
       if (real.address != 0) move_argument(real, bytes_of(real), false);
     }
   }
@@ -190,9 +236,7 @@ class Rebinder {
       const auto first = std::ranges::upper_bound(taken, bytes.begin, {}, &Interval::end);
       return !bytes.empty() && first != taken.end() && first->begin < bytes.end;
     };
-    const auto is_near = [&](const auto& storage) {
-      return is_taken(addresses_of({storage.get(), 0, storage->length()}));
-    };
+    const auto is_near = [&](const auto& storage) { return is_taken(storage->addresses()); };
     if (std::ranges::none_of(now_.storages, is_near)) return;
 
     const auto add = [&](std::uint32_t buffer, const Interval& bytes, bool written) {
@@ -209,19 +253,20 @@ class Rebinder {
   }
 
   const Work& work_;
-  const Placement& now_;
+  Placement now_;
   const Device& device_;
-  const sheaf_batch arrays_;
+  sheaf_batch arrays_{};
   std::vector<Move> moves_;
   std::vector<std::span<Move>> moves_by_buffer_;  // each in the order of its addresses
   StorageSet storages_;
   std::vector<std::uint32_t> output_numbers_;  // by new buffer, from 1; 0 if it is not written
+  MovedArguments moved_;
   Placement result_;
 };
 
 }  // namespace
 
-Placement rebound(const Work& work, const Placement& now, const std::vector<Rebinding>& buffers, const Device& device) {
+Rebound rebound(const Work& work, const Placement& now, const std::vector<Rebinding>& buffers, const Device& device) {
   return Rebinder(work, now, buffers, device).run();
 }
 

@@ -32,7 +32,7 @@ struct ScratchBlock {
 };
 
 /// In the order of their addresses.
-std::vector<ScratchUse> scratch_uses(const sheaf_batch& arrays, Placement& placement) {
+std::vector<ScratchUse> scratch_uses(const sheaf_batch& arrays, const Placement& placement, MovedArguments& moved) {
   const plugin::Batch batch(arrays);
   std::vector<ScratchUse> uses;
   for (std::uint32_t chain = 0; chain < arrays.schedule.chain_count; ++chain) {
@@ -43,9 +43,9 @@ std::vector<ScratchUse> scratch_uses(const sheaf_batch& arrays, Placement& place
         if (argument.address == 0 || !placement.storages[argument.buffer]->is_scratch()) return;
         uses.push_back({bytes, &argument.address, position, chain});
       };
-      for (sheaf_operand& x : std::span(placement.operands.data() + item.first_operand, item.operand_count))
+      for (sheaf_operand& x : std::span(moved.operands.data() + item.first_operand, item.operand_count))
         note(x, bounds_of(x));
-      for (sheaf_real& x : std::span(placement.reals.data() + item.first_real, item.real_count)) {
+      for (sheaf_real& x : std::span(moved.reals.data() + item.first_real, item.real_count)) {
         note(x, {x.address, x.address + size_of(static_cast<DataType>(x.type))});
       }
     }
@@ -172,9 +172,9 @@ void place_scratch(const Items& items, const std::shared_ptr<Device>& device, Sc
                    Placement& placement) {
   sheaf_batch arrays = items.view();
   arrays.schedule = schedule.view();
-  placement.operands = items.operands;
-  placement.reals = items.reals;
-  const std::vector<ScratchUse> uses = scratch_uses(arrays, placement);
+  const auto moved = std::make_shared<MovedArguments>(MovedArguments{items.operands, items.reals});
+  placement.arguments = moved;
+  const std::vector<ScratchUse> uses = scratch_uses(arrays, placement, *moved);
   std::vector<ScratchBlock> blocks = scratch_blocks(uses);
   ScratchSlots slots;
   schedule.level_starts = assign_slots(plugin::Batch(arrays), blocks, enough_chains_for(*device), slots);

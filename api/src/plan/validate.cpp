@@ -35,10 +35,13 @@ class Validator {
         device_(device),
         output_numbers_(batch.storages().list().size()),
         found_(batch.named_ops().size()) {
+    std::vector<Interval> addresses;
     for (const auto& storage : batch.storages().list()) {
+      addresses.push_back(storage->addresses());
       any_unusable_ |= storage->is_scratch() ? !batch.scratch().owns(*storage)
                                              : &storage->device() != &device || storage->compression() != nullptr;
     }
+    buffers_are_apart_ = are_apart(std::move(addresses));
   }
 
   Validated run(std::size_t count) && {
@@ -47,6 +50,7 @@ class Validator {
       const Item item(arrays_, index);
       masks[index] = item.is_group() ? check_group(item) : check(item);
     }
+    for (const std::uint32_t number : output_numbers_) result_.may_change.push_back(number != 0 || !buffers_are_apart_);
     return std::move(result_);
   }
 
@@ -256,12 +260,13 @@ class Validator {
     if (output.address == 0) return;
     Interval& written = result_.outputs[number - 1].bytes;
     written = hull_of(written, bounds_of(output));
-    if (overlaps_itself(output)) {
+    if (!has_rows_apart(output) && overlaps_itself(output)) {
       op_->refuse(item.index(), ErrorCode::invalid_argument, "the output {} {} has two elements in one place",
                   op_->operands[which], describe(output));
     }
     for (std::size_t i = 0; i < item.operands().size(); ++i) {
-      if (i != which) check_apart(item, which, item.operands()[i], op_->operands[i], may_be_in_place(i));
+      if (i == which || (buffers_are_apart_ && item.operands()[i].buffer != output.buffer)) continue;
+      check_apart(item, which, item.operands()[i], op_->operands[i], may_be_in_place(i));
     }
     for (std::size_t i = 0; i < item.reals().size(); ++i) {
       if (item.reals()[i].address != 0)
@@ -302,6 +307,7 @@ class Validator {
   std::vector<std::uint32_t> output_numbers_;  // by buffer, from 1; 0 if it is not written
   std::vector<Found> found_;                   // by named op
   bool any_unusable_ = false;
+  bool buffers_are_apart_ = false;  // two of them can wrap the same memory
   // Of the current item's op.
   std::uint32_t number_ = 0;  // in the batch
   const OpTable::Entry* entry_ = nullptr;

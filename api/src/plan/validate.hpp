@@ -30,6 +30,7 @@ struct Output {
 struct Validated {
   plugin::FlatArray<std::uint64_t> masks;  ///< For each item, the operands that it writes.
   std::vector<Output> outputs;             ///< Each written storage, once.
+  std::vector<std::uint8_t> may_change;    ///< For each buffer, 0 if no item writes its memory.
   /// The items as the backend gets them, with the op numbers that it knows. Empty if the batch's are right already.
   plugin::FlatArray<sheaf_item> renumbered;
   HostOpItems host_ops;

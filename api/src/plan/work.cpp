@@ -113,7 +113,7 @@ Search Work::search_for(const sheaf_batch& arrays, PlanUse use, const Device& de
 void Work::schedule_items(const sheaf_batch& arrays, Ordering ordering, Search search, const Device& device) {
   const TraceStep step(device.trace(), "schedule", items->size());
   schedule = ordering == Ordering::unordered ? schedule_unordered(arrays.item_count)
-                                             : schedule_sequential(arrays, writes(), search);
+                                             : schedule_sequential(arrays, writes(), search, valid.may_change);
   if (items->groups.empty()) return;
   chains = separate_groups(*items, schedule);
   groups = items->groups;
@@ -127,12 +127,29 @@ void Work::schedule_items(const sheaf_batch& arrays, Ordering ordering, Search s
 sheaf_batch Work::view(const Placement& placement) const {
   sheaf_batch arrays = items->view();
   if (valid.renumbered.size() != 0) arrays.items = valid.renumbered.data();
-  if (placement.operands.size() != 0) arrays.operands = placement.operands.data();
-  if (placement.reals.size() != 0) arrays.reals = placement.reals.data();
+  if (placement.arguments) {
+    arrays.operands = placement.arguments->operands.data();
+    arrays.reals = placement.arguments->reals.data();
+  }
   arrays.buffer_count = static_cast<std::uint32_t>(placement.storages.size());
   arrays.schedule = schedule.view();
   arrays.groups = groups.data();
   return arrays;
+}
+
+void Work::apply_shifts(Placement& placement) const {
+  if (placement.shifts.empty()) return;
+  const sheaf_batch arrays = view(placement);
+  const auto shifted = [&](auto argument) {
+    if (argument.address != 0) argument.address += placement.shifts[argument.buffer];
+    return argument;
+  };
+  auto moved = std::make_shared<MovedArguments>();
+  std::ranges::transform(std::span(arrays.operands, arrays.operand_count), moved->operands.extend(arrays.operand_count),
+                         shifted);
+  std::ranges::transform(std::span(arrays.reals, arrays.real_count), moved->reals.extend(arrays.real_count), shifted);
+  placement.arguments = std::move(moved);
+  placement.shifts.clear();
 }
 
 const Op& Work::op_of(const plugin::Item& item, const Device& device) const {

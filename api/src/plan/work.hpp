@@ -20,13 +20,20 @@ namespace sheaf::detail {
 /// Whether the program gets the plan, and so may replay it, rebind it or ask about it.
 enum class PlanUse : std::uint8_t { one_run, kept };
 
+/// Operands and reals in place of the items' own.
+struct MovedArguments {
+  plugin::FlatArray<sheaf_operand> operands;
+  plugin::FlatArray<sheaf_real> reals;
+};
+
 /// The memory of one plan's operands.
 struct Placement {
   std::vector<std::shared_ptr<Storage>> storages;  ///< By the operands' buffer numbers.
   std::vector<Output> outputs;
-  /// In place of the items' own. Both are empty if those are right.
-  plugin::FlatArray<sheaf_operand> operands{};
-  plugin::FlatArray<sheaf_real> reals{};
+  std::shared_ptr<const MovedArguments> arguments{};  ///< Null if the items' own serve.
+  /// For each buffer, what the addresses of its operands have yet to gain. Empty if they are right. Which operands
+  /// overlap does not depend on it.
+  std::vector<std::uint64_t> shifts{};
   std::shared_ptr<Storage> scratch{};  ///< One of the storages, if the batch has scratch.
 };
 
@@ -39,6 +46,8 @@ struct Work {
 
   /// Borrows the arrays, with the schedule. The buffers and the host function are left for the caller to fill.
   [[nodiscard]] sheaf_batch view(const Placement& placement) const;
+  /// Makes the placement's addresses right, and so leaves it no shifts.
+  void apply_shifts(Placement& placement) const;
   /// For each item, the operands that it writes.
   [[nodiscard]] std::span<const std::uint64_t> writes() const { return {valid.masks.data(), valid.masks.size()}; }
   [[nodiscard]] const Op& op_of(const plugin::Item& item, const Device& device) const;

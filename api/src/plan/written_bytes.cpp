@@ -7,11 +7,13 @@
 namespace sheaf::detail {
 
 // Outputs mostly follow one another in their buffer, and then make one interval.
-WrittenBytes::WrittenBytes(const sheaf_batch& batch, std::span<const std::uint64_t> masks) {
+WrittenBytes::WrittenBytes(const sheaf_batch& batch, std::span<const std::uint64_t> masks,
+                           std::span<const std::uint64_t> shifts) {
   std::vector<Interval> latest(batch.buffer_count);
   for (std::size_t item = 0; item < masks.size(); ++item) {
     for (std::uint64_t rest = masks[item]; rest != 0; rest &= rest - 1) {
-      const sheaf_operand& output = batch.operands[batch.items[item].first_operand + std::countr_zero(rest)];
+      sheaf_operand output = batch.operands[batch.items[item].first_operand + std::countr_zero(rest)];
+      if (!shifts.empty() && output.address != 0) output.address += shifts[output.buffer];
       const Interval bytes = bounds_of(output);
       Interval& open = latest[output.buffer];
       const bool adjoins = bytes.adjoins(open);

@@ -5,7 +5,7 @@
 #include <iterator>
 #include <numeric>
 
-#include "schedule/radix_sort.hpp"
+#include "support/radix_sort.hpp"
 
 namespace sheaf::detail {
 namespace {

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "schedule/patches.hpp"
-#include "schedule/radix_sort.hpp"
+#include "support/radix_sort.hpp"
 
 namespace sheaf::detail {
 namespace {

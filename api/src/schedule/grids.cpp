@@ -4,7 +4,7 @@
 #include <functional>
 #include <limits>
 
-#include "schedule/radix_sort.hpp"
+#include "support/radix_sort.hpp"
 
 namespace sheaf::detail {
 namespace {

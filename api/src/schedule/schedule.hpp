@@ -35,7 +35,8 @@ enum class Search : std::uint8_t {
 };
 
 /// Schedules a validated batch. `writes[i]` has bit j set if item i writes its operand j; every other operand, and
-/// every real that is held in a buffer, is read.
-Schedule schedule_sequential(const sheaf_batch& batch, std::span<const std::uint64_t> writes, Search search);
+/// every real that is held in a buffer, is read. `may_change` is as Footprints takes it.
+Schedule schedule_sequential(const sheaf_batch& batch, std::span<const std::uint64_t> writes, Search search,
+                             std::span<const std::uint8_t> may_change = {});
 
 }  // namespace sheaf::detail

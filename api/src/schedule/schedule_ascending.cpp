@@ -5,8 +5,8 @@
 #include <numeric>
 #include <utility>
 
-#include "schedule/radix_sort.hpp"
 #include "support/overlap.hpp"
+#include "support/radix_sort.hpp"
 
 namespace sheaf::detail {
 namespace {

@@ -4,8 +4,8 @@
 #include <limits>
 #include <utility>
 
-#include "schedule/radix_sort.hpp"
 #include "support/overlap.hpp"
+#include "support/radix_sort.hpp"
 
 namespace sheaf::detail {
 namespace {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <boost/sort/spreadsort/integer_sort.hpp>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -244,10 +243,7 @@ bool Members::sort_and_compare() const {
     const sheaf_strided_member member = at(i);
     if (member.rows != 0 && member.cols != 0) ranges.push_back(range_of(member));
   }
-  boost::sort::spreadsort::integer_sort(
-      ranges.begin(), ranges.end(), [](const Interval& range, unsigned shift) { return range.begin >> shift; },
-      [](const Interval& x, const Interval& y) { return x.begin < y.begin; });
-  return std::ranges::adjacent_find(ranges, &Interval::meets) == ranges.end();
+  return are_apart(std::move(ranges));
 }
 
 }  // namespace sheaf::detail

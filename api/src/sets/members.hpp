@@ -17,6 +17,12 @@ namespace sheaf::detail {
 
 inline constexpr std::int64_t max_members = std::int64_t{1} << 30;
 
+/// Above 0, and never the same twice.
+inline std::uint64_t new_array_id() {
+  static std::atomic<std::uint64_t> last = 0;
+  return last.fetch_add(1, std::memory_order_relaxed) + 1;
+}
+
 /// Where the members lie in their buffer. It does not change once it is shared, and is thread-safe.
 ///
 /// They are kept in 16 bytes each while they are packed and their dimensions fit 32 bits. A packed, column-major member
@@ -29,6 +35,7 @@ class Members {
   Members(const Members& all, std::span<const std::uint32_t> numbers);
 
   [[nodiscard]] std::uint32_t size() const { return static_cast<std::uint32_t>(packed_.size() + strided_.size()); }
+  [[nodiscard]] std::uint64_t id() const { return id_; }
   /// One of these two is null.
   [[nodiscard]] const sheaf_packed_member* packed() const { return packed_.size() != 0 ? packed_.data() : nullptr; }
   [[nodiscard]] const sheaf_strided_member* strided() const { return strided_.size() != 0 ? strided_.data() : nullptr; }
@@ -64,6 +71,7 @@ class Members {
 
   plugin::FlatArray<sheaf_packed_member> packed_;
   plugin::FlatArray<sheaf_strided_member> strided_;
+  std::uint64_t id_ = new_array_id();
   std::int64_t begin_ = INT64_MAX;
   std::int64_t end_ = 0;
   bool kept_transposed_ = false;
@@ -79,6 +87,7 @@ struct Picks {
   plugin::FlatArray<std::uint32_t> numbers;
   std::uint32_t least = UINT32_MAX;
   std::uint32_t most = 0;
+  std::uint64_t id = new_array_id();
 
   /// Sets `least` and `most`.
   void note_range();

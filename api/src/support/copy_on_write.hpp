@@ -23,6 +23,7 @@ class CopyOnWrite {
     return value_;
   }
 
+  /// If not, `edit` does not copy, and comes after the reads of those who did share the value.
   [[nodiscard]] bool is_shared() const { return value_.use_count() > 1; }
 
   /// Copies the value first if it is shared.

@@ -9,6 +9,8 @@
 #include <optional>
 #include <utility>
 
+#include "support/radix_sort.hpp"
+
 namespace sheaf::detail {
 namespace {
 
@@ -150,6 +152,12 @@ void add_terms(const sheaf_operand& operand, Terms& terms) {
 }
 
 }  // namespace
+
+bool are_apart(std::vector<Interval> intervals) {
+  std::erase_if(intervals, [](const Interval& x) { return x.empty(); });
+  radix_sort(intervals, [](const Interval& x) { return x.begin; });
+  return std::ranges::adjacent_find(intervals, &Interval::meets) == intervals.end();
+}
 
 bool overlaps_itself(const sheaf_operand& operand) {
   if (operand.address == 0) return false;

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 #include <cstdlib>
+#include <vector>
 
 #include "sheaf/plugin/abi.h"
 #include "sheaf/plugin/data_type.hpp"
@@ -29,6 +30,9 @@ inline Interval hull_of(const Interval& x, const Interval& y) {
   if (x.empty() || y.empty()) return x.empty() ? y : x;
   return {std::min(x.begin, y.begin), std::max(x.end, y.end)};
 }
+
+/// True if no two share an address.
+bool are_apart(std::vector<Interval> intervals);
 
 /// A table, because g++ compiles the switch in `size_of` to an indirect jump here.
 inline std::uint64_t element_size_of(const sheaf_operand& operand) {
@@ -79,6 +83,11 @@ inline Sides sides_of(const sheaf_operand& operand) {
 
 /// True if two of the operand's elements are in one place. Exact.
 bool overlaps_itself(const sheaf_operand& operand);
+
+/// A quick test that most operands pass, and none that overlaps itself.
+inline bool has_rows_apart(const sheaf_operand& operand) {
+  return (operand.col_stride == 1 || operand.cols == 1) && (operand.row_stride >= operand.cols || operand.rows == 1);
+}
 
 /// True if some byte belongs to an element of each. Exact, so interleaved operands and tiles of one matrix share none.
 bool share_memory(const sheaf_operand& first, const sheaf_operand& second);

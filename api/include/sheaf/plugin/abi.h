@@ -223,6 +223,9 @@ typedef struct sheaf_column {
   uint32_t set_size;
   uint16_t element_size;
   uint16_t transposed; /**< 1 if each member's rows and columns swap */
+  /** Arrays with one id have the same contents, for as long as the process lives. So a plugin may keep its copy of a
+   * set's members, or of some picks, for later plans. An array that is null has the id 0. */
+  uint64_t members_id, picks_id;
 } sheaf_column;
 
 /** Many items of one op, as columns. Its sheaf_item gives the op, the type, the integers and any single arguments. That
@@ -288,6 +291,11 @@ typedef struct sheaf_batch {
   uint32_t reserved;
 } sheaf_batch;
 
+/** The addresses from `begin` up to, but not including, `end` gain `shift`, modulo 2^64. */
+typedef struct sheaf_move {
+  uint64_t begin, end, shift;
+} sheaf_move;
+
 /** A stretch of one thread's time, in which it ran items of one op. Times are CLOCK_MONOTONIC's, in nanoseconds. */
 typedef struct sheaf_span {
   uint64_t begin, end;
@@ -308,6 +316,12 @@ typedef struct sheaf_submission {
   void (*item_failed)(void* context, uint32_t item, uint32_t op, sheaf_code code, int64_t detail, const char* message);
   /** Since 1.1. Null unless the program writes a trace. Any thread may call it, and a plugin need not. */
   void (*trace)(void* context, const sheaf_span* span);
+  /** Since 1.1. For a run that a device only records, to repeat it later: `run` may call this once, and the plan and
+   * its buffers then live until the result has been given to `release`, or the backend closes. Null if memory ran out.
+   */
+  void* (*hold)(void* context);
+  /** Any thread may call it, at any time. It calls nothing of the plugin's. */
+  void (*release)(void* held);
 } sheaf_submission;
 
 /* ---- Backends ---- */
@@ -409,6 +423,11 @@ typedef struct sheaf_plugin {
 
   /** Since 1.1. The memory that a plan holds, on the host and the device. Default: 0. */
   uint64_t (*plan_bytes)(sheaf_backend* backend, sheaf_plan* plan);
+  /** Since 1.1. Makes the plan that `compile` would, had its operands been moved so. The moves ascend and do not
+   * overlap, and each holds a whole buffer. `plan` may be running. Default, also selected by a null result: `compile`.
+   */
+  sheaf_code (*move_plan)(sheaf_backend* backend, sheaf_plan* plan, const sheaf_move* moves, uint32_t move_count,
+                          sheaf_plan** out_plan, sheaf_error* error);
 } sheaf_plugin;
 
 /** Returns a table that lives as long as the process. It must not touch a device. */

@@ -110,6 +110,11 @@ inline void release_plan(sheaf_backend* /*backend*/, sheaf_plan* plan) { delete 
 
 inline std::uint64_t plan_bytes(sheaf_backend* /*backend*/, sheaf_plan* plan) { return object(plan).held_bytes(); }
 
+inline sheaf_code move_plan(sheaf_backend* /*backend*/, sheaf_plan* plan, const sheaf_move* moves, std::uint32_t count,
+                            sheaf_plan** out, sheaf_error* error) {
+  return guarded(error, [&] { *out = reinterpret_cast<sheaf_plan*>(object(plan).moved({moves, count}).release()); });
+}
+
 inline sheaf_code wait(sheaf_backend* backend, std::uint64_t ticket, sheaf_error* error) {
   return guarded(error, [&] {
     if (Queue* queue = object(backend).executor().queue()) queue->wait(ticket);
@@ -186,7 +191,8 @@ constexpr sheaf_plugin table() {
           .set_pool_limit = set_pool_limit,
           .trim = trim,
           .free_unpooled = free_unpooled,
-          .plan_bytes = plan_bytes};
+          .plan_bytes = plan_bytes,
+          .move_plan = move_plan};
 }
 
 }  // namespace sheaf::plugin::detail

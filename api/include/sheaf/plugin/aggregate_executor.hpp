@@ -61,6 +61,16 @@ class Submission {
   /// Call it only if `is_traced`.
   void trace(const sheaf_span& span) const noexcept { submission_->trace(submission_->context, &span); }
 
+  /// Keeps the plan and its buffers alive. Any thread may destroy it, and that calls nothing of the plugin's.
+  using Hold = std::unique_ptr<void, void (*)(void*)>;
+  /// For a run that a device only records, to repeat it later. Call it once, in `Plan::run`. Empty if the host cannot.
+  [[nodiscard]] Hold hold() const noexcept {
+    if (submission_->struct_size <= offsetof(sheaf_submission, release) || submission_->hold == nullptr) {
+      return {nullptr, nullptr};
+    }
+    return {submission_->hold(submission_->context), submission_->release};
+  }
+
  private:
   const sheaf_submission* submission_;
 };
@@ -73,6 +83,10 @@ class Plan : public Interface {
 
   /// The memory that it holds, on the host and the device, for a program's statistics. Any thread may call it.
   [[nodiscard]] virtual std::uint64_t held_bytes() const noexcept { return 0; }
+
+  /// The same plan with its operands at other addresses, as `move_plan` in abi.h describes it, or null to have the
+  /// batch compiled again. Any thread may call it, even during a run.
+  [[nodiscard]] virtual std::unique_ptr<Plan> moved(std::span<const sheaf_move> /*moves*/) const { return nullptr; }
 };
 
 /// Work that goes on after the call that started it. Called from any thread.

@@ -17,19 +17,20 @@ namespace sheaf::plugin {
 template <bool Written>
 struct OperandView : sheaf_operand {
   /// False if it was left out.
-  [[nodiscard]] bool present() const noexcept { return type != 0; }
-  [[nodiscard]] DataType data_type() const noexcept { return static_cast<DataType>(type); }
+  [[nodiscard]] constexpr bool present() const noexcept { return type != 0; }
+  [[nodiscard]] constexpr DataType data_type() const noexcept { return static_cast<DataType>(type); }
 
   /// Its elements, whose type is T. They are const unless the op writes them.
   template <class T>
-  [[nodiscard]] auto as() const noexcept {
+  [[nodiscard]] SHEAF_HOST_DEVICE auto as() const noexcept {
     return strided_matrix<std::conditional_t<Written, T, const T>>(*this);
   }
 };
 
 /// A scalar: a number, or the address of an element to read when the item runs.
 struct RealView : sheaf_real {
-  RealView(double number = 0) noexcept : sheaf_real{number, 0, 0, 0} {}  // NOLINT(google-explicit-constructor)
+  // NOLINTNEXTLINE(google-explicit-constructor)
+  constexpr RealView(double number = 0) noexcept : sheaf_real{number, 0, 0, 0} {}
 };
 
 /// The form of an op in which kernels read it.

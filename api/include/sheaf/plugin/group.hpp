@@ -10,6 +10,7 @@
 #include "sheaf/ops/all.hpp"
 #include "sheaf/plugin/abi.h"
 #include "sheaf/plugin/batch.hpp"
+#include "sheaf/plugin/helpers/host_device.hpp"
 
 namespace sheaf::plugin {
 
@@ -40,6 +41,14 @@ class Group {
   }
   [[nodiscard]] std::uint32_t member_at(std::uint32_t position) const noexcept {
     return group_->order != nullptr ? group_->order[position] : position;
+  }
+
+  /// The arrays behind those, for a plugin that copies them. Each is empty where sheaf_group has null.
+  [[nodiscard]] std::span<const std::uint32_t> order() const noexcept {
+    return {group_->order, group_->order != nullptr ? size() : 0};
+  }
+  [[nodiscard]] std::span<const std::uint32_t> chain_starts() const noexcept {
+    return {group_->chain_starts, group_->chain_starts != nullptr ? chain_count() + 1 : 0};
   }
 
   /// One for each operand of the op, and then one for each real.
@@ -85,6 +94,29 @@ template <template <class> class Op>
   return op;
 }
 
+/// A member's operand in a column that is a set. `whole` is the group's operand for that column. A device can call this
+/// with its own copy of the column.
+SHEAF_HOST_DEVICE inline sheaf_operand member_of(const sheaf_column& column, const sheaf_operand& whole,
+                                                 std::uint32_t member) noexcept {
+  const std::uint32_t number = column.picks != nullptr ? column.picks[member] : member;
+  sheaf_strided_member x{};
+  if (column.packed != nullptr) {
+    const sheaf_packed_member packed = column.packed[number];
+    x = {packed.offset, packed.rows, packed.cols, packed.cols, 1};
+  } else {
+    x = column.strided[number];
+  }
+  if (column.transposed != 0) x = {x.offset, x.cols, x.rows, x.col_stride, x.row_stride};
+  if (x.rows == 0 || x.cols == 0) return {0, x.rows, x.cols, 0, 0, whole.type, whole.buffer};
+  return {.address = whole.address + static_cast<std::uint64_t>(x.offset - column.origin) * column.element_size,
+          .rows = x.rows,
+          .cols = x.cols,
+          .row_stride = x.rows > 1 ? x.row_stride : 0,
+          .col_stride = x.cols > 1 ? x.col_stride : 0,
+          .type = whole.type,
+          .buffer = whole.buffer};
+}
+
 /// Gives a group's members as ordinary items, so that code for items serves groups too. It belongs to one thread.
 class GroupMembers {
  public:
@@ -110,37 +142,18 @@ class GroupMembers {
     const std::span<const sheaf_operand> wholes = group_.item().operands();
     for (std::size_t i = 0; i < columns.size(); ++i) {
       if (columns[i].set_size == 0) continue;
-      const sheaf_strided_member place = place_of(columns[i], member);
-      const bool is_empty = place.rows == 0 || place.cols == 0;
-      const auto bytes_in =
-          is_empty ? 0 : static_cast<std::uint64_t>(place.offset - columns[i].origin) * columns[i].element_size;
-      if (i >= item_.operand_count) {
-        reals_[i - item_.operand_count] = {0, wholes[i].address + bytes_in, wholes[i].type, wholes[i].buffer};
-        continue;
+      if (i < item_.operand_count) {
+        operands_[i] = member_of(columns[i], wholes[i], member);
+      } else {
+        const std::uint64_t address = member_of(columns[i], wholes[i], member).address;
+        reals_[i - item_.operand_count] = {0, address, wholes[i].type, wholes[i].buffer};
       }
-      sheaf_operand& operand = operands_[i];  // it has the type and the buffer already
-      operand.address = is_empty ? 0 : wholes[i].address + bytes_in;
-      operand.rows = place.rows;
-      operand.cols = place.cols;
-      operand.row_stride = !is_empty && place.rows > 1 ? place.row_stride : 0;
-      operand.col_stride = !is_empty && place.cols > 1 ? place.col_stride : 0;
     }
     return {batch_, item_, group_.number_of(member)};
   }
 
  private:
   static constexpr std::size_t most_arguments = 12;
-
-  static sheaf_strided_member place_of(const sheaf_column& column, std::uint32_t member) noexcept {
-    const std::uint32_t number = column.picks != nullptr ? column.picks[member] : member;
-    if (column.packed != nullptr) {
-      const auto [offset, rows, cols] = column.packed[number];
-      return column.transposed != 0 ? sheaf_strided_member{offset, cols, rows, 1, cols}
-                                    : sheaf_strided_member{offset, rows, cols, cols, 1};
-    }
-    const sheaf_strided_member& x = column.strided[number];
-    return column.transposed != 0 ? sheaf_strided_member{x.offset, x.cols, x.rows, x.col_stride, x.row_stride} : x;
-  }
 
   Group group_;
   sheaf_item item_;

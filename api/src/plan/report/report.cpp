@@ -39,8 +39,9 @@ PlanStats stats_from(const PlanState& plan, const EffortByOp& efforts, const Cri
   for (const auto& [name, effort] : efforts) total.add(effort);
   const Placement& placement = plan.placement();
   const std::uint64_t scratch = placement.scratch ? placement.scratch->length() : 0;
+  const Items& items = *plan.work().items;
   const std::uint64_t moved =
-      placement.operands.size() * sizeof(sheaf_operand) + placement.reals.size() * sizeof(sheaf_real);
+      placement.arguments ? items.operands.size() * sizeof(sheaf_operand) + items.reals.size() * sizeof(sheaf_real) : 0;
   return {.items = plan.size(),
           .levels = plan.work().schedule.view().level_count,
           .chains = path.chain_count(),

@@ -33,6 +33,9 @@ struct GroupRecord : Record {
 
   std::span<GemmTerm<T>> terms() { return entries_of<GemmTerm<T>>(*this); }
   GroupRecord& next() { return *std::launder(reinterpret_cast<GroupRecord*>(std::to_address(terms().end()))); }
+  void move(Mover& to) {
+    for (GemmTerm<T>& term : terms()) to(term.a, term.b, term.c);
+  }
 };
 
 /// A tile that starts from c can do nothing until c arrives, and the blocks of a sparse product lie where no stream
@@ -101,6 +104,8 @@ struct GemmRecord : Record {
   HostMatrix<T> c;
   sheaf_real alpha;
   sheaf_real beta;
+
+  void move(Mover& to) { to(a, b, c, alpha, beta); }
 
   /// Reads the coefficients.
   [[nodiscard]] HWY_INLINE GemmProblem<T> problem() const {

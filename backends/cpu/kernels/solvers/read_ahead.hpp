@@ -25,6 +25,8 @@ class ReadAhead {
     lines_ = bytes <= max_bytes ? static_cast<std::uint32_t>(bytes / line + 1) : 0;
   }
 
+  std::uint64_t& address() { return address_; }
+
   /// Cuts the work into this many equal shares.
   void spread_over(std::int64_t steps) { share_ = lines_ / static_cast<std::uint32_t>(steps) + 1; }
 

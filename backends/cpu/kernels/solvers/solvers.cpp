@@ -31,6 +31,8 @@ template <class T>
 struct CholeskyRecord : Record {
   HostMatrix<T> a;
   ReadAhead next;
+
+  void move(Mover& to) { to(a, next.address()); }
 };
 
 template <class T>
@@ -58,6 +60,8 @@ struct LuRecord : Record {
   HostMatrix<T> a;
   sheaf_operand pivots;
   ReadAhead next;
+
+  void move(Mover& to) { to(a, pivots, next.address()); }
 };
 
 template <class T>
@@ -84,6 +88,8 @@ void add_lu(const plugin::Item& item, Recorder& recorder) {
 struct SolveRecord : Record {
   plugin::Solve solve;
   std::uint32_t op;
+
+  void move(Mover& to) { to(solve.a, solve.b, solve.pivots); }
 };
 
 /// True if each pivot is a row, and the diagonal's reciprocals lose nothing. Any other solve is the reference's.

@@ -38,6 +38,8 @@ struct ConvertRecord : Record {
   DataType from_type;
   DataType to_type;
   bool stream;
+
+  void move(Mover& mover) { mover(from, to); }
 };
 
 std::int64_t bytes_in(DataType type) { return static_cast<std::int64_t>(size_of(type)); }

@@ -38,6 +38,8 @@ struct PackedDot {
   const T* y;
   T* result;
   std::int64_t length;
+
+  void move(Mover& to) { to(x, y, result); }
 };
 
 template <class T>
@@ -91,6 +93,8 @@ struct GeneralRecord : Record {
   HostMatrix<const T> x;
   HostMatrix<const T> y;
   T* result;
+
+  void move(Mover& to) { to(x, y, result); }
 };
 
 template <class T>
@@ -131,6 +135,8 @@ template <class T>
 struct NormRecord : Record {
   HostMatrix<const T> x;
   T* result;
+
+  void move(Mover& to) { to(x, result); }
 };
 
 /// The plain sum stands unless it overflowed, or is so small that squares which underflowed would have counted.

@@ -126,6 +126,8 @@ struct PackedItem {
   T* y;
   std::int32_t length;
   T alpha;
+
+  void move(Mover& to) { to(x, y); }
 };
 
 template <class Op, class T>
@@ -139,6 +141,8 @@ struct GeneralRecord : Record {
   HostMatrix<const T> x;
   HostMatrix<T> y;
   sheaf_real alpha;
+
+  void move(Mover& to) { to(x, y, alpha); }
 };
 
 /// The elements in one thread's share of a large item.

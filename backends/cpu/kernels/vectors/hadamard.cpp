@@ -43,6 +43,8 @@ struct HadamardRecord : Record {
   HostMatrix<const T> x;
   HostMatrix<const T> y;
   HostMatrix<T> result;
+
+  void move(Mover& to) { to(x, y, result); }
 };
 
 template <class T>

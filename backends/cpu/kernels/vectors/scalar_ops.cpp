@@ -9,6 +9,8 @@ namespace {
 struct ScalarRecord : Record {
   plugin::ScalarOp given;
   std::uint32_t op;
+
+  void move(Mover& to) { to(given.x, given.y, given.result); }
 };
 
 template <class T>

@@ -55,12 +55,14 @@ class FlatArray {
     std::size_t bytes = std::max<std::size_t>(capacity * sizeof(T), 512);
     // Only aligned memory gets huge pages, and one of those costs less than a quarter of the small ones in it.
     const bool starts_large = data_ == nullptr && bytes >= huge_page / 4;
-    if (starts_large) bytes = (bytes + huge_page - 1) / huge_page * huge_page;
+    // The system keeps a mapping aligned as it grows only if its length, with malloc's header, is whole huge pages.
+    const std::size_t header = starts_large ? 0 : 64;
+    if (starts_large || bytes >= huge_page) bytes = (bytes + header + huge_page - 1) / huge_page * huge_page - header;
     void* memory = starts_large ? std::aligned_alloc(huge_page, bytes) : std::realloc(data_, bytes);
     if (memory == nullptr) throw std::bad_alloc();
     data_ = static_cast<T*>(memory);
     capacity_ = bytes / sizeof(T);
-    if (bytes < huge_page) return;
+    if (bytes + header < huge_page) return;
     const std::size_t into_page = reinterpret_cast<std::uintptr_t>(memory) % page;
     madvise(static_cast<char*>(memory) - into_page, bytes + into_page, MADV_HUGEPAGE);
   }

@@ -10,7 +10,8 @@ namespace sheaf::plugin {
 /// Keeps the same elements together, but makes the leader's rows run forwards through memory, and as long as they can
 /// be. It touches no element, so the addresses may be a device's.
 template <class T, class... Others>
-[[gnu::always_inline]] inline void straighten(StridedMatrix<T>& leader, StridedMatrix<Others>&... others) {
+[[gnu::always_inline]] SHEAF_HOST_DEVICE inline void straighten(StridedMatrix<T>& leader,
+                                                                StridedMatrix<Others>&... others) {
   const auto change_all = [&](auto change) { change(leader), (change(others), ...); };
   const auto is_one_line = [](const auto& x) { return x.row_stride == x.cols * x.col_stride; };
 

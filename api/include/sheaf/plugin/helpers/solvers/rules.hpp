@@ -15,7 +15,7 @@ SHEAF_HOST_DEVICE inline sheaf_operand transposed(const sheaf_operand& x) noexce
 }
 
 /// The matrix, turned so that this triangle is its lower one.
-inline sheaf_operand as_lower(const sheaf_operand& a, Triangle triangle) noexcept {
+constexpr sheaf_operand as_lower(const sheaf_operand& a, Triangle triangle) noexcept {
   const bool lower = triangle == Triangle::lower;
   return {a.address,
           lower ? a.rows : a.cols,
@@ -66,22 +66,29 @@ struct Solve {
   }
 };
 
-/// Of a validated CholeskySolve, TriangularSolve or LuSolve.
-[[gnu::always_inline]] inline Solve solve_of(const Item& item) noexcept {
-  if (item.op() == SHEAF_OP_CHOLESKY_SOLVE) {
-    const auto [factor, b, triangle] = arguments<schema::CholeskySolve>(item);
-    return {as_lower(factor, triangle), b, {}, {{false, true, false}, {true, false, false}}, 2, false};
-  }
-  if (item.op() == SHEAF_OP_LU_SOLVE) {
-    const auto [factors, pivots, b, turned] = arguments<schema::LuSolve>(item);
-    return {factors, b, pivots, {{turned, true, !turned}, {turned, false, turned}}, 2, turned};
-  }
-  const auto op = arguments<schema::TriangularSolve>(item);
+SHEAF_HOST_DEVICE inline Solve solve_of(const Arguments<schema::CholeskySolve>& op) noexcept {
+  return {as_lower(op.factor, op.triangle), op.b, {}, {{false, true, false}, {true, false, false}}, 2, false};
+}
+
+SHEAF_HOST_DEVICE inline Solve solve_of(const Arguments<schema::LuSolve>& op) noexcept {
+  const bool turned = op.transposed;
+  return {op.factors, op.b, op.pivots, {{turned, true, !turned}, {turned, false, turned}}, 2, turned};
+}
+
+SHEAF_HOST_DEVICE inline Solve solve_of(const Arguments<schema::TriangularSolve>& op) noexcept {
   const bool right = op.side == Side::right;
   const bool turned = right != op.transposed;
   const bool lower = (op.triangle == Triangle::lower) != turned;
-  const sheaf_operand& b = op.b;
-  return {op.a, right ? transposed(b) : b, {}, {{turned, lower, op.unit_diagonal}}, 1, false};
+  sheaf_operand b = op.b;
+  if (right) b = transposed(b);
+  return {op.a, b, {}, {{turned, lower, op.unit_diagonal}}, 1, false};
+}
+
+/// Of a validated CholeskySolve, TriangularSolve or LuSolve.
+[[gnu::always_inline]] inline Solve solve_of(const Item& item) noexcept {
+  if (item.op() == SHEAF_OP_CHOLESKY_SOLVE) return solve_of(arguments<schema::CholeskySolve>(item));
+  if (item.op() == SHEAF_OP_LU_SOLVE) return solve_of(arguments<schema::LuSolve>(item));
+  return solve_of(arguments<schema::TriangularSolve>(item));
 }
 
 /// False for 0 and for NaN.
