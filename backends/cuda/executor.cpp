@@ -3,14 +3,13 @@
 #include <algorithm>
 #include <utility>
 
-#include "kernels/core/module.hpp"
 #include "plan/plan.hpp"
 #include "plan/profiler_range.hpp"
 
 namespace sheaf::cuda {
 
 Executor::Executor(Context& context) : context_(context) {
-  for (const KernelOp& op : all_ops()) {
+  for (const KernelOp& op : context.device.kernels().ops) {
     // TableRaces finds the word2vec items that share a table among the single items.
     const bool is_word2vec = op.listed.number == SHEAF_OP_SKIP_GRAM || op.listed.number == SHEAF_OP_CBOW;
     listed_.emplace_back(op.listed).flags = is_word2vec ? 0 : SHEAF_TAKES_GROUPS;
@@ -22,9 +21,10 @@ Executor::Executor(Context& context) : context_(context) {
 std::unique_ptr<plugin::Plan> Executor::compile(const plugin::Batch& batch) {
   const ProfilerRange range("sheaf: compile");
   const Gpu::Scope scope(context_.device);
+  context_.stream.refuse_capture();
   Program program = compile_program(batch, encoders_, context_);
-  std::shared_ptr<FailureRing> ring = ring_for(program.recording.fallible_items.size());
-  return std::make_unique<Plan>(context_, std::move(program), std::move(ring));
+  std::shared_ptr<FailureRing> ring = ring_for(program.recording.failure_slots);
+  return std::make_unique<Plan>(context_, std::move(program), std::move(ring), batch.arrays().runs_once != 0);
 }
 
 /// Pinned memory is slow to get, so plans share a ring until one needs a larger one.

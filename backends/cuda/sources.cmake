@@ -3,12 +3,17 @@ set(sheaf_cuda_host_sources
   backend.cpp
   buffers.cpp
   executor.cpp
+  plan/bundles.cpp
+  plan/chain_order.cpp
   plan/compiler.cpp
   plan/failures.cpp
+  plan/launcher.cpp
   plan/launches.cpp
+  plan/member_needs.cpp
   plan/plan.cpp
   plan/rounds.cpp
   runtime/cards.cpp
+  runtime/column_cache.cpp
   runtime/constant_space.cpp
   runtime/context.cpp
   runtime/device.cpp
@@ -19,7 +24,13 @@ set(sheaf_cuda_host_sources
   runtime/settings.cpp
   runtime/staging.cpp
   runtime/stream.cpp)
-set(sheaf_cuda_device_sources kernels/module.cu)
+set(sheaf_cuda_device_sources
+  kernels/modules/mixed.cu  # first, since it takes longest
+  kernels/modules/embeddings.cu
+  kernels/modules/gemms.cu
+  kernels/modules/solvers.cu
+  kernels/modules/training.cu
+  kernels/modules/vectors.cu)
 
 list(TRANSFORM sheaf_cuda_host_sources PREPEND ${CMAKE_CURRENT_LIST_DIR}/)
 list(TRANSFORM sheaf_cuda_device_sources PREPEND ${CMAKE_CURRENT_LIST_DIR}/)

@@ -27,7 +27,8 @@ add_executable(sheaf_backend_test
   word2vec_test.cpp)
 target_link_libraries(sheaf_backend_test PRIVATE sheaf_thread_count_tests nlohmann_json::nlohmann_json)
 
-add_executable(sheaf_sets_test plan_report_test.cpp rebind_test.cpp scratch_test.cpp sets_property_test.cpp sets_test.cpp)
+add_executable(sheaf_sets_test
+  large_sets_test.cpp plan_report_test.cpp rebind_test.cpp scratch_test.cpp sets_property_test.cpp sets_test.cpp)
 target_link_libraries(sheaf_sets_test PRIVATE sheaf_test_checks)
 sheaf_add_test(sets.frozen_1_0 COMMAND sheaf_sets_test --test-suite=frozen
   ENVIRONMENT SHEAF_BACKEND=frozen_1_0 SHEAF_BACKEND_PATH=$<TARGET_FILE_DIR:sheaf_backend_frozen_1_0>)

@@ -3,14 +3,19 @@ add_subdirectory(emulation)
 # The plugin's own sources, on the emulated runtime. Like `deferred`, it lies where the loader looks only when told to.
 find_package(Boost CONFIG REQUIRED)
 include(${PROJECT_SOURCE_DIR}/backends/cuda/sources.cmake)
-sheaf_add_backend(cuda_emulated SOURCES ${sheaf_cuda_host_sources} ${sheaf_cuda_device_sources})
+# To g++ the modules are one program, in which their inline functions would merge. So they are compiled as one.
+list(TRANSFORM sheaf_cuda_device_sources REPLACE ".+" "#include \"\\0\"\n" OUTPUT_VARIABLE includes)
+string(JOIN "" includes ${includes})
+set(modules ${CMAKE_CURRENT_BINARY_DIR}/modules.cu)
+file(CONFIGURE OUTPUT ${modules} CONTENT "// NOLINTBEGIN(bugprone-suspicious-include)\n${includes}// NOLINTEND(bugprone-suspicious-include)\n")
+sheaf_add_backend(cuda_emulated SOURCES ${sheaf_cuda_host_sources} ${modules})
 sheaf_emulate_cuda(sheaf_backend_cuda_emulated)
 target_include_directories(sheaf_backend_cuda_emulated PRIVATE ${PROJECT_SOURCE_DIR}/backends/cuda)
 target_compile_definitions(sheaf_backend_cuda_emulated PRIVATE "SHEAF_CUDA_PRIORITY=(-1)")
 target_link_libraries(sheaf_backend_cuda_emulated PRIVATE Boost::headers fmt::fmt)
 set_target_properties(sheaf_backend_cuda_emulated PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${SHEAF_TEST_BACKEND_DIRECTORY})
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=thread")  # where unoptimised kernels would run for minutes
-  set_property(SOURCE ${sheaf_cuda_device_sources} APPEND PROPERTY COMPILE_OPTIONS -O1)
+  set_property(SOURCE ${modules} APPEND PROPERTY COMPILE_OPTIONS -O1)
 endif()
 
 set(emulated SHEAF_BACKEND=cuda_emulated SHEAF_BACKEND_PATH=${SHEAF_TEST_BACKEND_DIRECTORY})

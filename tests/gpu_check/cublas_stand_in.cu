@@ -1,4 +1,4 @@
-// The few calls of cuBLAS, and of CUDA graphs, that sheaf-bench-cuda makes, for the emulated runtime. They refuse what
+// The few calls of cuBLAS that sheaf-bench-cuda makes, for the emulated runtime. They refuse what
 // the manual forbids, and run in stream order. SHEAF_STAND_IN_FAULT makes the grouped call `wrong`, `unsupported`
 // or `stuck`.
 #include <cublas_v2.h>
@@ -6,8 +6,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <map>
-#include <vector>
 
 #include "stand_in.hpp"
 
@@ -80,9 +78,6 @@ struct Settings {
   int index = 0;  ///< Of the coefficients.
 };
 
-/// What each stream that is being captured has been given.
-std::map<cudaStream_t, std::vector<Job>> captures;
-
 }  // namespace
 
 // NOLINTBEGIN(readability-identifier-naming, readability-inconsistent-declaration-parameter-name): NVIDIA's names.
@@ -105,20 +100,8 @@ struct cublasContext {
     };
     job.alpha = read(settings.alpha);
     job.beta = read(settings.beta);
-    if (const auto capture = captures.find(stream); capture != captures.end()) {
-      capture->second.push_back(job);
-      return CUBLAS_STATUS_SUCCESS;
-    }
     return launch(job, stream) == cudaSuccess ? CUBLAS_STATUS_SUCCESS : CUBLAS_STATUS_EXECUTION_FAILED;
   }
-};
-
-struct CUgraph_st {
-  std::vector<Job> jobs;
-};
-
-struct CUgraphExec_st {
-  std::vector<Job> jobs;
 };
 
 cublasStatus_t cublasCreate(cublasHandle_t* handle) {
@@ -205,38 +188,5 @@ cublasStatus_t cublasGemmGroupedBatchedEx(cublasHandle_t handle, const cublasOpe
     if (status != CUBLAS_STATUS_SUCCESS) return status;
   }
   return CUBLAS_STATUS_SUCCESS;
-}
-
-cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode) {
-  return captures.try_emplace(stream).second ? cudaSuccess : cudaErrorIllegalState;
-}
-
-cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
-  const auto capture = captures.extract(stream);
-  if (!capture) return cudaErrorIllegalState;
-  *graph = new CUgraph_st{capture.mapped()};
-  return cudaSuccess;
-}
-
-cudaError_t cudaGraphInstantiate(cudaGraphExec_t* executable, cudaGraph_t graph, unsigned long long) {
-  *executable = new CUgraphExec_st{graph->jobs};
-  return cudaSuccess;
-}
-
-cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t stream) {
-  for (const Job& job : executable->jobs) {
-    if (const cudaError_t status = launch(job, stream); status != cudaSuccess) return status;
-  }
-  return cudaSuccess;
-}
-
-cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
-  delete graph;
-  return cudaSuccess;
-}
-
-cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable) {
-  delete executable;
-  return cudaSuccess;
 }
 // NOLINTEND(readability-identifier-naming, readability-inconsistent-declaration-parameter-name)

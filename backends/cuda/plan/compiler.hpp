@@ -1,7 +1,8 @@
-// From a scheduled batch to records and launches. Nothing here touches the card.
+// From a scheduled batch to records and launches. Only the columns of sets are uploaded here.
 #pragma once
 
 #include <span>
+#include <vector>
 
 #include "kernels/core/recorder.hpp"
 #include "plan/launches.hpp"
@@ -13,10 +14,10 @@ namespace sheaf::cuda {
 struct Program {
   Recording recording;
   LaunchTables tables;
+  std::vector<ColumnCache::Copy> columns;
 };
 
 /// `encoders` is indexed by op number.
-[[nodiscard]] Program compile_program(const plugin::Batch& batch, std::span<const Encoder> encoders,
-                                      const Context& context);
+[[nodiscard]] Program compile_program(const plugin::Batch& batch, std::span<const Encoder> encoders, Context& context);
 
 }  // namespace sheaf::cuda

@@ -29,14 +29,16 @@ void FailureRing::note_started(std::size_t slots, std::uint64_t ticket) noexcept
   last_ticket_ = ticket;
 }
 
-void FailureRing::report_oldest(std::span<const FallibleItem> items, const plugin::Submission& submission) noexcept {
-  const std::uint64_t end = end_of_log(reported_, items.size());
-  const FailureLog log = log_before(end, items.size());
+void FailureRing::report_oldest(std::span<const FallibleItems> items, std::size_t slots,
+                                const plugin::Submission& submission) noexcept {
+  const std::uint64_t end = end_of_log(reported_, slots);
+  FailureLog log = log_before(end, slots);
   if (std::exchange(*log.any_failed, 0) != 0) {
-    for (std::size_t slot = 0; slot < items.size(); ++slot) {
-      const LoggedFailure failure = std::exchange(log.slots[slot], {});
-      if (failure.code == ErrorCode{}) continue;
-      submission.fail(items[slot].item, items[slot].op, {failure.code, failure.detail});
+    for (const auto& [first, count, op] : items) {
+      for (std::uint32_t item = first; item < first + count; ++item) {
+        const LoggedFailure failure = std::exchange(*log.slots++, {});
+        if (failure.code != ErrorCode{}) submission.fail(item, op, {failure.code, failure.detail});
+      }
     }
   }
   reported_ = end;
@@ -50,7 +52,7 @@ std::uint64_t FailureRing::end_of_log(std::uint64_t position, std::size_t slots)
 /// A log's first place holds its flag.
 FailureLog FailureRing::log_before(std::uint64_t end, std::size_t slots) const noexcept {
   LoggedFailure* first = memory_.data<LoggedFailure>() + (end - slots - 1) % capacity_;
-  return {reinterpret_cast<int*>(&first->code), {first + 1, slots}};
+  return {reinterpret_cast<int*>(&first->code), first + 1};
 }
 
 }  // namespace sheaf::cuda

@@ -11,12 +11,6 @@
 
 namespace sheaf::cuda {
 
-/// Where one run notes its failures. All of it starts as zeros.
-struct FailureLog {
-  int* any_failed;
-  std::span<LoggedFailure> slots;
-};
-
 /// Pinned memory, from which pending runs take their logs in turn. Kernels write to it directly, so a run in which no
 /// item fails costs no copy, and the host reads one word.
 ///
@@ -35,7 +29,8 @@ class FailureRing {
   void note_started(std::size_t slots, std::uint64_t ticket) noexcept;
 
   /// Passes on the failures of the oldest run, which has finished, and frees its log.
-  void report_oldest(std::span<const FallibleItem> items, const plugin::Submission& submission) noexcept;
+  void report_oldest(std::span<const FallibleItems> items, std::size_t slots,
+                     const plugin::Submission& submission) noexcept;
 
  private:
   /// Positions only grow. A log that would cross the end of the ring starts at its beginning.

@@ -22,7 +22,8 @@ std::uint64_t rank_of(const Piece& piece) {
   // The bits of a float are roughly its logarithm.
   const std::uint32_t eighths = (std::bit_cast<std::uint32_t>(std::clamp(piece.time, 1.0F, 4e9F)) - one) >> 20U;
   const std::uint32_t doublings = piece.time >= long_time ? eighths / 8 : 0;
-  return ~(doublings << 19U | piece.log2_span << 16U | piece.kernel << 8U | eighths) & 0xFFFFFFU;
+  const std::uint32_t kernel = (piece.kernel >> 8U) * 24 + (piece.kernel & 0xFFU);  // a clash only costs time
+  return ~(doublings << 19U | piece.log2_span << 16U | (kernel & 0xFFU) << 8U | eighths) & 0xFFFFFFU;
 }
 
 /// A radix sort, since a comparison sort would take longer than all the rest of compiling.
@@ -44,9 +45,74 @@ int teams_per_warp(const Piece& piece) { return std::max(warp_threads >> piece.l
 
 }  // namespace
 
-void LaunchPlanner::add_round(std::span<const Piece> pieces) {
-  if (pieces.empty()) return;
-  round_ = {.first_assignment = tables_.assignments.size()};
+std::size_t LaunchPlanner::variant_for(Families families) const {
+  const auto has_all = [&](const Variant& variant) { return (families & ~variant.families) == 0; };
+  return std::ranges::find_if(variants_, has_all) - variants_.begin();
+}
+
+/// A variant has real work if its pieces give each multiprocessor a block. Other pieces join such a variant that can
+/// run them, and the rest share one more launch. Nothing is returned if that leaves one launch.
+std::vector<std::vector<Piece>> LaunchPlanner::split_by_variant(std::span<const Piece> pieces) const {
+  const std::size_t rest = variants_.size();
+  std::vector<std::int64_t> threads(rest);
+  for (const Piece& piece : pieces) threads[variant_for(piece.families)] += piece.parts << piece.log2_span;
+  const auto is_busy = [&](std::size_t variant) {
+    return threads[variant] > std::int64_t{block_threads} * multiprocessors_;
+  };
+  const auto launch_for = [&](const Piece& piece) {
+    std::size_t variant = variant_for(piece.families);
+    while (variant < rest && !(is_busy(variant) && (piece.families & ~variants_[variant].families) == 0)) ++variant;
+    return variant;
+  };
+  const std::size_t first = launch_for(pieces.front());
+  const auto goes_with_first = [&](const Piece& piece) {
+    return piece.families == pieces.front().families || launch_for(piece) == first;
+  };
+  if (std::ranges::all_of(pieces, goes_with_first)) return {};
+
+  std::vector<std::vector<Piece>> launches(rest + 1);
+  for (const Piece& piece : pieces) launches[launch_for(piece)].push_back(piece);
+  std::erase_if(launches, [](const std::vector<Piece>& launch) { return launch.empty(); });
+  std::ranges::reverse(launches);  // The small and the hungry start first, while there is room for them.
+  return launches;
+}
+
+void LaunchPlanner::add_members(PlannedLaunch launch, std::span<const LikeChains> chains) {
+  launch_ = launch;
+  launch_.first_assignment = tables_.assignments.size();
+  std::uint32_t task = 0;
+  for (const auto [count, log2_span] : chains) {
+    const std::uint32_t teams = std::max(warp_threads >> log2_span, 1);
+    const std::size_t warps = std::max((1 << log2_span) / warp_threads, 1);
+    if (warps > 1) end_block();
+    Assignment* next = tables_.assignments.extend(divide_up(count, teams) * warps);
+    for (std::uint32_t done = 0; done < count; done += teams) {
+      const auto taken = static_cast<std::uint8_t>(std::min(teams, count - done));
+      next = std::fill_n(next, warps, Assignment{task + done, Assignment::all_parts, taken, log2_span});
+    }
+    task += count;
+  }
+  end_launch(/*is_alone=*/false);
+}
+
+void LaunchPlanner::end_round(std::span<const Piece> pieces) {
+  if (!pieces.empty()) {
+    const std::vector<std::vector<Piece>> launches = split_by_variant(pieces);
+    for (const std::vector<Piece>& launch : launches) add_launch(launch, /*is_alone=*/false);
+    if (launches.empty()) add_launch(pieces, round_is_empty_);
+  }
+  round_is_empty_ = true;
+}
+
+LaunchTables LaunchPlanner::finish() && {
+  for (PlannedLaunch& launch : tables_.launches) {
+    if (!launch.runs_members()) launch.function = variants_[variant_for(launch.families)].function.address;
+  }
+  return std::move(tables_);
+}
+
+void LaunchPlanner::add_launch(std::span<const Piece> pieces, bool is_alone) {
+  launch_ = {.first_assignment = tables_.assignments.size()};
   last_piece_ = nullptr;
   longest_block_time_ = sum_of_block_times_ = 0;
   for (const bool long_ones : {true, false}) {
@@ -56,8 +122,7 @@ void LaunchPlanner::add_round(std::span<const Piece> pieces) {
     }
     place_sorted(pieces);
   }
-  end_block();
-  end_round();
+  end_launch(is_alone);
 }
 
 void LaunchPlanner::place_sorted(std::span<const Piece> pieces) {
@@ -67,8 +132,8 @@ void LaunchPlanner::place_sorted(std::span<const Piece> pieces) {
 }
 
 void LaunchPlanner::place(const Piece& piece) {
-  round_.families |= piece.families;
-  round_.shared_bytes_per_thread = std::max(round_.shared_bytes_per_thread, piece.shared_bytes_per_thread);
+  launch_.families |= piece.families;
+  launch_.shared_bytes_per_thread = std::max(launch_.shared_bytes_per_thread, piece.shared_bytes_per_thread);
   *tables_.tasks.extend(1) = piece.records;
   const Piece* last = std::exchange(last_piece_, &piece);
   const int room = teams_per_warp(piece);
@@ -105,17 +170,19 @@ void LaunchPlanner::end_block() {
 }
 
 /// A round is narrow if one block runs it almost as soon as many would. Narrow rounds in a row share a launch.
-void LaunchPlanner::end_round() {
-  const std::size_t blocks = (tables_.assignments.size() - round_.first_assignment) / block_warps;
+void LaunchPlanner::end_launch(bool is_alone) {
+  end_block();
+  const std::size_t blocks = (tables_.assignments.size() - launch_.first_assignment) / block_warps;
   if (tables_.assignments.size() / block_warps > INT32_MAX) throw std::bad_alloc();
-  round_.blocks = static_cast<std::uint32_t>(blocks);
-  const bool narrow = sum_of_block_times_ - longest_block_time_ <= cost::of_launch;
-  if (!std::exchange(after_narrow_, narrow) || !narrow) return tables_.launches.push_back(round_);
+  launch_.blocks = static_cast<std::uint32_t>(blocks);
+  launch_.starts_round = std::exchange(round_is_empty_, false);
+  const bool narrow = is_alone && sum_of_block_times_ - longest_block_time_ <= cost::of_launch;
+  if (!std::exchange(after_narrow_, narrow) || !narrow) return tables_.launches.push_back(launch_);
 
   PlannedLaunch& launch = tables_.launches.back();
-  launch.blocks += round_.blocks;
-  launch.shared_bytes_per_thread = std::max(launch.shared_bytes_per_thread, round_.shared_bytes_per_thread);
-  launch.families |= round_.families;
+  launch.blocks += launch_.blocks;
+  launch.shared_bytes_per_thread = std::max(launch.shared_bytes_per_thread, launch_.shared_bytes_per_thread);
+  launch.families |= launch_.families;
   launch.in_order = true;
 }
 

@@ -6,6 +6,7 @@
 
 #include "plan/compiler.hpp"
 #include "plan/failures.hpp"
+#include "plan/launcher.hpp"
 #include "runtime/context.hpp"
 #include "sheaf/plugin/aggregate_executor.hpp"
 
@@ -14,25 +15,26 @@ namespace sheaf::cuda {
 /// Its tables and scratch memory are one allocation, which is uploaded once. A run only launches.
 class Plan final : public plugin::Plan, private Epilogue {
  public:
-  /// `ring` is null if no item can fail.
-  Plan(Context& context, Program program, std::shared_ptr<FailureRing> ring);
+  /// `ring` is null if no item can fail. The caller holds a Gpu::Scope.
+  Plan(Context& context, Program program, std::shared_ptr<FailureRing> ring, bool runs_once);
 
   void run(const plugin::Submission& submission) override;
-  [[nodiscard]] std::uint64_t held_bytes() const noexcept override {
-    return device_bytes_ + launches_.size() * sizeof(PlannedLaunch) + fallible_items_.size() * sizeof(FallibleItem);
-  }
+  [[nodiscard]] std::uint64_t held_bytes() const noexcept override;
 
  private:
   void upload(Recording& recording, const LaunchTables& tables);
-  void launch_all(Launch arguments, cudaStream_t stream) const;
+  void launch(FailureLog log);
+  void capture(const plugin::Submission& submission);
   void after(const plugin::Submission& submission) noexcept override;
 
   Context& context_;
   Memory memory_;
-  std::uint64_t device_bytes_ = 0;
-  Launch arguments_{};  // what all launches share
-  std::vector<PlannedLaunch> launches_;
-  plugin::FlatArray<FallibleItem> fallible_items_;
+  std::vector<ColumnCache::Copy> columns_;
+  Launch arguments_{};                 // what all launches share
+  FailureLog* current_log_ = nullptr;  // on the card, for the graph
+  Launcher launcher_;
+  plugin::FlatArray<FallibleItems> fallible_items_;
+  std::uint32_t failure_slots_;
   std::shared_ptr<FailureRing> ring_;
 };
 

@@ -48,9 +48,11 @@ ConstantSpace::Slot ConstantSpace::place(Use use, std::span<const std::byte> byt
   Slot slot(twin_.data() + *offset, {this});
   if (bytes.empty()) return slot;
   staging_.upload(slot.get(), bytes);
-  stream_.device().check(cudaMemcpyToSymbolAsync(constant_space_symbol(), slot.get(), bytes.size(), *offset,
-                                                 cudaMemcpyDeviceToDevice, stream_.handle()),
-                         "cudaMemcpyToSymbolAsync");
+  for (const void* symbol : stream_.device().kernels().constant_spaces) {
+    stream_.device().check(
+        cudaMemcpyToSymbolAsync(symbol, slot.get(), bytes.size(), *offset, cudaMemcpyDeviceToDevice, stream_.handle()),
+        "cudaMemcpyToSymbolAsync");
+  }
   return slot;
 }
 

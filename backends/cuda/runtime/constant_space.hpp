@@ -1,4 +1,4 @@
-// Slots in the module's `__constant__` array.
+// Slots in the modules' `__constant__` arrays, which all hold the same.
 #pragma once
 
 #include <cstddef>
@@ -15,8 +15,8 @@
 
 namespace sheaf::cuda {
 
-/// A card has one such array for the whole process, and no kernel that reads it may run while it is written. So it
-/// belongs to one backend at a time, whose stream orders the writes and the launches, and the others have no slots.
+/// A card has those arrays once for the whole process, and no kernel that reads one may run while it is written. So
+/// they belong to one backend at a time, whose stream orders the writes and the launches, and the others have no slots.
 ///
 /// Each slot has a twin in global memory, which is what has an address. A warp reads the array one word at a time, so
 /// kernels take from it what all lanes share, and read operands from the twin. Thread-safe.

@@ -27,6 +27,7 @@ Memory Context::allocate(std::size_t bytes, From from) {
 }
 
 void Context::trim() noexcept {
+  columns.trim();
   buffer_pool.trim();
   internal_pool.trim();
 }

@@ -3,9 +3,11 @@
 
 #include <cuda_runtime_api.h>
 
+#include <array>
 #include <cstddef>
 #include <optional>
 
+#include "runtime/column_cache.hpp"
 #include "runtime/constant_space.hpp"
 #include "runtime/device.hpp"
 #include "runtime/memory.hpp"
@@ -22,15 +24,18 @@ struct Context {
   /// Where memory comes from. `internal` is for what is not a user's buffer, such as a plan's records and scratch.
   enum class From { internal, pool, direct, pinned };
 
-  /// If the card is full, this empties both pools and tries again. It then throws `out_of_memory`.
+  /// If the card is full, this empties the cache and both pools, and tries again. It then throws `out_of_memory`.
   [[nodiscard]] Memory allocate(std::size_t bytes, From from = From::internal);
 
   void trim() noexcept;
 
   Gpu device;
   Stream stream;
+  std::array<SideStream, 4> side_streams{SideStream(stream), SideStream(stream), SideStream(stream),
+                                         SideStream(stream)};
   Pool buffer_pool;
   Pool internal_pool;
+  ColumnCache columns{device.card().memory_bytes / 64};
   PinnedStaging staging{stream};
   ConstantSpace constant_space{stream, staging};
   StreamQueue queue{stream};

@@ -3,7 +3,6 @@
 #include <cuda.h>
 #include <fmt/format.h>
 
-#include "kernels/core/module.hpp"
 #include "runtime/errors.hpp"
 
 namespace sheaf::cuda {
@@ -71,6 +70,14 @@ CUcontext primary_context(const Card& card) {
   return primary;
 }
 
+template <class Variants>
+cudaError_t load_all(const Variants& variants) {
+  for (const auto& variant : variants) {
+    if (const cudaError_t status = variant.function.load(); status != cudaSuccess) return status;
+  }
+  return cudaSuccess;
+}
+
 }  // namespace
 
 // NOLINTNEXTLINE(bugprone-exception-escape): see context_calls
@@ -88,7 +95,8 @@ Gpu::Scope::~Scope() {
 
 Gpu::Gpu(int number) : card_(find_card(number)), context_(primary_context(card_)) {
   const Scope scope(*this);
-  const cudaError_t status = load_kernels();
+  cudaError_t status = load_all(kernels_.variants);
+  if (status == cudaSuccess) status = load_all(kernels_.member_variants);
   if (status == cudaErrorNoKernelImageForDevice || status == cudaErrorInvalidDeviceFunction) {
     refuse_card(card_, fmt::format("is not supported by this build, which has no code for compute capability {}; "
                                    "rebuild it with -DCMAKE_CUDA_ARCHITECTURES={}",

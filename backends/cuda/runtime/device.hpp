@@ -6,6 +6,7 @@
 #include <atomic>
 #include <optional>
 
+#include "kernels/catalogue.hpp"
 #include "runtime/cards.hpp"
 #include "runtime/process.hpp"
 
@@ -43,6 +44,7 @@ class Gpu {
   explicit Gpu(int number);
 
   [[nodiscard]] const Card& card() const { return card_; }
+  [[nodiscard]] const Catalogue& kernels() const { return kernels_; }
 
   /// The number of the card that a stream is on, or nothing if the driver knows no such stream.
   [[nodiscard]] std::optional<int> card_of(cudaStream_t stream) const;
@@ -84,6 +86,7 @@ class Gpu {
   [[noreturn]] void refuse(cudaError_t status, const char* call) const;
 
   Card card_;
+  Catalogue kernels_;
   CUctx_st* context_;  // the card's primary context, which the application shares
   mutable std::atomic<cudaError_t> death_ = cudaSuccess;
 };

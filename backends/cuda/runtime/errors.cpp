@@ -10,6 +10,8 @@ ErrorCode code_of(cudaError_t status) {
     case cudaErrorMemoryAllocation:
       return ErrorCode::out_of_memory;
     case cudaErrorNotSupported:
+    case cudaErrorStreamCaptureImplicit:
+    case cudaErrorStreamCaptureInvalidated:
     case cudaErrorStreamCaptureUnsupported:
       return ErrorCode::unsupported;
     case cudaErrorCudartUnloading:

@@ -102,6 +102,7 @@ Pool::~Pool() {
 Memory Pool::take(std::size_t bytes) {
   if (handle_ == nullptr) return Memory::direct(stream_, bytes);
   void* data = allocate_on_card(stream_.device(), bytes, "cudaMallocFromPoolAsync", [&](void** out, std::size_t size) {
+    stream_.refuse_capture();
     const cudaError_t status = cudaMallocFromPoolAsync(out, size, handle_, stream_.handle());
     // The pool keeps what it took of the card before it gave up, which can be all that was free.
     if (status == cudaErrorMemoryAllocation) trim();
@@ -114,7 +115,12 @@ Memory Pool::take(std::size_t bytes) {
 }
 
 void Pool::give_back(const Memory::Block& block) noexcept {
-  (void)cudaFreeAsync(block.data, stream_.handle());
+  if (stream_.is_captured()) {  // where a free would become a part of the graph
+    stream_.settle();
+    (void)cudaFree(block.data);
+  } else {
+    (void)cudaFreeAsync(block.data, stream_.handle());
+  }
   std::unique_lock lock(mutex_);
   taken_ -= block.size;
   const std::uint64_t before = kept_.fetch_add(block.size);

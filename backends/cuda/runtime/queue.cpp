@@ -20,12 +20,13 @@ StreamQueue::Run& StreamQueue::spare_run() {
   return spare_.front();
 }
 
-void StreamQueue::enqueue(const plugin::Submission& submission, Epilogue* epilogue) noexcept {
+void StreamQueue::enqueue(const plugin::Submission& submission, Epilogue* epilogue, bool is_captured) noexcept {
   const std::scoped_lock lock(mutex_);
   Run& run = spare_.front();
   run.ticket = submission.ticket();
   run.submission = submission;
   run.epilogue = epilogue;
+  run.is_captured = is_captured;
   pending_.splice(pending_.end(), spare_, spare_.begin());
   submitted_ = run.ticket;
 }
@@ -42,8 +43,11 @@ void StreamQueue::retire_oldest() noexcept {
 // Another thread may retire the run meanwhile and use its event again, which only makes the wait longer.
 const Event* StreamQueue::end_of(std::uint64_t ticket) {
   const std::scoped_lock lock(mutex_);
-  const auto run = std::ranges::find_if(pending_, [&](const Run& each) { return each.ticket >= ticket; });
-  return ticket > finished_ && run != pending_.end() ? &run->end : nullptr;
+  const Event* end = nullptr;
+  for (auto run = pending_.begin(); run != pending_.end() && run->ticket <= ticket; ++run) {
+    if (!run->is_captured) end = &run->end;
+  }
+  return end;
 }
 
 void StreamQueue::wait(std::uint64_t ticket) {

@@ -26,20 +26,28 @@ class StreamQueue final : public plugin::Queue {
  public:
   explicit StreamQueue(const Stream& stream);
 
-  /// Calls `launch(cudaStream_t)` in a Gpu::Scope, to put a run into the stream. If that throws, this waits for what
-  /// it did put there. `epilogue` may be null.
+  /// Calls `launch()` to put a run into the stream. If that throws, this waits for what it did put there. `epilogue`
+  /// may be null. The caller holds a Gpu::Scope.
   template <class Launch>
   void submit(const plugin::Submission& submission, Epilogue* epilogue, Launch launch) {
-    const Gpu::Scope scope(stream_.device());
     Run& run = spare_run();
     try {
-      launch(stream_.handle());
+      launch();
       run.end.record();
     } catch (...) {
       stream_.settle();
       throw;
     }
-    enqueue(submission, epilogue);
+    enqueue(submission, epilogue, /*is_captured=*/false);
+  }
+
+  /// The same, while the stream is being captured. Nothing runs, so it has finished when the runs before it have.
+  template <class Launch>
+  void capture(const plugin::Submission& submission, Launch launch) {
+    spare_run();
+    stream_.give_to_capture(submission.hold());
+    launch();
+    enqueue(submission, nullptr, /*is_captured=*/true);
   }
 
   void wait(std::uint64_t ticket) override;
@@ -51,11 +59,12 @@ class StreamQueue final : public plugin::Queue {
     std::uint64_t ticket = 0;
     std::optional<plugin::Submission> submission{};
     Epilogue* epilogue = nullptr;
+    bool is_captured = false;  ///< Then `end` is that of a run that has finished.
   };
 
   /// The first spare run, which stays first until `enqueue` takes it, as the host submits one run at a time.
   Run& spare_run();
-  void enqueue(const plugin::Submission& submission, Epilogue* epilogue) noexcept;
+  void enqueue(const plugin::Submission& submission, Epilogue* epilogue, bool is_captured) noexcept;
   void retire_oldest() noexcept;
   /// Null if the run has finished.
   const Event* end_of(std::uint64_t ticket);

@@ -50,6 +50,7 @@ std::vector<PinnedStaging::Slot> PinnedStaging::slots(std::size_t first, std::si
 
 void PinnedStaging::upload(void* to, std::span<const std::byte> from) {
   const Gpu::Scope scope(stream_.device());
+  stream_.refuse_capture();
   if (copy_straight(stream_, to, from.data(), from)) return;
   const std::scoped_lock lock(upload_mutex_);
   for (std::size_t done = 0; done < from.size();) {
@@ -73,6 +74,7 @@ void PinnedStaging::take_next_upload_slot() {
 
 void PinnedStaging::download(std::span<std::byte> to, const void* from) {
   const Gpu::Scope scope(stream_.device());
+  stream_.refuse_capture();
   if (copy_straight(stream_, to.data(), from, to)) return;
   const std::scoped_lock lock(download_mutex_);
   const auto slot_at = [&](std::size_t at) -> Slot& { return download_slots_[at / slot_bytes % download_slot_count]; };

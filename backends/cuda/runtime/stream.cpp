@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <new>
+#include <tuple>
+
 #include "sheaf/plugin/error.hpp"
 
 namespace sheaf::cuda {
@@ -40,15 +43,53 @@ Stream::~Stream() {
 }
 
 void Stream::copy(void* to, const void* from, std::size_t bytes) const {
+  refuse_capture();
   if (bytes != 0) device_.check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, handle_), "cudaMemcpyAsync");
 }
 
 void Stream::zero(void* to, std::size_t bytes) const {
+  refuse_capture();
   if (bytes != 0) device_.check(cudaMemsetAsync(to, 0, bytes, handle_), "cudaMemsetAsync");
 }
 
+// Nobody can wait for a stream that is being captured. Its earlier work is among all that the card has.
 void Stream::settle() const noexcept {
-  device_.clean_up([&] { device_.note_wait(cudaStreamSynchronize(handle_)); });
+  device_.clean_up([&] { is_captured() ? device_.settle() : device_.note_wait(cudaStreamSynchronize(handle_)); });
+}
+
+void Stream::follow(const Event& event) const {
+  device_.check(cudaStreamWaitEvent(handle_, event.handle_, 0), "cudaStreamWaitEvent");
+}
+
+bool Stream::is_captured() const noexcept {
+  cudaStreamCaptureStatus state = cudaStreamCaptureStatusNone;
+  const cudaError_t status = cudaStreamIsCapturing(handle_, &state);
+  if (status == cudaSuccess) return state != cudaStreamCaptureStatusNone;
+  (void)cudaGetLastError();
+  return status == cudaErrorStreamCaptureImplicit;  // this is the default stream, and one that waits for it is captured
+}
+
+void Stream::refuse_capture() const {
+  if (!is_captured()) return;
+  throw plugin::Error(ErrorCode::unsupported,
+                      "the backend's stream is being captured, and a graph can take only the runs of prepared plans; "
+                      "allocate, copy and prepare before the capture begins");
+}
+
+void Stream::give_to_capture(plugin::Submission::Hold held) const {
+  cudaStreamCaptureStatus state = cudaStreamCaptureStatusNone;
+  cudaGraph_t graph = nullptr;
+  device_.check(cudaStreamGetCaptureInfo(handle_, &state, nullptr, &graph), "cudaStreamGetCaptureInfo");
+  if (state != cudaStreamCaptureStatusActive) device_.check(cudaErrorStreamCaptureInvalidated, "capturing a plan");
+  if (held == nullptr) throw std::bad_alloc();
+
+  cudaUserObject_t object = nullptr;
+  device_.check(cudaUserObjectCreate(&object, held.get(), held.get_deleter(), 1, cudaUserObjectNoDestructorSync),
+                "cudaUserObjectCreate");
+  std::ignore = held.release();
+  const cudaError_t status = cudaGraphRetainUserObject(graph, object, 1, 0);
+  (void)cudaUserObjectRelease(object, 1);
+  device_.check(status, "cudaGraphRetainUserObject");
 }
 
 Event::Event(const Stream& stream) : stream_(stream) {

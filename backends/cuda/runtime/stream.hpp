@@ -8,8 +8,11 @@
 #include <utility>
 
 #include "runtime/device.hpp"
+#include "sheaf/plugin/aggregate_executor.hpp"
 
 namespace sheaf::cuda {
+
+class Event;
 
 /// Thread-safe.
 class Stream {
@@ -28,10 +31,23 @@ class Stream {
   void zero(void* to, std::size_t bytes) const;
 
   /// Blocks until all work so far has finished.
-  void synchronize() const { device_.check_wait(cudaStreamSynchronize(handle_)); }
+  void synchronize() const {
+    settle();
+    device_.check_alive();
+  }
 
   /// Like `synchronize`, for destructors: it needs no scope, and leaves a failure for the next call to meet.
   void settle() const noexcept;
+
+  /// Makes later work wait until the event, as it was last recorded, has passed.
+  void follow(const Event& event) const;
+
+  /// True while the application captures a graph that work in this stream would join, or spoil.
+  [[nodiscard]] bool is_captured() const noexcept;
+  /// Throws `unsupported` if so. A graph would repeat the work on memory that has long been put to other use.
+  void refuse_capture() const;
+  /// Makes the graph that is being captured own `held`.
+  void give_to_capture(plugin::Submission::Hold held) const;
 
  private:
   const Gpu& device_;
@@ -56,8 +72,36 @@ class Event {
   [[nodiscard]] bool passed() const noexcept;
 
  private:
+  friend class Stream;
+
   const Stream& stream_;
   cudaEvent_t handle_ = nullptr;
+};
+
+/// A stream for launches that run beside one in the main stream. One thread uses it at a time.
+class SideStream {
+ public:
+  explicit SideStream(const Stream& main) : main_(main), side_(main.device(), std::nullopt) {}
+
+  [[nodiscard]] const Stream& stream() const { return side_; }
+
+  /// Its later work follows what the main stream has now.
+  void fork() const {
+    forked_.record();
+    side_.follow(forked_);
+  }
+
+  /// The main stream's later work follows what this one has now.
+  void join() const {
+    joined_.record();
+    main_.follow(joined_);
+  }
+
+ private:
+  const Stream& main_;
+  Stream side_;
+  Event forked_{main_};
+  Event joined_{side_};
 };
 
 }  // namespace sheaf::cuda

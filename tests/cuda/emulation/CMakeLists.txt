@@ -8,11 +8,13 @@ add_library(sheaf_cuda_emulation SHARED
   api/devices.cpp
   api/driver.cpp
   api/errors.cpp
+  api/graphs.cpp
   api/launches.cpp
   api/ordering.cpp
   arena.cpp
   controls.cpp
   fiber.cpp
+  graph.cpp
   grid.cpp
   memory.cpp
   pages.cpp

@@ -84,6 +84,10 @@ void let_device_finish() {
   control([](Runtime& state) { state.streams.finish_all(); });
 }
 
+const void* add_kernel(const Kernel& kernel) {
+  return control([&](Runtime& state) { return state.kernels.try_emplace(kernel.function, kernel).first->first; });
+}
+
 const Module* add_module(const Module& module) {
   return control([&](Runtime& state) { return state.memory.add_module(module); });
 }

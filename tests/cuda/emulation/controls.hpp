@@ -33,7 +33,8 @@ struct Counters {
   std::int64_t calls = 0;                 ///< of any runtime function, failed ones included
   std::int64_t implicit_contexts = 0;     ///< calls that selected device 0, because their thread had no current device
   std::int64_t foreign_stream_calls = 0;  ///< calls on a stream of another device than the current one
-  std::int64_t launches = 0;
+  std::int64_t launches = 0;              ///< of kernels, also from a graph
+  std::int64_t graph_launches = 0;
   std::int64_t launches_run = 0;
   std::int64_t blocks = 0;  ///< of all launches issued
   std::int64_t copies = 0;
@@ -53,6 +54,7 @@ struct Counters {
   std::int64_t live_streams = 0;
   std::int64_t live_events = 0;
   std::int64_t live_pools = 0;
+  std::int64_t live_graphs = 0;  ///< executable or not
 };
 
 [[nodiscard]] Counters counters();

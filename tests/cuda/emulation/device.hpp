@@ -51,20 +51,23 @@ void call_kernel(const void* function, [[maybe_unused]] const std::byte* paramet
   KernelCall<Parameters...>{function, next_parameter<Parameters>(parameters, offset)...};
 }
 
+/// nvcc tells the runtime of each kernel. Here, that happens whenever one is passed with its type.
+template <class... Parameters>
+const void* address_of(void (*kernel)(Parameters...)) {
+  static_assert((std::is_trivially_copyable_v<Parameters> && ...), "a kernel's parameters are copied as bytes");
+  static constexpr std::array<Parameter, sizeof...(Parameters)> parameters{
+      // NOLINTNEXTLINE(bugprone-sizeof-expression): a parameter may be a pointer
+      Parameter{sizeof(Parameters), alignof(Parameters), std::is_pointer_v<Parameters>}...};
+  return add_kernel({this_module, reinterpret_cast<const void*>(kernel), call_kernel<Parameters...>, parameters});
+}
+
 }  // namespace sheaf::emulation
 
-/// A better match than the toolkit's template. The form that takes `const void*` does not link, for it loses the types.
+/// A better match than the toolkit's template.
 template <class... Parameters>
-cudaError_t cudaLaunchKernel(void (*kernel)(Parameters...), dim3 grid, dim3 block, [[maybe_unused]] void** arguments,
+cudaError_t cudaLaunchKernel(void (*kernel)(Parameters...), dim3 grid, dim3 block, void** arguments,
                              std::size_t shared_bytes = 0, cudaStream_t stream = nullptr) {
-  namespace emulation = sheaf::emulation;
-  static_assert((std::is_trivially_copyable_v<Parameters> && ...), "a kernel's parameters are copied as bytes");
-  const std::array<emulation::Parameter, sizeof...(Parameters)> parameters{
-      // NOLINTNEXTLINE(bugprone-sizeof-expression): a parameter may be a pointer
-      emulation::Parameter{*arguments++, sizeof(Parameters), alignof(Parameters), std::is_pointer_v<Parameters>}...};
-  return emulation::launch(
-      {emulation::this_module, reinterpret_cast<const void*>(kernel), emulation::call_kernel<Parameters...>}, grid,
-      block, parameters, shared_bytes, stream);
+  return cudaLaunchKernel(sheaf::emulation::address_of(kernel), grid, block, arguments, shared_bytes, stream);
 }
 
 // The toolkit shows these two to nvcc alone.
@@ -75,7 +78,7 @@ cudaError_t cudaFuncSetAttribute(void (*kernel)(Parameters...), cudaFuncAttribut
 
 template <class... Parameters>
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, void (*kernel)(Parameters...)) {
-  return cudaFuncGetAttributes(attributes, reinterpret_cast<const void*>(kernel));
+  return cudaFuncGetAttributes(attributes, sheaf::emulation::address_of(kernel));
 }
 #pragma GCC visibility pop
 // NOLINTEND(*-reserved-identifier, *-reserved-macro-identifier, readability-identifier-naming)

@@ -18,7 +18,6 @@ struct Module {
 };
 
 struct Parameter {
-  const void* value;
   std::size_t size;
   std::size_t alignment;
   bool is_pointer;
@@ -29,6 +28,7 @@ struct Kernel {
   const void* function;
   /// Calls `function` with parameters that lie one after another, each at its alignment.
   void (*call)(const void* function, const std::byte* parameters);
+  std::span<const Parameter> parameters;
 };
 
 enum class WarpOp : std::uint8_t { sync, shuffle, ballot, match };
@@ -49,8 +49,8 @@ struct AsyncCopies {
 };
 
 const Module* add_module(const Module& module);
-cudaError_t launch(const Kernel& kernel, dim3 grid, dim3 block, std::span<const Parameter> parameters,
-                   std::size_t shared_bytes, cudaStream_t stream);
+/// Lets the runtime take the kernel by its address. Returns that.
+const void* add_kernel(const Kernel& kernel);
 
 // The rest is for kernels.
 

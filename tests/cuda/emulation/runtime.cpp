@@ -5,6 +5,8 @@
 #include <cstdlib>
 #include <memory>
 
+#include "handle.hpp"
+
 namespace sheaf::emulation {
 namespace {
 
@@ -61,6 +63,24 @@ cudaError_t Runtime::synchronise_device(int device) {
 cudaError_t Runtime::spoil_capture() {
   if (capture) capture->spoiled = true;
   return cudaErrorStreamCaptureUnsupported;
+}
+
+Nodes* Runtime::captured_end(const Stream& stream) {
+  return capture && capture->ends.contains(stream.handle) ? &capture->ends[stream.handle] : nullptr;
+}
+
+bool Runtime::would_wait_for_capture(cudaStream_t handle) {
+  return capture && (!handle || handle == cudaStreamLegacy) && find_stream(capture->stream)->blocking;
+}
+
+cudaGraph_t Runtime::create_graph() {
+  ++counters.live_graphs;
+  return graphs.try_emplace(new_handle<cudaGraph_t>()).first->first;
+}
+
+void Runtime::destroy_graph(cudaGraph_t graph) {
+  --counters.live_graphs;
+  graphs.erase(graph);
 }
 
 int Runtime::shared_memory_limit() const {

@@ -14,6 +14,7 @@
 #include <utility>
 
 #include "controls.hpp"
+#include "graph.hpp"
 #include "memory.hpp"
 #include "streams.hpp"
 
@@ -22,12 +23,8 @@ namespace sheaf::emulation {
 struct Event {
   int device;
   Position position;
-};
-
-struct Capture {
-  cudaStream_t stream;
-  int device;
-  bool spoiled = false;
+  cudaGraph_t captured_in = nullptr;  ///< If it was last recorded in a capture. It then stands for `nodes`.
+  Nodes nodes{};
 };
 
 struct Runtime {
@@ -39,10 +36,24 @@ struct Runtime {
   [[nodiscard]] cudaError_t synchronise(Position position);
   [[nodiscard]] cudaError_t synchronise_device(int device);
 
-  /// NVIDIA does not list the calls that are unsafe during a capture, so all that need a device count as such.
-  [[nodiscard]] bool capture_forbids_calls() const { return capture && capture_mode != cudaStreamCaptureModeRelaxed; }
+  /// NVIDIA does not list the calls that are unsafe during a capture, so all count as such that a capture does not
+  /// need.
+  [[nodiscard]] bool capture_forbids_calls() const {
+    return capture && capture->mode != cudaStreamCaptureModeRelaxed && capture_mode != cudaStreamCaptureModeRelaxed;
+  }
+  /// Null unless the stream is being captured.
+  [[nodiscard]] Nodes* captured_end(const Stream& stream);
+  /// True for the default stream, while one that takes turns with it is being captured.
+  [[nodiscard]] bool would_wait_for_capture(cudaStream_t handle);
   /// Refuses a call that conflicts with the capture, which then fails too.
   [[nodiscard]] cudaError_t spoil_capture();
+
+  [[nodiscard]] cudaGraph_t create_graph();
+  void destroy_graph(cudaGraph_t graph);
+
+  /// Checks a launch, and copies its arguments.
+  [[nodiscard]] cudaError_t describe_launch(const cudaKernelNodeParams& call, command::Launch& launch);
+  void issue_launch(Stream& stream, const command::Launch& launch);
 
   [[nodiscard]] Stream* find_stream(cudaStream_t handle) { return streams.find(handle, current_device); }
   [[nodiscard]] bool has_device(int device) const { return device >= 0 && device < machine.devices; }
@@ -61,6 +72,10 @@ struct Runtime {
   Streams streams{machine, counters, memory};
   std::map<cudaEvent_t, Event> events;
   std::map<std::pair<int, const void*>, int> shared_memory_asked;  ///< by device and kernel
+  std::map<const void*, Kernel> kernels;                           ///< by address
+  std::map<cudaGraph_t, Graph> graphs;
+  std::map<cudaGraphExec_t, GraphExec> graph_execs;
+  std::map<cudaUserObject_t, std::shared_ptr<void>> user_objects;
   std::optional<Capture> capture;
   int launches_until_crash = 0;
   bool started = false;
@@ -84,22 +99,30 @@ cudaError_t driver_call(Body body) {
   return result;
 }
 
-/// Runs `body(runtime)` as one of CUDA's functions that need a working device.
+/// Runs `body(runtime)` as one of CUDA's functions that need a working device, and that a capture allows.
 template <class Body>
-cudaError_t device_call(Body body) {
+cudaError_t capturable_call(Body body) {
   return driver_call([&](Runtime& state) -> cudaError_t {
     if (!std::exchange(Runtime::has_context, true)) ++state.counters.implicit_contexts;
-    if (state.capture_forbids_calls()) return state.spoil_capture();
     return state.streams.error() != cudaSuccess ? state.streams.error() : body(state);
   });
 }
 
-/// Runs `body(runtime, stream)` likewise.
+/// The same, for one that a capture allows only in the relaxed mode.
+template <class Body>
+cudaError_t device_call(Body body) {
+  return capturable_call([&](Runtime& state) -> cudaError_t {
+    return state.capture_forbids_calls() ? state.spoil_capture() : body(state);
+  });
+}
+
+/// Runs `body(runtime, stream)` likewise. On a stream that is being captured, it spoils the capture.
 template <class Body>
 cudaError_t stream_call(cudaStream_t handle, Body body) {
   return device_call([&](Runtime& state) -> cudaError_t {
     Stream* stream = state.find_stream(handle);
     if (!stream) return cudaErrorInvalidResourceHandle;
+    if (state.captured_end(*stream) || state.would_wait_for_capture(handle)) return state.spoil_capture();
     if (stream->device != Runtime::current_device) ++state.counters.foreign_stream_calls;
     return body(state, *stream);
   });

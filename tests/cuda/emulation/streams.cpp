@@ -168,6 +168,10 @@ void Streams::run(const command::Launch& launch, int device) {
 
 void Streams::run(const command::CallHost& call, int /*device*/) {
   memory_.arena().close_most();
+  call_host(call);
+}
+
+void Streams::call_host(const command::CallHost& call) {
   calling_host = true;
   call.function(call.data);
   calling_host = false;

@@ -105,6 +105,8 @@ class Streams {
   [[nodiscard]] cudaError_t error() const { return error_; }
   void set_error(cudaError_t error) { error_ = error; }
 
+  /// The function may not call the runtime.
+  static void call_host(const command::CallHost& call);
   [[nodiscard]] static bool in_host_function();
 
  private:

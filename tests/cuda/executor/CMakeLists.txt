@@ -2,10 +2,12 @@ set(plugin ${PROJECT_SOURCE_DIR}/backends/cuda)
 sheaf_add_cuda_test(executor
   bits_test.cpp
   failures_test.cpp
+  graphs_test.cpp
   launches_test.cpp
   packing_test.cpp
   plans_test.cpp
   races_test.cpp
+  sets_test.cpp
   solvers_test.cpp
   ../compare/systems.cpp
   ../../abi/open_table.cpp

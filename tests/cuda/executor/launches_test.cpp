@@ -5,7 +5,8 @@
 namespace sheaf::test {
 namespace {
 
-TEST_CASE_FIXTURE(Measured, "independent items of all ops and sizes take one launch") {
+TEST_CASE_FIXTURE(Measured, "independent items of all ops and sizes take one launch, if they do not fill the card") {
+  reopen({.multiprocessors = 1000});
   for (const DataType type : real_types) {
     Random random(1);
     Cases cases(type, random);

@@ -20,16 +20,17 @@ std::vector<Piece> drawn_pieces(std::uint32_t count) {
                  .parts = static_cast<std::uint16_t>(i % 50 == 0 ? random.between(2, 40) : 1),
                  .shared_bytes_per_thread = 0,
                  .families = 1,
+                 .kernel = static_cast<std::uint16_t>(random.between(0, 3)),
                  .log2_span = random.one_of<std::uint8_t>({0, 2, 3, 5, 7}),
-                 .kernel = static_cast<std::uint8_t>(random.between(0, 3)),
                  .starts_chain = true};
   }
   return pieces;
 }
 
 LaunchTables tables_of(const std::vector<Piece>& pieces) {
-  LaunchPlanner planner;
-  planner.add_round(pieces);
+  const Variant only{.function = {}, .families = 1, .blocks = 1};
+  LaunchPlanner planner({&only, 1}, 4);
+  planner.end_round(pieces);
   return std::move(planner).finish();
 }
 

@@ -53,7 +53,9 @@ cudaError_t beside_a_capture(const std::function<void()>& work) {
     begun.set_value();
     worked.get_future().wait();
     cudaGraph_t graph = nullptr;
-    return cudaStreamEndCapture(stream.get(), &graph);
+    const cudaError_t status = cudaStreamEndCapture(stream.get(), &graph);
+    if (graph != nullptr) cudaGraphDestroy(graph);
+    return status;
   });
   begun.get_future().wait();
   CHECK_NOTHROW(work());

@@ -11,7 +11,7 @@ struct WithConstants : Emulated {
   [[nodiscard]] static DataBuffer placed(const Backend& on, const Floats& values, bool in_slot) {
     DataBuffer constant;
     const emulation::Counters cost = cost_of([&] { constant = on.constants().get(values, DataType::f32); });
-    CHECK(cost.constant_bytes_written == (in_slot ? constant.size_bytes() : 0));
+    CHECK(cost.constant_bytes_written == (in_slot ? modules * constant.size_bytes() : 0));
     CHECK(cost.synchronisations == 0);
     return constant;
   }
@@ -37,12 +37,12 @@ TEST_CASE_FIXTURE(WithConstants, "constants fill their 48 KiB and then spill, wh
 
   ShapeInfo shape;
   const emulation::Counters cost = cost_of([&] { shape = gpu.shapes().vector(DataType::f32, 3); });
-  CHECK(cost.constant_bytes_written == shape.words().size_bytes());
+  CHECK(cost.constant_bytes_written == modules * shape.words().size_bytes());
   std::vector<ShapeInfo> shapes;
   const emulation::Counters flood = cost_of([&] {
     for (int length = 4; length < 500; ++length) shapes.push_back(gpu.shapes().vector(DataType::f32, length));
   });
-  CHECK(flood.constant_bytes_written + cost.constant_bytes_written <= 16 * kib);
+  CHECK(flood.constant_bytes_written + cost.constant_bytes_written <= modules * 16 * kib);
   CHECK(flood.pooled_allocations > 0);
   check_seen(constants[11], 11);
 }

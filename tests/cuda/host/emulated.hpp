@@ -15,6 +15,8 @@ namespace sheaf::test {
 
 inline constexpr std::int64_t kib = 1 << 10;
 inline constexpr std::int64_t mib = 1 << 20;
+/// The plugin's, of which each has a copy of the constants.
+inline constexpr std::int64_t modules = 6;
 inline constexpr std::array all_modes{AllocationMode::pooled, AllocationMode::heap, AllocationMode::direct};
 
 inline Backend open_emulated(const std::string& device = "", std::map<std::string, std::string> options = {}) {
@@ -49,6 +51,7 @@ class CleanMachine {
     CHECK(left.live_streams == 0);
     CHECK(left.live_events == 0);
     CHECK(left.live_pools == 0);
+    CHECK(left.live_graphs == 0);
     CHECK(left.foreign_stream_calls == 0);
   }
 

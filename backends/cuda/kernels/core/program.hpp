@@ -24,7 +24,7 @@ inline constexpr int max_parts = 16384;
 /// Records and arrays start at multiples of this, and their offsets count it.
 inline constexpr std::size_t record_unit = 16;
 
-/// Kernels with like needs for registers. A launch uses a variant of the kernel that holds few other families.
+/// Kernels with like needs for registers.
 enum class Family : std::uint8_t {
   vectors,
   casts,
@@ -89,14 +89,20 @@ struct LoggedFailure {
   std::int64_t detail = 0;
 };
 
+/// Where one run notes its failures. It lies in pinned host memory, and starts as zeros.
+struct FailureLog {
+  int* any_failed;
+  LoggedFailure* slots;
+};
+
 // ---- The tables ----
 
 struct alignas(8) StepHeader {
-  std::uint8_t kernel;     ///< Its place in the list of all kernels.
+  std::uint16_t kernel;  ///< Its family, and its place in that.
+  std::uint16_t parts;
   std::uint8_t units;      ///< From this record to the next.
   std::uint8_t threads;    ///< Of the team that runs a part.
   std::uint8_t log2_span;  ///< The threads that this team takes up, which are more if it needs their shared memory.
-  std::uint32_t parts;
 };
 
 template <class Kernel>
@@ -117,9 +123,18 @@ struct alignas(8) Assignment {
 
   std::uint32_t task;
   /// With `all_parts`, team t runs the whole of the task `task + t`. Otherwise it runs the part `part + t` of `task`.
+  /// In a launch of members, the tasks are its chains.
   std::uint16_t part;
   std::uint8_t teams;
   std::uint8_t log2_threads;
+};
+
+struct GroupTable;
+
+/// What a launch of members runs.
+struct BundleTables {
+  Stored<GroupTable> groups;
+  Stored<std::uint32_t> chains;  ///< Their numbers, with like ones side by side.
 };
 
 /// The kernel's argument.
@@ -129,8 +144,9 @@ struct Launch {
   const std::byte* records;
   std::byte* stored;
   std::byte* scratch;
-  LoggedFailure* failures;  ///< In pinned host memory: one for each slot.
-  int* any_failed;          ///< There too.
+  FailureLog log;
+  const FailureLog* current_log;  ///< In place of `log` in a graph, whose arguments are the same in each run.
+  BundleTables bundle;
   std::uint32_t blocks;
   std::uint32_t shared_bytes_per_thread;
 };

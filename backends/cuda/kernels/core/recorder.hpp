@@ -12,7 +12,9 @@
 #include <new>
 #include <span>
 #include <type_traits>
+#include <utility>
 
+#include "kernels/core/module.hpp"
 #include "kernels/core/program.hpp"
 #include "kernels/core/table_races.hpp"
 #include "sheaf/plugin/aggregate_executor.hpp"
@@ -46,7 +48,7 @@ struct Work {
   bool follows_by_part = false;
 
   /// That many jobs like this one. Past `max_parts`, a part takes every job whose number leaves its own as remainder.
-  [[nodiscard]] Work repeated(std::int64_t jobs) const {
+  [[nodiscard]] SHEAF_HOST_DEVICE Work repeated(std::int64_t jobs) const {
     Work all = *this;
     all.parts = static_cast<int>(std::min<std::int64_t>(jobs, max_parts));
     all.time *= static_cast<double>(divide_up(jobs, all.parts));
@@ -55,18 +57,40 @@ struct Work {
 };
 
 /// The smallest team with at least `threads`, or else a block.
-constexpr int team_for(std::int64_t threads) {
-  return threads > warp_threads ? block_threads : static_cast<int>(std::bit_ceil(static_cast<unsigned>(threads)));
+SHEAF_HOST_DEVICE constexpr int team_for(std::int64_t threads) {
+  if (threads > warp_threads) return block_threads;
+  int above = threads > 1 ? static_cast<int>(threads) - 1 : 0;  // std::bit_ceil has no code for the card
+  above |= above >> 1;
+  above |= above >> 2;
+  return (above | above >> 4) + 1;
 }
 
 template <class T>
-T* device_pointer(std::uint64_t address) {
+SHEAF_HOST_DEVICE T* device_pointer(std::uint64_t address) {
   return reinterpret_cast<T*>(address);
 }
 
-/// The kernel's place in the list of all kernels. ops.cuh defines it.
+/// The real's address is the place of a Uniform.
+template <class T>
+SHEAF_HOST_DEVICE Real<T> real_of(const sheaf_real& real) {
+  using Bits = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
+  if (real.address == 0) return {__builtin_bit_cast(Bits, static_cast<T>(real.value)), RealSource::number};
+  return {real.address, real.type == SHEAF_F32 ? RealSource::f32 : RealSource::f64};
+}
+
+template <class... Types>
+struct List {};
+
+template <template <class> class... Kernels>
+using InBothTypes = List<Kernels<float>..., Kernels<double>...>;
+
+/// A family's header specialises this, as a List of its kernels.
+template <Family>
+struct KernelsOf;
+
+/// As in a StepHeader. run_records.cuh defines it, since it comes after those lists.
 template <class Kernel>
-std::uint8_t kernel_number();
+std::uint16_t kernel_number();
 
 /// Consecutive steps of one chain. Either each has one part, or they follow each other part by part.
 struct Piece {
@@ -75,8 +99,8 @@ struct Piece {
   std::uint16_t parts;
   std::uint16_t shared_bytes_per_thread;
   Families families;
+  std::uint16_t kernel;  ///< Of the first step.
   std::uint8_t log2_span;
-  std::uint8_t kernel;  ///< Of the first step.
   bool starts_chain;
 
   /// Makes `next`, whose records come after these, a part of this piece.
@@ -89,8 +113,10 @@ struct Piece {
   }
 };
 
-struct FallibleItem {
-  std::uint32_t item;
+/// Items with consecutive numbers, which have consecutive failure slots.
+struct FallibleItems {
+  std::uint32_t first;
+  std::uint32_t count;
   std::uint32_t op;
 };
 
@@ -98,7 +124,8 @@ struct FallibleItem {
 struct Recording {
   plugin::FlatArray<std::byte> records;
   plugin::FlatArray<std::byte> stored;
-  plugin::FlatArray<FallibleItem> fallible_items;  ///< One for each failure slot.
+  plugin::FlatArray<FallibleItems> fallible_items;
+  std::uint32_t failure_slots = 0;
   std::uint64_t scratch_bytes = 0;
 };
 
@@ -113,26 +140,15 @@ class Recorder {
   ///     __device__ void run(const Step& step) const;
   ///
   /// `run` is called on the copy in device memory, so it should load what it uses often into variables.
+  ///
+  /// An encoder that also serves members takes a template parameter in place of the Recorder, and calls only this. What
+  /// else its step needs, it leaves to the kernel's `void join(Work& work, Recorder& recorder)`.
+#ifdef __CUDACC__
+#pragma nv_exec_check_disable  // such an encoder may call it, though never on the card
+#endif
   template <class Kernel>
-  void add(const Kernel& kernel, const Work& work) {
-    constexpr std::size_t units = sizeof(Record<Kernel>) / record_unit;
-    static_assert(std::is_trivially_copyable_v<Kernel> && units <= UINT8_MAX);
-    const std::uint8_t number = kernel_number<Kernel>();
-    const int span = std::max(work.threads, team_for(divide_up(work.shared_bytes, max_shared_bytes_per_thread)));
-    const auto log2_span = static_cast<std::uint8_t>(std::countr_zero(static_cast<unsigned>(span)));
-    const StepHeader header{number, units, static_cast<std::uint8_t>(work.threads), log2_span,
-                            static_cast<std::uint32_t>(work.parts)};
-    last_record_ = offset_of(recording_.records.size());
-    new (recording_.records.extend(sizeof(Record<Kernel>))) Record<Kernel>{header, kernel};
-    add_piece({.records = {last_record_, offset_of(recording_.records.size())},
-               .time = static_cast<float>(work.time),
-               .parts = static_cast<std::uint16_t>(work.parts),
-               .shared_bytes_per_thread = share_of(work.shared_bytes, log2_span),
-               .families = families_of(Kernel::family),
-               .log2_span = log2_span,
-               .kernel = number,
-               .starts_chain = starts_chain_},
-              work.follows_by_part);
+  SHEAF_HOST_DEVICE void add(const Kernel& kernel, const Work& work) {
+    add_on_host(kernel, work);
   }
 
   /// The chain's latest step, if it has this kernel. The pointer holds until the next `add`. Where both steps have one
@@ -155,16 +171,24 @@ class Recorder {
   /// Copies values into the plan, each converted to T.
   template <class T, class From>
   [[nodiscard]] Stored<T> store(std::span<const From> values) {
-    const std::uint32_t offset = offset_of(recording_.stored.size());
-    std::ranges::transform(values, extend_stored<T>(values.size()), [](From value) { return static_cast<T>(value); });
-    return {offset, static_cast<std::uint32_t>(values.size())};
+    const auto [stored, room] = room_for<T>(values.size());
+    std::ranges::transform(values, room, [](const From& value) { return static_cast<T>(value); });
+    return stored;
+  }
+
+  /// Such values, for the caller to fill. The pointer holds until anything else is stored.
+  template <class T>
+  [[nodiscard]] std::pair<Stored<T>, T*> room_for(std::size_t count) {
+    const Stored<T> stored{offset_of(recording_.stored.size()), static_cast<std::uint32_t>(count)};
+    const std::size_t bytes = divide_up(count * sizeof(T), record_unit) * record_unit;
+    return {stored, reinterpret_cast<T*>(recording_.stored.extend(bytes))};
   }
 
   /// They start at zero, and a run must leave them so, as `Step::arrives_last` does.
   [[nodiscard]] Counters counters(std::size_t count) {
-    const std::uint32_t offset = offset_of(recording_.stored.size());
-    std::fill_n(extend_stored<unsigned>(count), count, 0U);
-    return {offset};
+    const auto [stored, room] = room_for<unsigned>(count);
+    std::fill_n(room, count, 0U);
+    return {stored.offset};
   }
 
   /// Aligned to 16 bytes. It lasts through the item's steps; items that cannot run at once share it.
@@ -179,15 +203,24 @@ class Recorder {
 
   template <class T>
   [[nodiscard]] Real<T> real(const sheaf_real& real) const {
-    using Bits = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
-    if (real.address == 0) return {std::bit_cast<Bits>(static_cast<T>(real.value)), RealSource::number};
-    return {place_of(real.address), real.type == SHEAF_F32 ? RealSource::f32 : RealSource::f64};
+    return real_of<T>(placed(real));
+  }
+
+  /// The same real, with the place of a Uniform as its address.
+  [[nodiscard]] sheaf_real placed(sheaf_real real) const {
+    if (real.address != 0) real.address = place_of(real.address);
+    return real;
   }
 
   /// For `Step::fail`. An item takes at most one.
   [[nodiscard]] FailureSlot failure_slot(const plugin::Item& item) {
-    *recording_.fallible_items.extend(1) = {item.index(), item.op()};
-    return {static_cast<std::uint32_t>(recording_.fallible_items.size() - 1)};
+    return failure_slots({item.index(), 1, item.op()});
+  }
+
+  /// Returns the first.
+  [[nodiscard]] FailureSlot failure_slots(const FallibleItems& items) {
+    *recording_.fallible_items.extend(1) = items;
+    return {std::exchange(recording_.failure_slots, recording_.failure_slots + items.count)};
   }
 
   [[nodiscard]] TableRaces& races() { return races_; }
@@ -219,9 +252,26 @@ class Recorder {
     return static_cast<std::uint16_t>(((bytes + (16 << log2_threads) - 1) >> (4 + log2_threads)) * 16);
   }
 
-  template <class T>
-  T* extend_stored(std::size_t count) {
-    return reinterpret_cast<T*>(recording_.stored.extend(divide_up(count * sizeof(T), record_unit) * record_unit));
+  template <class Kernel>
+  void add_on_host(Kernel kernel, Work work) {
+    constexpr std::size_t units = sizeof(Record<Kernel>) / record_unit;
+    static_assert(std::is_trivially_copyable_v<Kernel> && units <= UINT8_MAX);
+    if constexpr (requires { kernel.join(work, *this); }) kernel.join(work, *this);
+    const int span = std::max(work.threads, team_for(divide_up(work.shared_bytes, max_shared_bytes_per_thread)));
+    const StepHeader header{kernel_number<Kernel>(), static_cast<std::uint16_t>(work.parts), units,
+                            static_cast<std::uint8_t>(work.threads),
+                            static_cast<std::uint8_t>(std::countr_zero(static_cast<unsigned>(span)))};
+    last_record_ = offset_of(recording_.records.size());
+    new (recording_.records.extend(sizeof(Record<Kernel>))) Record<Kernel>{header, kernel};
+    add_piece({.records = {last_record_, offset_of(recording_.records.size())},
+               .time = static_cast<float>(work.time),
+               .parts = header.parts,
+               .shared_bytes_per_thread = share_of(work.shared_bytes, header.log2_span),
+               .families = families_of(Kernel::family),
+               .kernel = header.kernel,
+               .log2_span = header.log2_span,
+               .starts_chain = starts_chain_},
+              work.follows_by_part);
   }
 
   void add_piece(const Piece& piece, bool follows_by_part) {
@@ -246,15 +296,6 @@ class Recorder {
   std::uint64_t item_scratch_end_ = 0;
 };
 
-/// Records one item, or nothing if the item has no effect.
-using Encoder = void (*)(const plugin::Item& item, Recorder& recorder);
-
-/// An op that the backend runs.
-struct KernelOp {
-  sheaf_op listed;
-  Encoder encode;
-};
-
 template <TypeSet Types, class Ops>
 void encode_typed(const plugin::Item& item, Recorder& recorder) {
   plugin::visit_type<Types>(item.type(), [&]<class T>(T) { Ops::template encode<T>(item, recorder); });
@@ -265,8 +306,5 @@ template <TypeSet Types, class Ops>
 constexpr auto typed_ops(auto... numbers) {
   return std::array{KernelOp{plugin::supported_op(numbers, Types), encode_typed<Types, Ops>}...};
 }
-
-template <class... Types>
-struct List {};
 
 }  // namespace sheaf::cuda

@@ -60,7 +60,7 @@ struct View {
 };
 
 template <class Index = std::int64_t, class T>
-View<T, Index> view_of(const plugin::StridedMatrix<T>& matrix) {
+SHEAF_HOST_DEVICE View<T, Index> view_of(const plugin::StridedMatrix<T>& matrix) {
   return {matrix.data, static_cast<Index>(matrix.row_stride), static_cast<Index>(matrix.col_stride)};
 }
 

@@ -1,6 +1,10 @@
 // What a step has to work with as it runs.
 #pragma once
 
+#ifdef __CUDACC__
+#pragma nv_diag_suppress 186  // in templates, some instances compare an unsigned number with zero
+#endif
+
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
@@ -11,6 +15,7 @@
 
 namespace sheaf::cuda {
 
+/// Each module has its own, and they hold the same.
 static __constant__ __align__(16) std::byte constant_space[constant_space_bytes];
 
 /// Tells the compiler that a pointer from a record is not one to shared memory, which makes its loads cheaper.
@@ -22,6 +27,21 @@ __device__ T* global(T* pointer) {
   return pointer;
 }
 
+/// The block's dynamic shared memory.
+__device__ inline std::byte* block_memory() {
+#ifdef __CUDACC__
+  extern __shared__ __align__(16) std::byte memory[];
+  return memory;
+#else
+  return static_cast<std::byte*>(emulation::dynamic_shared_memory());
+#endif
+}
+
+template <class T>
+__device__ const T* stored_in(const Launch& launch, Stored<T> stored) {
+  return reinterpret_cast<const T*>(launch.stored + stored.offset * record_unit);
+}
+
 /// One team's view of one part of a step. The parts of a step run in any order, and must not wait for each other.
 class Step {
  public:
@@ -30,7 +50,7 @@ class Step {
 
   [[nodiscard]] __device__ Team team() const { return Team(header_.threads); }
   [[nodiscard]] __device__ int part() const { return part_; }
-  [[nodiscard]] __device__ int parts() const { return static_cast<int>(header_.parts); }
+  [[nodiscard]] __device__ int parts() const { return header_.parts; }
 
   /// The team's shared memory, aligned to 16 bytes. It starts with no values.
   template <class T>
@@ -41,7 +61,7 @@ class Step {
 
   template <class T>
   [[nodiscard]] __device__ const T* data(Stored<T> stored) const {
-    return reinterpret_cast<const T*>(launch_.stored + stored.offset * record_unit);
+    return stored_in(launch_, stored);
   }
 
   template <class T>
@@ -86,27 +106,19 @@ class Step {
 
   /// Reports that the item met bad data. One thread calls it. The item's other parts and steps still run.
   __device__ void fail(FailureSlot slot, const LoggedFailure& failure) const {
-    launch_.failures[slot.index] = failure;
+    const FailureLog log = launch_.current_log != nullptr ? *launch_.current_log : launch_.log;
+    log.slots[slot.index] = failure;
     // A store, since not every bus carries an atomic exchange to host memory.
 #ifdef __CUDACC__
-    *static_cast<volatile int*>(launch_.any_failed) = 1;  // which PTX takes as relaxed, for the whole system
+    *static_cast<volatile int*>(log.any_failed) = 1;  // which PTX takes as relaxed, for the whole system
 #else
-    __atomic_store_n(launch_.any_failed, 1, __ATOMIC_RELAXED);
+    __atomic_store_n(log.any_failed, 1, __ATOMIC_RELAXED);
 #endif
   }
 
  private:
-  __device__ static std::byte* block_memory() {
-#ifdef __CUDACC__
-    extern __shared__ __align__(16) std::byte memory[];
-    return memory;
-#else
-    return static_cast<std::byte*>(emulation::dynamic_shared_memory());
-#endif
-  }
-
   const Launch& launch_;
-  const StepHeader& header_;  // in device memory, so that it takes no registers
+  const StepHeader& header_;  // in memory, so that it takes no registers
   int part_;
 };
 

@@ -44,7 +44,7 @@ __device__ void store_strip(T* to, Stride stride, int count, const Value (&value
 }
 
 /// A team, or several, for that many strips.
-inline Work work_for_strips(std::int64_t strips) {
+SHEAF_HOST_DEVICE inline Work work_for_strips(std::int64_t strips) {
   constexpr int fewest_threads = 4;
   constexpr int most_parts = 4096;  // a few for each block that a large card runs at once
   Work work{.threads = block_threads};
@@ -63,7 +63,7 @@ template <int Length>
 struct Line {
   std::int64_t length;
 
-  [[nodiscard]] Work work() const { return work_for_strips(divide_up(length, Length)); }
+  [[nodiscard]] SHEAF_HOST_DEVICE Work work() const { return work_for_strips(divide_up(length, Length)); }
 
   template <class Visit>
   __device__ void for_each_strip(const Step& step, Visit visit) const {
@@ -92,7 +92,7 @@ struct Grid {
 
   /// The matrices have been straightened.
   template <class X, class Y>
-  static Grid of(const plugin::StridedMatrix<X>& x, const plugin::StridedMatrix<Y>& y) {
+  SHEAF_HOST_DEVICE static Grid of(const plugin::StridedMatrix<X>& x, const plugin::StridedMatrix<Y>& y) {
     // Where x runs down the columns, a strip that does so too uses all of the memory that it loads.
     const bool crosses = x.row_stride != 0 && std::abs(x.row_stride) < std::abs(x.col_stride);
     const bool down = y.rows > 1 && (crosses || y.cols < chunk);
@@ -107,7 +107,7 @@ struct Grid {
   [[nodiscard]] SHEAF_HOST_DEVICE std::uint64_t strips() const {
     return (down ? divide_up<std::uint64_t>(rows, Length) : rows) * width();
   }
-  [[nodiscard]] Work work() const { return work_for_strips(static_cast<std::int64_t>(strips())); }
+  [[nodiscard]] SHEAF_HOST_DEVICE Work work() const { return work_for_strips(static_cast<std::int64_t>(strips())); }
 
   template <class Visit>
   __device__ void for_each_strip(const Step& step, Visit visit) const {

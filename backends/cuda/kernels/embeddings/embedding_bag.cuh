@@ -139,8 +139,6 @@ struct PoolBags {
 }  // namespace bags
 
 struct EmbeddingBagOps {
-  using Kernels = List<bags::Check, bags::PoolChunks, bags::PoolBags>;
-
   static void encode(const plugin::Item& item, Recorder& recorder) {
     const plugin::Bags given = bags::countable_bags_of(item);
     const bags::QuadMatrix table = bags::QuadMatrix::of(given.table);

@@ -113,8 +113,6 @@ struct ApplyUpdates {
 }  // namespace bags
 
 struct ScatterAddOps {
-  using Kernels = List<bags::CountMembers, bags::ListUpdates, bags::RankUpdates, bags::SortByDigit, bags::ApplyUpdates>;
-
   static Scratch<std::int64_t> record_members(const plugin::Bags& given, Recorder& recorder) {
     if (given.mode != BagMode::mean || !given.padded) return {};
     const auto members = recorder.scratch<std::int64_t>(given.count());

@@ -38,7 +38,9 @@ struct Tile {
   [[nodiscard]] SHEAF_HOST_DEVICE int a_pitch() const { return padded<T>(chunk); }
   [[nodiscard]] SHEAF_HOST_DEVICE int b_start() const { return a_start() + rows() * a_pitch(); }
   [[nodiscard]] SHEAF_HOST_DEVICE int b_pitch() const { return b_by_columns ? padded<T>(cols()) : cols(); }
-  [[nodiscard]] int bytes() const { return std::max(b_start() + chunk * b_pitch(), rows() * cols()) * sizeof(T); }
+  [[nodiscard]] SHEAF_HOST_DEVICE int bytes() const {
+    return std::max(b_start() + chunk * b_pitch(), rows() * cols()) * sizeof(T);
+  }
 };
 
 /// Adds the products of `Steps` consecutive values of k. `a` and `b` point at this thread's first elements.

@@ -58,7 +58,7 @@ struct Product {
 
   /// If c lies by columns, turns to its transpose and returns true. That is the product of those of b and a, bit for
   /// bit.
-  bool turn_to_rows() {
+  SHEAF_HOST_DEVICE bool turn_to_rows() {
     if (!view_of(c).by_columns()) return false;
     *this = {b.transposed(), a.transposed(), c.transposed()};
     return true;
@@ -70,7 +70,7 @@ inline constexpr int shared_bytes_per_thread = 288;
 
 /// The sides of a tile, in threads. Tiles are square where c allows it, and as equal as they can be.
 template <class T>
-Tile<T> tile_for(const Product<T>& product) {
+SHEAF_HOST_DEVICE Tile<T> tile_for(const Product<T>& product) {
   constexpr std::int64_t most_down = longest_side / thread_rows;
   constexpr std::int64_t most_across = longest_side / thread_cols;
   const std::int64_t all_down = divide_up(product.c.rows, thread_rows);
@@ -83,19 +83,19 @@ Tile<T> tile_for(const Product<T>& product) {
   }
   const auto evened = [](std::int64_t all, std::int64_t most) { return divide_up(all, divide_up(all, most)); };
   const std::int64_t across =
-      evened(all_across, std::min(most_across, block_threads / std::min<std::int64_t>(all_down, 8)));
-  return tile(evened(all_down, std::min(most_down, block_threads / across)), across);
+      evened(all_across, std::min(+most_across, block_threads / std::min<std::int64_t>(all_down, 8)));
+  return tile(evened(all_down, std::min(+most_down, block_threads / across)), across);
 }
 
 template <class T>
-int least_team(const Tile<T>& tile) {
+SHEAF_HOST_DEVICE int least_team(const Tile<T>& tile) {
   return team_for(std::max(tile.threads(), 4));
 }
 
 /// Picks the smallest team, of at least `threads`, that has room for a good chunk, and sets that chunk. Returns 0 if
 /// there is none.
 template <class T>
-int fit_team(Tile<T>& tile, std::int64_t depth, int threads, int most_threads = block_threads) {
+SHEAF_HOST_DEVICE int fit_team(Tile<T>& tile, std::int64_t depth, int threads, int most_threads = block_threads) {
   constexpr int length = pack_length<T>;
   const int wanted = static_cast<int>(std::clamp<std::int64_t>(depth, 1, longest_side));
   for (; threads <= most_threads; threads = team_for(2 * threads)) {
@@ -113,7 +113,7 @@ int fit_team(Tile<T>& tile, std::int64_t depth, int threads, int most_threads = 
 }
 
 template <class T>
-Work work_for(const Tile<T>& tile, int threads, std::int64_t depth) {
+SHEAF_HOST_DEVICE Work work_for(const Tile<T>& tile, int threads, std::int64_t depth) {
   const auto steps = static_cast<double>(depth);
   const double moved = (tile.rows() + tile.cols()) * steps + tile.rows() * tile.cols();
   const double instructions = 300 + 38 * steps + 6 * moved / threads;
@@ -122,10 +122,12 @@ Work work_for(const Tile<T>& tile, int threads, std::int64_t depth) {
           .time = cost::of_instruction * instructions + cost::of_trip * steps / tile.chunk};
 }
 
+/// Of a slice.
+inline constexpr std::int64_t least_depth = 512;
+
 /// Enough slices to give a large card work, but none shallow, and no more than their last team can add up quickly.
 inline int slices_for(std::int64_t tiles, std::int64_t k) {
   constexpr std::int64_t enough_jobs = 1024;
-  constexpr std::int64_t least_depth = 512;
   if (k < 2 * least_depth) return 1;
   const auto balanced = static_cast<std::int64_t>(std::sqrt(static_cast<double>(k)) / 4);
   return static_cast<int>(std::max<std::int64_t>(std::min({enough_jobs / tiles, k / least_depth, balanced}), 1));

@@ -111,8 +111,6 @@ struct Nd4jSample {
 };
 
 struct Nd4jOps {
-  using Kernels = List<Nd4jStep<float>, Nd4jStep<double>, Nd4jSample<float>, Nd4jSample<double>>;
-
   /// A warp takes rows of up to 512 elements.
   static Work work_on(std::int64_t rows, std::int64_t width) {
     const int threads =

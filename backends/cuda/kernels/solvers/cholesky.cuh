@@ -151,14 +151,14 @@ struct CholeskyEnd {
 
 /// `catch_up` reads whole panels of rows.
 template <class T>
-std::int64_t room_for_symmetric(std::int64_t size) {
+SHEAF_HOST_DEVICE std::int64_t room_for_symmetric(std::int64_t size) {
   return room_for<T>(divide_up(size, panel) * panel, size);
 }
 
-template <class T>
-void record_cholesky_tile(const sheaf_operand& a, Report report, Recorder& recorder) {
-  recorder.add(CholeskyTile<T>{elements_of<T>(a), report, static_cast<int>(a.rows)},
-               tile_work<T>(a.rows, room_for_symmetric<T>(a.rows), a.rows, 150));
+template <class T, class Steps>
+SHEAF_HOST_DEVICE void record_cholesky_tile(const sheaf_operand& a, Report report, Steps& steps) {
+  steps.add(CholeskyTile<T>{elements_of<T>(a), report, static_cast<int>(a.rows)},
+            tile_work<T>(a.rows, room_for_symmetric<T>(a.rows), a.rows, 150));
 }
 
 /// A large matrix loses a band of columns at a time, until the rest is one tile.

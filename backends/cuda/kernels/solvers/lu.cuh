@@ -176,10 +176,10 @@ struct LuColumn {
   }
 };
 
-template <class T>
-void record_lu_tile(const sheaf_operand& a, const Pivots& pivots, Report report, Recorder& recorder) {
-  recorder.add(LuTile<T>{elements_of<T>(a), pivots, report, static_cast<int>(a.rows), static_cast<int>(a.cols)},
-               tile_work<T>(std::max(a.rows, a.cols), room_for<T>(a.rows, a.cols), std::min(a.rows, a.cols), 500));
+template <class T, class Steps>
+SHEAF_HOST_DEVICE void record_lu_tile(const sheaf_operand& a, const Pivots& pivots, Report report, Steps& steps) {
+  steps.add(LuTile<T>{elements_of<T>(a), pivots, report, static_cast<int>(a.rows), static_cast<int>(a.cols)},
+            tile_work<T>(std::max(a.rows, a.cols), room_for<T>(a.rows, a.cols), std::min(a.rows, a.cols), 500));
 }
 
 template <class T>

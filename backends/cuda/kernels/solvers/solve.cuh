@@ -115,30 +115,29 @@ struct SolveTile {
 
 /// The elements that a SolveTile takes up.
 template <class T>
-std::int64_t room_to_solve(std::int64_t size, int width) {
+SHEAF_HOST_DEVICE std::int64_t room_to_solve(std::int64_t size, int width) {
   return room_for<T>(size, size) + size * SolveTile<T>::b_pitch(width);
 }
 
 /// The columns of b that a job should take: a warp's worth, or as many as fit. It is 0 if too few do, and the matrix
 /// must be cut.
 template <class T>
-int width_for(const plugin::Solve& system) {
+SHEAF_HOST_DEVICE int width_for(const plugin::Solve& system) {
   const auto wanted = static_cast<int>(std::clamp<std::int64_t>(system.b.cols, 1, warp_threads));
-  for (const int width : {wanted, std::min(wanted, warp_threads / 2)}) {
-    if (fits<T>(room_to_solve<T>(system.size(), width))) return width;
-  }
-  return 0;
+  const int fewer = std::min(wanted, warp_threads / 2);
+  if (fits<T>(room_to_solve<T>(system.size(), wanted))) return wanted;
+  return fits<T>(room_to_solve<T>(system.size(), fewer)) ? fewer : 0;
 }
 
 /// The matrix is one tile, as one with a side of `band_width` always is.
-template <class T>
-void record_solve_tile(const plugin::Solve& system, Guard guard, Report report, Recorder& recorder) {
+template <class T, class Steps>
+SHEAF_HOST_DEVICE void record_solve_tile(const plugin::Solve& system, Guard guard, Report report, Steps& steps) {
   const int width = width_for<T>(system);
   const std::int64_t size = system.size();
   const Work work =
       tile_work<T>(std::max<std::int64_t>(size, width), room_to_solve<T>(size, width), size * system.sweep_count, 100);
   const std::int64_t jobs = std::max<std::int64_t>(divide_up(system.b.cols, width), 1);  // One must check the matrix.
-  recorder.add(SolveTile<T>{system, guard, report, width}, work.repeated(jobs));
+  steps.add(SolveTile<T>{system, guard, report, width}, work.repeated(jobs));
 }
 
 /// Solves `t x = b` for a t on the diagonal of a large matrix.

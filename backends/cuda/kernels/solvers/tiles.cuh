@@ -117,20 +117,20 @@ sheaf_operand block_of(sheaf_operand matrix, std::int64_t row, std::int64_t col,
 
 /// The elements that a tile of that size takes up. Past any that fits, it is only sure to be too many.
 template <class T>
-std::int64_t room_for(std::int64_t rows, std::int64_t cols) {
+SHEAF_HOST_DEVICE std::int64_t room_for(std::int64_t rows, std::int64_t cols) {
   const auto limited = [](std::int64_t count) { return std::min<std::int64_t>(count, max_shared_bytes); };
   return limited(rows) * pitch_for<T>(static_cast<int>(limited(cols)));
 }
 
 template <class T>
-bool fits(std::int64_t elements) {
+SHEAF_HOST_DEVICE bool fits(std::int64_t elements) {
   return elements * sizeof(T) <= max_shared_bytes;
 }
 
 /// A team with a lane for each of `lanes` rows or columns, up to a warp, and with room for the elements. Each panel
 /// takes it about `serial` instructions that it cannot share out.
 template <class T>
-Work tile_work(std::int64_t lanes, std::int64_t elements, std::int64_t depth, int serial) {
+SHEAF_HOST_DEVICE Work tile_work(std::int64_t lanes, std::int64_t elements, std::int64_t depth, int serial) {
   const auto bytes = static_cast<int>(elements * sizeof(T));
   const int threads = team_for(std::max<std::int64_t>(std::min<std::int64_t>(lanes, warp_threads),
                                                       divide_up(bytes, max_shared_bytes_per_thread)));

@@ -158,9 +158,10 @@ struct Cast {
   }
 };
 
-struct CopyOps {
-  using Kernels = List<Cast>;
+template <>
+struct KernelsOf<Family::casts> : List<Cast> {};
 
+struct CopyOps {
   template <class Byte>
   static plugin::StridedMatrix<Byte> in_bytes(const sheaf_operand& operand) {
     const auto size = static_cast<std::int64_t>(size_of(static_cast<DataType>(operand.type)));

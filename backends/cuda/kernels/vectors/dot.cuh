@@ -4,6 +4,7 @@
 
 #include <cstdint>
 
+#include "kernels/core/member.cuh"
 #include "kernels/core/recorder.hpp"
 #include "kernels/core/reduction.cuh"
 #include "kernels/core/step.cuh"
@@ -33,6 +34,8 @@ struct Dot {
   Layout layout;
   Reduction<Sum> reduction;
 
+  void join(const Work& work, Recorder& recorder) { reduction = Reduction<Sum>::of(work, recorder); }
+
   __device__ void run(const Step& step) const {
     Sum sum{thread_sum(step)};
     if (reduction.finish(step, sum) && step.team().rank() == 0) *global(result) = sum.value;
@@ -57,29 +60,39 @@ using LineDot = Dot<T, Line<strip_length<T>>>;
 template <class T>
 using GridDot = Dot<T, Grid<strip_length<T>>>;
 
-struct DotOps {
-  using Kernels = List<LineDot<float>, LineDot<double>, GridDot<float>, GridDot<double>>;
+template <class T, class Steps>
+SHEAF_HOST_DEVICE void record_dot(const plugin::Arguments<schema::Dot>& op, Steps& steps) {
+  auto x = op.x.as<T>();
+  auto y = op.y.as<T>();
+  T* result = op.result.as<T>().data;
+  LineDot<T> line{x.data, y.data, result, x.row_stride, y.row_stride, {x.rows * x.cols}, {}};
+  if (x.cols != 1 && !x.empty()) {
+    plugin::straighten(y, x);
+    if (y.rows != 1) {
+      const auto grid = Grid<strip_length<T>>::of(x, y);
+      return steps.add(GridDot<T>{x.data, y.data, result, 1, 1, grid, {}}, grid.work());
+    }
+    line = {x.data, y.data, result, x.col_stride, y.col_stride, {y.cols}, {}};
+  }
+  steps.add(line, line.layout.work());
+}
 
-  template <class Kernel>
-  static void record(Kernel dot, Recorder& recorder) {
-    const Work work = dot.layout.work();
-    dot.reduction = Reduction<typename Kernel::Sum>::of(work, recorder);
-    recorder.add(dot, work);
+struct DotOps {
+  template <class T>
+  static void encode(const plugin::Item& item, Recorder& recorder) {
+    record_dot<T>(plugin::arguments<schema::Dot>(item), recorder);
   }
 
   template <class T>
-  static void encode(const plugin::Item& item, Recorder& recorder) {
-    const auto op = plugin::arguments<schema::Dot>(item);
-    auto x = op.x.as<T>();
-    auto y = op.y.as<T>();
-    T* result = op.result.as<T>().data;
-    if (x.cols == 1 || x.empty()) {
-      return record(LineDot<T>{x.data, y.data, result, x.row_stride, y.row_stride, {x.rows * x.cols}, {}}, recorder);
-    }
-    plugin::straighten(y, x);
-    if (y.rows == 1)
-      return record(LineDot<T>{x.data, y.data, result, x.col_stride, y.col_stride, {y.cols}, {}}, recorder);
-    record(GridDot<T>{x.data, y.data, result, 1, 1, Grid<strip_length<T>>::of(x, y), {}}, recorder);
+  using MemberKernels = List<LineDot<T>, GridDot<T>>;
+
+  SHEAF_HOST_DEVICE static bool takes_members(std::uint32_t op) {
+    return op == SHEAF_OP_DOT || op == SHEAF_OP_MATRIX_DOT;
+  }
+
+  template <class T, class Steps>
+  SHEAF_HOST_DEVICE static void encode_member(const Member& member, Steps& steps) {
+    record_dot<T>(member.arguments<schema::Dot>(), steps);
   }
 
   static constexpr auto ops = typed_ops<f32_f64, DotOps>(SHEAF_OP_DOT, SHEAF_OP_MATRIX_DOT);

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "kernels/core/member.cuh"
 #include "kernels/core/recorder.hpp"
 #include "kernels/core/step.cuh"
 #include "kernels/core/strips.cuh"
@@ -26,6 +27,14 @@ struct ElementWise {
   std::uint64_t alpha_bits;  // A Real, taken apart to make the record shorter.
   RealSource alpha_source;
   Action action;
+
+  /// Two such items on one packed output read it only at the element that they are about to write.
+  void join(Work& work, Recorder& recorder) const {
+    if constexpr (std::is_same_v<Layout, Line<strip_length<T>>>) {
+      const auto* previous = recorder.previous<ElementWise>();
+      work.follows_by_part = previous != nullptr && previous->y == y && previous->layout.length == layout.length;
+    }
+  }
 
   __device__ void run(const Step& step) const {
     const Action what = action;
@@ -56,21 +65,17 @@ template <class T>
 using StridedElementWise = ElementWise<T, Grid<strip_length<T>>>;
 
 /// An action that does not read x takes y in its place.
-template <class T>
-void record_element_wise(Action action, plugin::StridedMatrix<const T> x, plugin::StridedMatrix<T> y, Real<T> alpha,
-                         Recorder& recorder) {
+template <class T, class Steps>
+SHEAF_HOST_DEVICE void record_element_wise(Action action, plugin::StridedMatrix<const T> x, plugin::StridedMatrix<T> y,
+                                           Real<T> alpha, Steps& steps) {
   if (y.empty()) return;
   plugin::straighten(y, x);
   if (y.rows > 1 || !x.has_packed_rows() || !y.has_packed_rows()) {
     const auto grid = Grid<strip_length<T>>::of(x, y);
-    return recorder.add(StridedElementWise<T>{x.data, y.data, grid, alpha.bits, alpha.source, action}, grid.work());
+    return steps.add(StridedElementWise<T>{x.data, y.data, grid, alpha.bits, alpha.source, action}, grid.work());
   }
   const PackedElementWise<T> kernel{x.data, y.data, {y.cols}, alpha.bits, alpha.source, action};
-  Work work = kernel.layout.work();
-  // Neither item reads this output, but for the element that it is about to write.
-  const auto* previous = recorder.previous<PackedElementWise<T>>();
-  work.follows_by_part = previous != nullptr && previous->y == y.data && previous->layout.length == y.cols;
-  recorder.add(kernel, work);
+  steps.add(kernel, kernel.layout.work());
 }
 
 /// A strip holds places in two operands, and this has three. So its layout gives rows as x and columns as y.
@@ -105,8 +110,8 @@ using LineProduct = ElementProduct<T, Line<strip_length<T>>>;
 template <class T>
 using GridProduct = ElementProduct<T, Grid<strip_length<T>>>;
 
-template <class T>
-void record_hadamard(const plugin::Arguments<schema::Hadamard>& op, Recorder& recorder) {
+template <class T, class Steps>
+SHEAF_HOST_DEVICE void record_hadamard(const plugin::Arguments<schema::Hadamard>& op, Steps& steps) {
   auto x = op.x.as<T>();
   auto y = op.y.as<T>();
   auto result = op.result.as<T>();
@@ -114,19 +119,16 @@ void record_hadamard(const plugin::Arguments<schema::Hadamard>& op, Recorder& re
   plugin::straighten(result, x, y);
   if (result.rows == 1) {  // The row strides are 0, so a Line's x does not count.
     const LineProduct<T> kernel{x, y, result, {result.cols}};
-    return recorder.add(kernel, kernel.layout.work());
+    return steps.add(kernel, kernel.layout.work());
   }
   const bool down = Grid<strip_length<T>>::of(x, result).down || Grid<strip_length<T>>::of(y, result).down;
   const GridProduct<T> kernel{x, y, result, {result.rows, result.cols, 1, 0, 0, 1, down}};
-  recorder.add(kernel, kernel.layout.work());
+  steps.add(kernel, kernel.layout.work());
 }
 
 struct ElementWiseOps {
-  using Kernels =
-      List<PackedElementWise<float>, PackedElementWise<double>, StridedElementWise<float>, StridedElementWise<double>,
-           LineProduct<float>, LineProduct<double>, GridProduct<float>, GridProduct<double>>;
-
-  static Action action_of(std::uint32_t op) {
+  SHEAF_HOST_DEVICE static Action action_of(std::uint32_t op) {
+    if (op == SHEAF_OP_COPY) return Action::copy;
     if (op == SHEAF_OP_AXPY) return Action::axpy;
     return op == SHEAF_OP_SCALE ? Action::scale : Action::fill;
   }
@@ -137,6 +139,26 @@ struct ElementWiseOps {
     const auto [x, y, alpha] = plugin::element_update_of(item, item.op());
     record_element_wise(action_of(item.op()), plugin::strided_matrix<const T>(x), plugin::strided_matrix<T>(y),
                         recorder.real<T>(alpha), recorder);
+  }
+
+  template <class T>
+  using MemberKernels = List<PackedElementWise<T>, StridedElementWise<T>, LineProduct<T>, GridProduct<T>>;
+
+  SHEAF_HOST_DEVICE static bool takes_members(std::uint32_t op) {
+    return op == SHEAF_OP_AXPY || op == SHEAF_OP_SCALE || op == SHEAF_OP_FILL || op == SHEAF_OP_COPY ||
+           op == SHEAF_OP_HADAMARD;
+  }
+
+  /// All but Hadamard have y as their last operand, and all but Copy one coefficient. A copy has one type.
+  template <class T, class Steps>
+  SHEAF_HOST_DEVICE static void encode_member(const Member& member, Steps& steps) {
+    const GroupTable& group = member.group;
+    if (group.op == SHEAF_OP_HADAMARD) return record_hadamard<T>(member.arguments<schema::Hadamard>(), steps);
+    const sheaf_operand x = member.operand_of(group.operands[0]);
+    const sheaf_operand y = group.operands[1].whole.type != 0 ? member.operand_of(group.operands[1]) : x;
+    if (x.type != y.type) return steps.refuse();
+    record_element_wise(action_of(group.op), plugin::strided_matrix<const T>(x), plugin::strided_matrix<T>(y),
+                        real_of<T>(member.real_at(0)), steps);
   }
 
   static constexpr auto ops =

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "kernels/core/member.cuh"
 #include "kernels/core/recorder.hpp"
 #include "kernels/core/reduction.cuh"
 #include "kernels/core/step.cuh"
@@ -36,6 +37,8 @@ struct Norm {
   Grid<strip_length<T>> grid;
   Reduction<Squares> reduction;
 
+  void join(const Work& work, Recorder& recorder) { reduction = Reduction<Squares>::of(work, recorder); }
+
   __device__ void run(const Step& step) const {
     Squares squares = thread_sum(step);
     if (reduction.finish(step, squares) && step.team().rank() == 0) *global(result) = static_cast<T>(squares.root());
@@ -59,23 +62,33 @@ struct Norm {
   }
 };
 
-struct NormOps {
-  using Kernels = List<Norm<float>, Norm<double>>;
+template <class T, class Steps>
+SHEAF_HOST_DEVICE void record_norm(const plugin::Arguments<schema::Norm2>& op, Steps& steps) {
+  auto x = op.x.as<T>();
+  Norm<T> norm{};
+  if (!x.empty()) {
+    plugin::straighten(x);
+    norm.grid = Grid<strip_length<T>>::of(x, x);
+  }
+  norm.x = x.data;
+  norm.result = device_pointer<T>(op.result.address);
+  steps.add(norm, norm.grid.work());
+}
 
+struct NormOps {
   template <class T>
   static void encode(const plugin::Item& item, Recorder& recorder) {
-    const auto op = plugin::arguments<schema::Norm2>(item);
-    auto x = op.x.as<T>();
-    Norm<T> norm{};
-    if (!x.empty()) {
-      plugin::straighten(x);
-      norm.grid = Grid<strip_length<T>>::of(x, x);
-    }
-    norm.x = x.data;
-    norm.result = device_pointer<T>(op.result.address);
-    const Work work = norm.grid.work();
-    norm.reduction = Reduction<typename Norm<T>::Squares>::of(work, recorder);
-    recorder.add(norm, work);
+    record_norm<T>(plugin::arguments<schema::Norm2>(item), recorder);
+  }
+
+  template <class T>
+  using MemberKernels = List<Norm<T>>;
+
+  SHEAF_HOST_DEVICE static bool takes_members(std::uint32_t op) { return op == SHEAF_OP_NORM2; }
+
+  template <class T, class Steps>
+  SHEAF_HOST_DEVICE static void encode_member(const Member& member, Steps& steps) {
+    record_norm<T>(member.arguments<schema::Norm2>(), steps);
   }
 
   static constexpr auto ops = typed_ops<f32_f64, NormOps>(SHEAF_OP_NORM2);

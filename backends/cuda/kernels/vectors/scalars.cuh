@@ -40,8 +40,6 @@ struct Scalars {
 };
 
 struct ScalarOps {
-  using Kernels = List<Scalars<float>, Scalars<double>>;
-
   /// A step's time is that of its first item, so it takes only a few.
   static constexpr std::uint32_t most_items = 8;
 

@@ -153,8 +153,6 @@ inline void encode(const plugin::Item& item, Recorder& recorder) {
 }  // namespace word2vec
 
 struct Word2vecOps {
-  using Kernels = List<word2vec::CheckTokens, word2vec::Train, word2vec::Merge>;
-
   static constexpr KernelOp ops[] = {{plugin::supported_op(SHEAF_OP_SKIP_GRAM, {DataType::f32}), word2vec::encode},
                                      {plugin::supported_op(SHEAF_OP_CBOW, {DataType::f32}), word2vec::encode}};
 };

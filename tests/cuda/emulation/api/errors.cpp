@@ -35,6 +35,8 @@ ErrorText text_of(cudaError_t error) {
     ERROR_TEXT(cudaErrorLaunchFailure, "launch failure");
     ERROR_TEXT(cudaErrorNotPermitted, "operation not permitted");
     ERROR_TEXT(cudaErrorNotSupported, "operation not supported");
+    ERROR_TEXT(cudaErrorStreamCaptureImplicit, "operation would make the legacy stream depend on a capture");
+    ERROR_TEXT(cudaErrorStreamCaptureInvalidated, "operation failed due to an earlier error during a capture");
     ERROR_TEXT(cudaErrorStreamCaptureUnsupported, "operation not permitted during a capture");
     default:
       return {"cudaErrorUnknown", "an error that the emulation has no text for"};

@@ -14,11 +14,16 @@ constexpr int oldest_capability = 75;
 constexpr int shared_bytes_without_asking = 48 << 10;
 constexpr std::size_t most_parameter_bytes = 32764;
 
+cudaError_t error_of_kernels(const Machine& machine) {
+  if (machine.kernel_error != cudaSuccess) return machine.kernel_error;
+  return machine.capability < oldest_capability ? cudaErrorNoKernelImageForDevice : cudaSuccess;
+}
+
 template <class Body>
 cudaError_t kernel_call(Body body) {
   return device_call([&](Runtime& state) -> cudaError_t {
-    if (state.machine.kernel_error != cudaSuccess) return state.machine.kernel_error;
-    return state.machine.capability < oldest_capability ? cudaErrorNoKernelImageForDevice : body(state);
+    const cudaError_t error = error_of_kernels(state.machine);
+    return error != cudaSuccess ? error : body(state);
   });
 }
 
@@ -36,13 +41,13 @@ bool within_limits(dim3 grid, dim3 block) {
          block.x * block.y * block.z <= max_block_threads;
 }
 
-void check_pointer(Runtime& state, const Parameter& parameter) {
-  const void* pointer = *static_cast<const void* const*>(parameter.value);
+void check_pointer(Runtime& state, const void* value) {
+  const void* pointer = *static_cast<const void* const*>(value);
   if (pointer && !state.memory.arena().covers(pointer))
     fault("a kernel is given %p, which is pageable memory", pointer);
 }
 
-Payload pack(Runtime& state, std::span<const Parameter> parameters) {
+Payload pack(Runtime& state, std::span<const Parameter> parameters, void** values) {
   std::size_t size = 0;
   for (const Parameter& parameter : parameters) size = round_up(size, parameter.alignment) + parameter.size;
   if (size > most_parameter_bytes) fault("a kernel has %zu bytes of parameters", size);
@@ -50,9 +55,9 @@ Payload pack(Runtime& state, std::span<const Parameter> parameters) {
   Payload packed = state.streams.payload(size);
   std::size_t offset = 0;
   for (const Parameter& parameter : parameters) {
-    if (parameter.is_pointer) check_pointer(state, parameter);
+    if (parameter.is_pointer) check_pointer(state, *values);
     offset = round_up(offset, parameter.alignment);
-    std::memcpy(reinterpret_cast<std::byte*>(packed.data()) + offset, parameter.value, parameter.size);
+    std::memcpy(reinterpret_cast<std::byte*>(packed.data()) + offset, *values++, parameter.size);
     offset += parameter.size;
   }
   return packed;
@@ -60,21 +65,38 @@ Payload pack(Runtime& state, std::span<const Parameter> parameters) {
 
 }  // namespace
 
-cudaError_t sheaf::emulation::launch(const Kernel& kernel, dim3 grid, dim3 block, std::span<const Parameter> parameters,
-                                     std::size_t shared_bytes, cudaStream_t stream) {
-  return kernel_call([&](Runtime& state) {
-    Stream* queue = state.find_stream(stream);
-    if (!queue || queue->device != Runtime::current_device) return cudaErrorInvalidResourceHandle;
-    if (!within_limits(grid, block)) return cudaErrorInvalidConfiguration;
-    if (std::cmp_greater(shared_bytes, shared_bytes_allowed(state, kernel.function))) return cudaErrorInvalidValue;
+cudaError_t Runtime::describe_launch(const cudaKernelNodeParams& call, command::Launch& launch) {
+  if (const cudaError_t error = error_of_kernels(machine); error != cudaSuccess) return error;
+  const auto kernel = kernels.find(call.func);
+  if (kernel == kernels.end()) return cudaErrorInvalidDeviceFunction;
+  if (!within_limits(call.gridDim, call.blockDim)) return cudaErrorInvalidConfiguration;
+  if (std::cmp_greater(call.sharedMemBytes, shared_bytes_allowed(*this, call.func))) return cudaErrorInvalidValue;
+  launch.grid = {kernel->second, call.gridDim, call.blockDim, call.sharedMemBytes, machine.resident_blocks};
+  launch.parameters = pack(*this, kernel->second.parameters, call.kernelParams);
+  return cudaSuccess;
+}
 
-    ++state.counters.launches;
-    state.counters.blocks += std::int64_t{grid.x} * grid.y * grid.z;
-    if (state.launches_until_crash > 0 && --state.launches_until_crash == 0) {
-      state.streams.issue(*queue, command::Crash{});
+void Runtime::issue_launch(Stream& stream, const command::Launch& launch) {
+  ++counters.launches;
+  counters.blocks += std::int64_t{launch.grid.blocks.x} * launch.grid.blocks.y * launch.grid.blocks.z;
+  if (launches_until_crash > 0 && --launches_until_crash == 0) return streams.issue(stream, command::Crash{});
+  streams.issue(stream, command::Launch{launch.grid, {launch.parameters, launch.parameters.get_allocator()}});
+}
+
+cudaError_t cudaLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** arguments, std::size_t shared_bytes,
+                             cudaStream_t handle) {
+  return capturable_call([&](Runtime& state) {
+    Stream* stream = state.find_stream(handle);
+    if (!stream || stream->device != Runtime::current_device) return cudaErrorInvalidResourceHandle;
+    if (state.would_wait_for_capture(handle)) return state.spoil_capture();
+    const cudaKernelNodeParams call{const_cast<void*>(kernel),           grid,      block,
+                                    static_cast<unsigned>(shared_bytes), arguments, nullptr};
+    command::Launch launch{{}, state.streams.payload(0)};
+    if (const cudaError_t error = state.describe_launch(call, launch); error != cudaSuccess) return error;
+    if (Nodes* end = state.captured_end(*stream)) {
+      *end = {state.graphs.at(state.capture->graph).add({*end, std::make_shared<command::Launch>(std::move(launch))})};
     } else {
-      const Grid launched{kernel, grid, block, shared_bytes, state.machine.resident_blocks};
-      state.streams.issue(*queue, command::Launch{launched, pack(state, parameters)});
+      state.issue_launch(*stream, launch);
     }
     return cudaSuccess;
   });

@@ -8,10 +8,30 @@ namespace {
 
 template <class Body>
 cudaError_t event_call(cudaEvent_t handle, Body body) {
-  return device_call([&](Runtime& state) -> cudaError_t {
+  return capturable_call([&](Runtime& state) -> cudaError_t {
     const auto found = state.events.find(handle);
     return found != state.events.end() ? body(state, found->second) : cudaErrorInvalidResourceHandle;
   });
+}
+
+/// For a call that asks whether the event has passed.
+template <class Body>
+cudaError_t event_query(cudaEvent_t handle, Body body) {
+  return event_call(handle, [&](Runtime& state, Event& event) -> cudaError_t {
+    if (state.capture_forbids_calls()) return state.spoil_capture();
+    return event.captured_in ? cudaErrorCapturedEvent : body(state, event);
+  });
+}
+
+/// A stream joins a capture by waiting for one of its events, and can then wait for no others.
+cudaError_t wait_in_capture(Runtime& state, const Stream& stream, const Event& event) {
+  if (!state.capture || event.captured_in != state.capture->graph) {
+    (void)state.spoil_capture();
+    return cudaErrorStreamCaptureIsolation;
+  }
+  Nodes& end = state.capture->ends[stream.handle];
+  end.insert(end.end(), event.nodes.begin(), event.nodes.end());
+  return cudaSuccess;
 }
 
 cudaError_t query(Runtime& state, Position position) {
@@ -52,6 +72,7 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t handle, cudaEvent_t event_handle, u
   return event_call(event_handle, [&](Runtime& state, Event& event) {
     Stream* stream = state.find_stream(handle);
     if (!stream) return cudaErrorInvalidResourceHandle;
+    if (event.captured_in || state.captured_end(*stream)) return wait_in_capture(state, *stream, event);
     state.streams.issue(*stream, command::Wait{event.position});
     return cudaSuccess;
   });
@@ -87,15 +108,18 @@ cudaError_t cudaEventRecord(cudaEvent_t handle, cudaStream_t stream_handle) {
   return event_call(handle, [&](Runtime& state, Event& event) {
     Stream* stream = state.find_stream(stream_handle);
     if (!stream || stream->device != event.device) return cudaErrorInvalidResourceHandle;
-    event.position = state.streams.mark(*stream);
+    if (state.would_wait_for_capture(stream_handle)) return state.spoil_capture();
+    const Nodes* end = state.captured_end(*stream);
+    event =
+        end ? Event{event.device, {}, state.capture->graph, *end} : Event{event.device, state.streams.mark(*stream)};
     return cudaSuccess;
   });
 }
 
 cudaError_t cudaEventSynchronize(cudaEvent_t handle) {
-  return event_call(handle, [](Runtime& state, Event& event) { return state.synchronise(event.position); });
+  return event_query(handle, [](Runtime& state, Event& event) { return state.synchronise(event.position); });
 }
 
 cudaError_t cudaEventQuery(cudaEvent_t handle) {
-  return event_call(handle, [](Runtime& state, Event& event) { return query(state, event.position); });
+  return event_query(handle, [](Runtime& state, Event& event) { return query(state, event.position); });
 }
