@@ -3,6 +3,8 @@
 #include <exception>
 #include <iostream>
 #include <map>
+#include <string>
+#include <utility>
 
 #include "sheaf/sheaf.hpp"
 
@@ -16,9 +18,9 @@ struct Tensor {
   std::int64_t type;
 };
 
-sheaf::DataBuffer adopt(const sheaf::Backend& cpu, const Tensor& tensor) {
+sheaf::DataBuffer adopt(const sheaf::Backend& backend, const Tensor& tensor) {
   if (tensor.type == 0) return {};
-  return cpu.adopt(static_cast<sheaf::DataType>(tensor.type), tensor.address, tensor.rows * tensor.cols, true);
+  return backend.adopt(static_cast<sheaf::DataType>(tensor.type), tensor.address, tensor.rows * tensor.cols, true);
 }
 
 sheaf::Vector all_of(const sheaf::DataBuffer& buffer) {
@@ -26,29 +28,38 @@ sheaf::Vector all_of(const sheaf::DataBuffer& buffer) {
 }
 
 template <class Op>
-sheaf::Plan prepare(const sheaf::Backend& cpu, const Tensor* tensors, sheaf::BagMode mode) {
-  const sheaf::DataBuffer table = adopt(cpu, tensors[0]);
-  const sheaf::DataBuffer indices = adopt(cpu, tensors[1]);
-  const sheaf::DataBuffer offsets = adopt(cpu, tensors[2]);
-  const sheaf::DataBuffer pooled = adopt(cpu, tensors[3]);
-  const sheaf::DataBuffer weights = adopt(cpu, tensors[4]);
+sheaf::Plan prepare(const sheaf::Backend& backend, const Tensor* tensors, sheaf::BagMode mode) {
+  const sheaf::DataBuffer table = adopt(backend, tensors[0]);
+  const sheaf::DataBuffer indices = adopt(backend, tensors[1]);
+  const sheaf::DataBuffer offsets = adopt(backend, tensors[2]);
+  const sheaf::DataBuffer pooled = adopt(backend, tensors[3]);
+  const sheaf::DataBuffer weights = adopt(backend, tensors[4]);
   sheaf::Batch batch;
   batch.add(Op{table.matrix(tensors[0].rows, tensors[0].cols), all_of(indices), all_of(offsets),
                pooled.matrix(tensors[3].rows, tensors[3].cols), mode, all_of(weights)});
-  return cpu.executor().prepare(batch);
+  return backend.executor().prepare(batch);
+}
+
+/// A GPU backend works in the default stream, as PyTorch does, so each sees what the other has written.
+const sheaf::Backend& backend_for(const std::string& name, int threads) {
+  static std::map<std::pair<std::string, int>, sheaf::Backend> opened;
+  sheaf::Backend& backend = opened[{name, threads}];
+  if (backend) return backend;
+  backend = name == "cpu" ? sheaf::load_backend(name, {.threads = threads})
+                          : sheaf::load_backend(name, {.extra = {{"stream", "0"}}});
+  return backend;
 }
 
 }  // namespace
 
 /// Builds, validates and runs a batch of one item, whose five operands are `tensors`. False, with the cause on stderr,
 /// if that fails.
-extern "C" [[gnu::visibility("default")]] bool run_item(bool scatter, const Tensor* tensors, int mode, int threads) {
+extern "C" [[gnu::visibility("default")]] bool run_item(const char* backend_name, bool scatter, const Tensor* tensors,
+                                                        int mode, int threads) {
   try {
-    static std::map<int, sheaf::Backend> by_threads;
-    if (!by_threads.contains(threads)) by_threads.emplace(threads, sheaf::load_backend("cpu", {.threads = threads}));
-    const sheaf::Backend& cpu = by_threads.at(threads);
+    const sheaf::Backend& backend = backend_for(backend_name, threads);
     const auto prepare_item = scatter ? prepare<sheaf::ScatterAdd> : prepare<sheaf::EmbeddingBag>;
-    prepare_item(cpu, tensors, static_cast<sheaf::BagMode>(mode)).run();
+    prepare_item(backend, tensors, static_cast<sheaf::BagMode>(mode)).run();
     return true;
   } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';
