@@ -160,10 +160,10 @@ Group gemm_replay_cases(int shrink) {
   const auto add = [&](const Recipe& recipe, Target target) {
     group.cases.push_back(gemm_case(recipe, Use::replay, target, shrink));
   };
+  for (const DataType type : {DataType::f32, DataType::f64}) add({type, 1'000'000, 1, 32}, 3);
   for (const DataType type : {DataType::f32, DataType::f64}) {
-    add({type, 1'000'000, 1, 32}, 3);
-    add({type, 1'000'000, 16, 16}, 0.8);
-    add({type, 250'000, 32, 32}, 0.8);
+    add({type, 1'000'000, 16, 16}, 0.9);
+    add({type, 250'000, 32, 32}, 0.9);
   }
   add({DataType::f32, 20'000, 1, 128}, {});
   const int side = std::max(static_cast<int>(1024 / std::cbrt(shrink)), 1);
@@ -174,7 +174,7 @@ Group gemm_replay_cases(int shrink) {
 Group gemm_one_shot_cases(int shrink) {
   return {"One shot, from a list of shapes, ms",
           gemm_columns(),
-          {gemm_case({DataType::f32, 1'000'000, 1, 32}, Use::one_shot, {}, shrink)}};
+          {gemm_case({DataType::f32, 1'000'000, 1, 32}, Use::one_shot, 3, shrink)}};
 }
 
 }  // namespace sheaf::bench::cuda

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <stdexcept>
 #include <vector>
 
 #include "buckets.hpp"
@@ -20,9 +21,18 @@ void limit_time(Case& one, int seconds) {
   };
 }
 
-std::vector<Group> all_groups(int shrink, int case_seconds) {
-  std::vector groups{submit_cases(shrink), bandwidth_cases(shrink), gemm_replay_cases(shrink),
-                     gemm_one_shot_cases(shrink), solver_cases(shrink)};
+/// The quickest and most telling come first, in case time runs out. Part 0 is both parts.
+std::vector<Group> all_groups(int part, int shrink, int case_seconds) {
+  if (part > 2) throw std::runtime_error("--part takes 1 or 2");
+  std::vector<Group> groups;
+  if (part != 2) {
+    groups = {submit_cases(shrink), block_sparse_cases(shrink), cg_cases(shrink), narrow_level_cases(shrink),
+              mixed_round_cases(shrink)};
+  }
+  if (part != 1) {
+    groups.insert(groups.end(), {gemm_replay_cases(shrink), gemm_one_shot_cases(shrink), solver_cases(shrink),
+                                 bandwidth_cases(shrink)});
+  }
   for (Group& group : groups) {
     for (Case& one : group.cases) limit_time(one, case_seconds);
   }
@@ -42,12 +52,14 @@ void describe_contenders() {
 
 int main(int argc, char** argv) {
   using namespace sheaf::bench;
+  int part = 0;
   int shrink = 1;
   int case_seconds = 45;
   return run_program({.description = "Times Sheaf beside cuBLAS and cuSOLVER, on SHEAF_BACKEND or else cuda.",
-                      .options = {{"--shrink", "Divides the work of each case, for a small card", &shrink},
+                      .options = {{"--part", "1 for only the quick workloads, or 2 for only the large cases", &part},
+                                  {"--shrink", "Divides the work of each case, for a small card", &shrink},
                                   {"--case-seconds", "The time limit of each case", &case_seconds}},
-                      .groups = [&] { return cuda::all_groups(shrink, case_seconds); },
+                      .groups = [&] { return cuda::all_groups(part, shrink, case_seconds); },
                       .describe = cuda::describe_contenders},
                      argc, argv);
 }

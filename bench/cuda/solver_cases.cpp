@@ -34,7 +34,7 @@ std::vector<double> time_in_place(const Systems& systems, const std::vector<Cont
   return medians;
 }
 
-Cells solver_contest(const Recipe& recipe, Solver solver, int rounds) {
+Cells solver_contest(const Recipe& recipe, Solver solver, Target target, int rounds) {
   const Systems systems(open_cuda_backend(), recipe, solver);
   const Plan plan = systems.backend.executor().prepare(systems.batch());
   const Lanes lanes(systems.backend, lane_count);
@@ -46,31 +46,33 @@ Cells solver_contest(const Recipe& recipe, Solver solver, int rounds) {
                      {peer, "1 stream", [&] { lanes.run(buckets.calls(), 1); }},
                      {peer, "all streams", [&] { lanes.run(buckets.calls(), lanes.size()); }}},
                     rounds);
-  return {std::to_string(recipe.count),
-          milliseconds(seconds[0]),
-          peer,
-          milliseconds(seconds[1]),
-          milliseconds(seconds[2]),
-          ratio_cells(std::min(seconds[1], seconds[2]) / seconds[0], {}).front()};
+  Cells cells{std::to_string(recipe.count), milliseconds(seconds[0]), peer, milliseconds(seconds[1]),
+              milliseconds(seconds[2])};
+  for (const std::string& cell : ratio_cells(std::min(seconds[1], seconds[2]) / seconds[0], target)) {
+    cells.push_back(cell);
+  }
+  return cells;
 }
 
 }  // namespace
 
 Group solver_cases(int shrink) {
   Group group{"Ragged systems, beside batched calls for each size, ms",
-              {"Systems", "Sheaf", "Peer", "1 stream", fmt::format("{} streams", lane_count), "Ratio"},
+              {"Systems", "Sheaf", "Peer", "1 stream", fmt::format("{} streams", lane_count), "Ratio", "Target", "Met"},
               {}};
   constexpr std::array names{"cholesky and solve", "lu and solve", "triangular solve"};
-  for (const Solver solver : {Solver::cholesky, Solver::lu, Solver::triangular}) {
+  const auto add = [&](Solver solver, int count, int least, int most, Target target) {
     for (const DataType type : {DataType::f32, DataType::f64}) {
-      for (const Recipe recipe :
-           {Recipe{type, shrunken(200'000, shrink), 1, 32}, Recipe{type, shrunken(10'000, shrink), 33, 128}}) {
-        group.cases.push_back(
-            {fmt::format("{} {}..{} {}", names[static_cast<int>(solver)], recipe.least, recipe.most, name_of(type)),
-             [=](int rounds) { return solver_contest(recipe, solver, rounds); }});
-      }
+      const Recipe recipe{type, shrunken(count, shrink), least, most};
+      group.cases.push_back(
+          {fmt::format("{} {}..{} {}", names[static_cast<int>(solver)], least, most, name_of(type)),
+           [=](int rounds) { return solver_contest(recipe, solver, unless_shrunken(target, shrink), rounds); }});
     }
-  }
+  };
+  add(Solver::cholesky, 200'000, 1, 32, 3);
+  add(Solver::lu, 200'000, 1, 32, 3);
+  add(Solver::triangular, 200'000, 1, 32, {});
+  for (const Solver solver : {Solver::cholesky, Solver::lu, Solver::triangular}) add(solver, 10'000, 33, 128, {});
   return group;
 }
 

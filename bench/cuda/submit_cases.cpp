@@ -68,7 +68,7 @@ Cells submit_latency(int width, int depth, int shrink, int rounds) {
 
   Cells cells{std::to_string(plan.size())};
   for (const double seconds : {own.to_return(), own.to_finish(), peer.to_return(), peer.to_finish()}) {
-    cells.push_back(fmt::format("{:.1f}", seconds * 1e6));
+    cells.push_back(microseconds(seconds));
   }
   const Target target = unless_shrunken(target_seconds, shrink);
   cells.push_back(target ? fmt::format("under {:.0f}", *target * 1e6) : "");

@@ -1,11 +1,7 @@
 #include "systems.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <cmath>
 #include <random>
-#include <stdexcept>
 #include <utility>
 
 namespace sheaf::bench::cuda {
@@ -61,21 +57,25 @@ Systems::Systems(Backend on, const Recipe& recipe, Solver solved_by) : backend(s
 }
 
 Batch Systems::batch() const {
-  const DataBuffer all_pivots = backend.allocate(DataType::i32, b.length());
+  std::vector<int> sizes;
+  std::vector<std::int64_t> offsets;
+  for (const Place& place : places) {
+    sizes.push_back(place.size);
+    offsets.push_back(place.matrix);
+  }
+  const Matrices matrices =
+      a.matrices({.rows = sizes, .cols = sizes, .offsets = offsets, .layout = Layout::column_major});
+  const Matrices sides = b.matrices({.rows = sizes});
   Batch batch;
-  for (const auto& [size, matrix_offset, vector_offset] : places) {
-    const Matrix matrix = a.matrix(size, size, matrix_offset).transposed();
-    const Vector side = b.vector(size, vector_offset);
-    const Vector pivots = all_pivots.vector(size, vector_offset);
-    if (solver == Solver::cholesky) {
-      batch.add(Cholesky{matrix});
-      batch.add(CholeskySolve{matrix, side});
-    } else if (solver == Solver::lu) {
-      batch.add(Lu{matrix, pivots});
-      batch.add(LuSolve{matrix, pivots, side});
-    } else {
-      batch.add(TriangularSolve{matrix, side});
-    }
+  if (solver == Solver::cholesky) {
+    batch.add(each::Cholesky{.a = matrices});
+    batch.add(each::CholeskySolve{.factor = matrices, .b = sides});
+  } else if (solver == Solver::lu) {
+    const Matrices pivots = backend.matrices(DataType::i32, {.rows = sizes});
+    batch.add(each::Lu{.a = matrices, .pivots = pivots});
+    batch.add(each::LuSolve{.factors = matrices, .pivots = pivots, .b = sides});
+  } else {
+    batch.add(each::TriangularSolve{.a = matrices, .b = sides});
   }
   return batch;
 }
@@ -83,13 +83,7 @@ Batch Systems::batch() const {
 void Systems::restore() const { restore_.run(); }
 
 void Systems::check_solutions(const std::string& writer) const {
-  const double tolerance = b.type() == DataType::f32 ? 1e-4 : 1e-12;
-  const std::vector<double> found = b.cast(DataType::f64).to_vector<double>();
-  const auto [wrong, right] =
-      std::ranges::mismatch(found, solutions_, [=](double x, double y) { return std::abs(x - y) <= tolerance; });
-  if (wrong == found.end()) return;
-  throw std::runtime_error(
-      fmt::format("{} gives {} for unknown {}, which is {}", writer, *wrong, wrong - found.begin(), int{*right}));
+  check_within(b.type() == DataType::f32 ? 1e-4 : 1e-12, b, {solutions_.begin(), solutions_.end()}, writer);
 }
 
 }  // namespace sheaf::bench::cuda

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <random>
 #include <stdexcept>
 
@@ -38,6 +39,16 @@ void check_results(const DataBuffer& buffer, std::span<const std::int16_t> expec
     throw std::runtime_error(fmt::format("{} gives {} for output element {}, and a plain loop gives {}", writer,
                                          buffer.get<double>(at), at, expected[at]));
   }
+}
+
+void check_within(double tolerance, const DataBuffer& buffer, const std::vector<double>& expected,
+                  const std::string& writer) {
+  const std::vector<double> found = buffer.cast(DataType::f64).to_vector<double>();
+  const auto [wrong, right] =
+      std::ranges::mismatch(found, expected, [=](double x, double y) { return std::abs(x - y) <= tolerance; });
+  if (wrong == found.end()) return;
+  throw std::runtime_error(
+      fmt::format("{} gives {} for element {}, which is {}", writer, *wrong, wrong - found.begin(), *right));
 }
 
 }  // namespace sheaf::bench::cuda

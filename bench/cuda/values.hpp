@@ -40,4 +40,8 @@ inline std::int64_t append_matrix(std::int64_t& end, int elements) {
 /// Throws, blaming `writer`, unless the buffer begins with `expected`.
 void check_results(const DataBuffer& buffer, std::span<const std::int16_t> expected, const std::string& writer);
 
+/// Throws, blaming `writer`, unless each element is within `tolerance` of the expected one.
+void check_within(double tolerance, const DataBuffer& buffer, const std::vector<double>& expected,
+                  const std::string& writer);
+
 }  // namespace sheaf::bench::cuda
