@@ -2,6 +2,8 @@
 if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   sheaf_add_test(gpu_check.script
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/script_test.sh ${PROJECT_SOURCE_DIR}/scripts/gpu-check)
+  sheaf_add_test(gpu_check.analogies
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/analogies_test.sh ${PROJECT_SOURCE_DIR}/bench/word2vec/sheaf-bench-analogies)
 endif()
 
 if(SHEAF_BUILD_BENCH AND TARGET CUDA::cusolver)
@@ -17,12 +19,14 @@ if(SHEAF_BUILD_BENCH AND TARGET CUDA::cusolver)
                   SHEAF_STAND_IN_FAULT=${fault})
   endfunction()
 
-  add_bench_test(benchmarks none --case-seconds 900)
+  add_bench_test(workloads none --part 1 --case-seconds 900
+    PRINTS "published.*block-sparse 23 x 23 x 23.*cg iteration.*narrow levels.*mixed round")
+  add_bench_test(benchmarks none --part 2 --case-seconds 900)
   set_tests_properties(gpu_check.benchmarks PROPERTIES FAIL_REGULAR_EXPRESSION "left out")
   add_bench_test(wrong_peer wrong --filter "one shot"
     STATUS 1 PRINTS "Grouped [(]1 stream[)] gives 30000 for output element.*f32 [|] FAILED")
   add_bench_test(wrong_solver wrong --filter "lu and solve 1..32 f32"
-    STATUS 1 PRINTS "cuBLAS [(]1 stream[)] gives .* for unknown 0.*f32 [|] FAILED")
+    STATUS 1 PRINTS "cuBLAS [(]1 stream[)] gives .* for element 0.*f32 [|] FAILED")
   add_bench_test(missing_peer unsupported --filter "one shot" PRINTS "[|] 1 left out [|] [0-9.]+×")
   add_bench_test(stuck_peer stuck --filter "ragged gemm 1..32" --case-seconds 1
     STATUS 1 PRINTS "Alarm clock.*f32 [|] FAILED.*f64 [|] FAILED")
@@ -42,12 +46,15 @@ list(REMOVE_DUPLICATES tests)
 set_target_properties(${tests} PROPERTIES BUILD_RPATH_USE_ORIGIN ON)
 
 set(targets sheaf_backend_cpu sheaf_backend_cuda sheaf_backend_deferred
-  sheaf_command sheaf_blocksparse sheaf_word2vec sheaf-bench-cuda ${tests})
+  sheaf_command sheaf_blocksparse sheaf_word2vec sheaf-bench-cuda sheaf_bench_embeddings ${tests})
 add_custom_target(sheaf_gpu_bundle)
 add_dependencies(sheaf_gpu_bundle ${targets})
 
 # A bundle has the layout of the build tree, so the relative search paths of its programs hold in both.
-set(files "lib/$<TARGET_SONAME_FILE_NAME:sheaf>\nbin/sheaf-bench-word2vec\n")
+set(files "lib/$<TARGET_SONAME_FILE_NAME:sheaf>\n")
+foreach(script IN ITEMS analogies embeddings word2vec)
+  string(APPEND files "bin/sheaf-bench-${script}\n")
+endforeach()
 foreach(target IN LISTS targets)
   string(APPEND files "$<PATH:RELATIVE_PATH,$<TARGET_FILE:${target}>,${PROJECT_BINARY_DIR}>\n")
 endforeach()

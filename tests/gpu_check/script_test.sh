@@ -34,6 +34,8 @@ begin() {
   fake "$bundle/bin/sheaf-blocksparse" true
   fake "$bundle/bin/sheaf-bench-word2vec" 'echo "| words | 1 |"'
   fake "$bundle/bin/sheaf-bench-cuda" 'echo "| gemm | 2 |"'
+  fake "$bundle/bin/sheaf-bench-analogies" 'echo "| skipgram | 3 |"'
+  echo 'import sys; print("| bags |", *sys.argv[3:], "|")' >"$bundle/bin/sheaf-bench-embeddings"
   fake "$bundle/tests/sheaf_compare_test" "$cases"
   fake "$bundle/tests/first" "echo 'a.cpp:1: MESSAGE: skipped: no data'; $cases"
   fake "$bundle/tests/second" "$cases"
@@ -75,6 +77,8 @@ holds gpu-check.md "| suite: first | passed, test cases: 7, skips: 1 |"
 holds calls "first --suite=two words on cuda, no size, no mode" "second  on cuda, no size, heap" \
   "sheaf_compare_test  on cuda, large, no mode" "sheaf_compare_test  on cuda, small, direct" \
   "sheaf check cuda on cuda" "--tool memcheck" "--tool racecheck" "--error-exitcode"
+holds calls "sheaf-bench-cuda --part 1 on" "sheaf-bench-cuda --part 2 on"
+holds gpu-check.md "| analogies | skipped: it needs --text and --questions |"
 lacks gpu-check.md rehearsal
 limit=$(sed -n 's/.* s of at most //p' gpu-check.md)
 ((limit + 15 < 8 * 60)) || fail "the limit of $limit s leaves no room for killing a step and for the report"
@@ -105,6 +109,26 @@ touch toolkit/lib64/libfirst.so.1 python/nvidia/second/lib/libsecond.so.1
 CUDA_HOME=$work/toolkit PYTHONPATH=$work/python LD_LIBRARY_PATH='' gives 0 --only benchmarks
 holds gpu-check.md "$work/toolkit/lib64${python:+:$work/python/nvidia/second/lib}"
 
+begin "a text and its questions reach the step that needs them"
+touch "a text" questions
+gives 0 --only analogies --text "a text" --questions=questions
+holds calls "sheaf-bench-analogies $(realpath "a text") $(realpath questions) on cuda"
+holds gpu-check.md "| analogies | passed |" "| skipgram | 3 |"
+
+begin "embeddings run only beside a PyTorch that can use the GPU"
+if [[ -n $python ]]; then
+  mkdir -p python/torch
+  touch python/torch/__init__.py
+  PYTHONPATH=$work/python gives 0 --only embeddings --backend cuda:1
+  holds gpu-check.md "| embeddings | passed |" "| bags | --backend cuda:1 |"
+  echo 'print("SKIPPED: it was built for the CPU")' >"$bundle/bin/sheaf-bench-embeddings"
+  PYTHONPATH=$work/python gives 0 --only embeddings
+  holds gpu-check.md "| embeddings | skipped: it was built for the CPU |"
+fi
+fake tools/python3 'exit 1'
+gives 0 --only embeddings
+holds gpu-check.md "| embeddings | skipped: it needs a python3"
+
 begin "a program that hangs is killed, and its finished rows are kept"
 fake "$bundle/bin/sheaf-bench-cuda" 'echo "| gemm | 2 |"; trap "" TERM; exec sleep 100'
 start=$SECONDS
@@ -122,12 +146,14 @@ holds gpu-check.md "| suite: first | passed" "| suite | FAILED: interrupted |"
 
 begin "a rehearsal on the CPU says that it is one"
 gives 0 --backend cpu --small
-holds gpu-check.md "says nothing about a GPU" "Card: none" "| memcheck | skipped" "| benchmarks | skipped"
+holds gpu-check.md "says nothing about a GPU" "Card: none" "| memcheck | skipped" "| benchmarks | skipped" \
+  "| workloads | skipped" "| embeddings | skipped: it needs a GPU"
 holds calls "sheaf_compare_test  on cpu, small"
 
 begin "wrong options are refused before anything runs"
 for options in "--backend cuda,cpu" "--backend auto" "--only nothing" "--seconds 0" "--seconds" \
-  "--report missing/report.md" "--report tools" "--quick"; do
+  "--report missing/report.md" "--report tools" "--quick" "--text questions" \
+  "--questions questions --text missing"; do
   read -r -a words <<<"$options"
   gives 2 "${words[@]}"
   holds output "${words[-1]}"
