@@ -13,7 +13,12 @@ target_link_libraries(sheaf_bench_harness PUBLIC fmt::fmt PRIVATE CLI11::CLI11)
 sheaf_mark_command_line(tables.cpp)
 
 file(GLOB sources CONFIGURE_DEPENDS cases/*.cpp peers/*.cpp)
-add_executable(sheaf-bench contest.cpp main.cpp once.cpp work.cpp ${sources})
+add_executable(sheaf-bench contest.cpp dbcsr/product.cpp main.cpp once.cpp work.cpp ${sources})
+find_library(DBCSR_C_LIBRARY dbcsr_c)
+if(TARGET Sheaf::mpi AND DBCSR_C_LIBRARY)  # scripts/setup dbcsr
+  target_compile_definitions(sheaf-bench PRIVATE SHEAF_HAS_DBCSR)
+  target_link_libraries(sheaf-bench PRIVATE Sheaf::mpi ${DBCSR_C_LIBRARY} dbcsr mpi_mpifh gfortran gomp)
+endif()
 # libxsmm is static and calls BLAS, so it comes first.
 target_link_libraries(sheaf-bench PRIVATE
   Sheaf::sheaf sheaf_bench_harness Eigen3::Eigen TBB::tbb PkgConfig::Xsmm PkgConfig::OpenBLAS)
@@ -24,6 +29,11 @@ set_source_files_properties(peers/eigen.cpp peers/eigen_cast.cpp peers/eigen_sol
   COMPILE_DEFINITIONS EIGEN_NO_DEBUG
   COMPILE_OPTIONS "-O3;-march=native;-ffp-contract=fast;$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>")
 
+if(TARGET Sheaf::mpi)
+  add_executable(sheaf-bench-ranks ranks.cpp)
+  target_link_libraries(sheaf-bench-ranks PRIVATE Sheaf::mpi sheaf_bench_harness)
+endif()
+
 if(TARGET CUDA::cusolver)
   add_subdirectory(cuda)
 endif()
@@ -31,3 +41,4 @@ endif()
 # embeddings/compare.py loads this.
 add_library(sheaf_bench_embeddings MODULE embeddings/bridge.cpp)
 target_link_libraries(sheaf_bench_embeddings PRIVATE Sheaf::sheaf)
+set_target_properties(sheaf_bench_embeddings PROPERTIES BUILD_RPATH_USE_ORIGIN ON)  # since the GPU bundle carries it

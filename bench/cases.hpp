@@ -7,6 +7,9 @@ namespace sheaf::bench {
 
 Group small_item_cases();
 Group block_sparse_cases();
+Group sparse_product_cases();
+Group sparse_memory_cases();
+Group sparse_growth_cases();
 Group chain_cases();
 Group one_shot_cases();
 Group solver_once_cases();

@@ -102,6 +102,18 @@ std::vector<Contender> on_threads(const Loops& loops, const std::vector<std::siz
   return contenders;
 }
 
+std::vector<Contender> by_output_block(Work<double> work, int threads,
+                                       Loops (*loops_of)(const Work<double>&, Dispatch)) {
+  std::vector<Item>& items = work.items;
+  std::ranges::stable_sort(items, {}, [](const Item& item) { return std::pair(item.c, item.k); });
+  std::vector<std::size_t> bounds{0};
+  for (std::size_t i = 1; i <= items.size(); ++i) {
+    if (i == items.size() || items[i].c != items[i - 1].c) bounds.push_back(i);
+  }
+  const Loops loops = loops_of(work, Dispatch::ahead);
+  return threads == 1 ? on_one_thread(loops, items.size()) : on_threads(loops, bounds, threads);
+}
+
 template <class T>
 void check(const Work<T>& work, const std::vector<Contender>& contenders) {
   const std::vector<T> initial(work.c.begin(), work.c.end());

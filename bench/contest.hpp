@@ -33,6 +33,10 @@ template <class T>
 [[nodiscard]] std::vector<Contender> on_threads(const Loops& loops, const std::vector<std::size_t>& bounds,
                                                 int threads);
 
+/// Sorts the items by output block and depth, outside the timing, and runs each of `loops_of`'s loops over them.
+[[nodiscard]] std::vector<Contender> by_output_block(Work<double> work, int threads,
+                                                     Loops (*loops_of)(const Work<double>&, Dispatch) = peer_loops);
+
 /// Throws unless each contender gives exactly the result of the plain loop.
 template <class T>
 void check(const Work<T>& work, const std::vector<Contender>& contenders);

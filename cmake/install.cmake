@@ -6,7 +6,8 @@ include(CMakePackageConfigHelpers)
 install(TARGETS sheaf sheaf_plugin_sdk EXPORT SheafTargets
   LIBRARY DESTINATION lib COMPONENT library NAMELINK_COMPONENT development
   INCLUDES DESTINATION include)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/api/include/sheaf DESTINATION include COMPONENT development)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/api/include/sheaf ${PROJECT_SOURCE_DIR}/mpi/include/sheaf
+  DESTINATION include COMPONENT development)
 install(FILES ${PROJECT_SOURCE_DIR}/examples/plugin/CMakeLists.txt ${PROJECT_SOURCE_DIR}/examples/plugin/backend.cpp
   DESTINATION share/sheaf/examples/plugin COMPONENT development)
 if(SHEAF_BUILD_TOOLS)

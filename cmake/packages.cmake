@@ -40,5 +40,7 @@ sheaf_add_package(development libsheaf-dev libdevel "Headers, the plugin SDK, an
   DEPENDS "${library} (= ${PROJECT_VERSION})" SUGGESTS sheaf-tools)
 sheaf_add_package(tools sheaf-tools utils "The sheaf command and the example programs."
   DEPENDS "${library} (>= ${PROJECT_VERSION})")
+sheaf_add_package(purify sheaf-purify science "The example program that purifies a density matrix, also under mpirun."
+  DEPENDS "${library} (>= ${PROJECT_VERSION})")
 
 include(CPack)

@@ -6,7 +6,7 @@ set(sheaf_sanitizer_tests
   # That the sanitizers see a mistake in an emulated kernel
   emulation.mistakes
   # The scheduler, and the lifetimes of memory and of work
-  api.dependencies allocation.cpu allocation.deferred buffer.deferred caches.deferred host_ops
+  api.dependencies allocation.cpu allocation.deferred buffer.deferred caches.deferred host_ops sparse.deferred
   # What reads files
   files.cpu files.real.cpu files.command loader)
 

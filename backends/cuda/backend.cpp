@@ -36,7 +36,10 @@ class Backend final : public plugin::Backend {
   [[nodiscard]] std::uint64_t pooled_bytes() const noexcept override { return context_.buffer_pool.kept(); }
   [[nodiscard]] std::uint64_t pool_limit() const noexcept override { return context_.buffer_pool.limit(); }
   void set_pool_limit(std::uint64_t bytes) noexcept override { context_.buffer_pool.set_limit(bytes); }
-  void trim() noexcept override { context_.trim(); }
+  void trim() noexcept override {
+    executor_.trim();
+    context_.trim();
+  }
 
   [[nodiscard]] plugin::AggregateExecutor& executor() override { return executor_; }
   [[nodiscard]] ConstantHandler* constants() override { return &constants_; }

@@ -92,6 +92,7 @@ class PinnedBuffer final : public OwnedBuffer {
  private:
   void move_after_stream(void* to, const void* from, std::size_t bytes) const {
     const Gpu::Scope scope(context().device);
+    context().stream.refuse_capture();
     context().stream.synchronize();
     if (bytes != 0) std::memmove(to, from, bytes);
   }

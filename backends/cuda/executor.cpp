@@ -27,6 +27,11 @@ std::unique_ptr<plugin::Plan> Executor::compile(const plugin::Batch& batch) {
   return std::make_unique<Plan>(context_, std::move(program), std::move(ring), batch.arrays().runs_once != 0);
 }
 
+void Executor::trim() noexcept {
+  const std::scoped_lock lock(mutex_);
+  ring_ = nullptr;
+}
+
 /// Pinned memory is slow to get, so plans share a ring until one needs a larger one.
 std::shared_ptr<FailureRing> Executor::ring_for(std::size_t slots) {
   if (slots == 0) return nullptr;

@@ -20,6 +20,9 @@ class Executor final : public plugin::AggregateExecutor {
   [[nodiscard]] std::unique_ptr<plugin::Plan> compile(const plugin::Batch& batch) override;
   [[nodiscard]] plugin::Queue* queue() override { return &context_.queue; }
 
+  /// Lets go of the pinned memory for failures, once no plan uses it.
+  void trim() noexcept;
+
  private:
   [[nodiscard]] std::shared_ptr<FailureRing> ring_for(std::size_t slots);
 

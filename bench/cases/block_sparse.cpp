@@ -11,7 +11,7 @@ namespace {
 
 // A block is present with probability 1/3 in a band that wraps around. That gives about 32 blocks to a row, 14 MB of
 // input, 80 MB of output, and 5 or 6 gemms to an output block.
-constexpr int block_rows = 975;
+constexpr int band_rows = 975;
 constexpr int half_band = 48;
 
 /// The sizes of the blocks along each dimension, which repeat.
@@ -27,7 +27,7 @@ using Pattern = std::vector<std::map<int, int>>;
 /// Packs the blocks one after another, by rows.
 void assign_offsets(Pattern& pattern, const BlockSides& block_side) {
   int next = 0;
-  for (int row = 0; row < block_rows; ++row) {
+  for (int row = 0; row < band_rows; ++row) {
     for (auto& [column, offset] : pattern[row])
       offset = std::exchange(next, next + block_side(row) * block_side(column));
   }
@@ -35,10 +35,10 @@ void assign_offsets(Pattern& pattern, const BlockSides& block_side) {
 
 Pattern random_band(const BlockSides& block_side) {
   std::mt19937 random(1);
-  Pattern pattern(block_rows);
-  for (int row = 0; row < block_rows; ++row) {
+  Pattern pattern(band_rows);
+  for (int row = 0; row < band_rows; ++row) {
     for (int column = row - half_band; column <= row + half_band; ++column) {
-      if (random() % 3 == 0) pattern[row].try_emplace((column + block_rows) % block_rows);
+      if (random() % 3 == 0) pattern[row].try_emplace((column + band_rows) % band_rows);
     }
   }
   assign_offsets(pattern, block_side);
@@ -48,7 +48,7 @@ Pattern random_band(const BlockSides& block_side) {
 /// Calls `visit(i, k, j)` for each pair of blocks (i, k) and (k, j), in the order of a row-by-row product.
 template <class Visit>
 void for_each_product(const Pattern& pattern, Visit visit) {
-  for (int i = 0; i < block_rows; ++i) {
+  for (int i = 0; i < band_rows; ++i) {
     for (const auto& left : pattern[i]) {
       for (const auto& right : pattern[left.first]) visit(i, left.first, right.first);
     }
@@ -57,7 +57,7 @@ void for_each_product(const Pattern& pattern, Visit visit) {
 
 Work<double> square_work(const BlockSides& block_side) {
   const Pattern matrix = random_band(block_side);
-  Pattern square(block_rows);
+  Pattern square(band_rows);
   for_each_product(matrix, [&](int i, int /*k*/, int j) { square[i].try_emplace(j); });
   assign_offsets(square, block_side);
 
@@ -68,18 +68,6 @@ Work<double> square_work(const BlockSides& block_side) {
   Work<double> work = make_work<double>({.accumulate = true}, items);
   work.a = work.b = work.a.size() > work.b.size() ? work.a : work.b;
   return work;
-}
-
-/// Sheaf gets the items as the product generates them. The peers get them sorted by output block and depth, and
-/// libxsmm its kernels, outside the timing.
-std::vector<Contender> peers_by_output_block(Work<double> work, int threads) {
-  std::vector<Item>& items = work.items;
-  std::ranges::stable_sort(items, {}, [](const Item& item) { return std::pair(item.c, item.k); });
-  std::vector<std::size_t> bounds{0};
-  for (std::size_t i = 1; i <= items.size(); ++i) {
-    if (i == items.size() || items[i].c != items[i - 1].c) bounds.push_back(i);
-  }
-  return threads == 1 ? on_one_thread(peer_loops(work), items.size()) : on_threads(peer_loops(work), bounds, threads);
 }
 
 /// Sums of square products, whose operands fill half of a core's L2.
@@ -102,8 +90,8 @@ Group block_sparse_cases() {
     for (const int threads : {1, 2}) {
       group.cases.push_back({"block-sparse " + name + " on " + std::to_string(threads), [=](int rounds) {
                                const Work<double> work = square_work(sides);
-                               return gemms_once(work, peers_by_output_block(work, threads), threads, most_replays,
-                                                 target, rounds);
+                               return gemms_once(work, by_output_block(work, threads), threads, most_replays, target,
+                                                 rounds);
                              }});
     }
   };
@@ -117,7 +105,7 @@ Group chain_cases() {
   for (const int side : {5, 13, 23, 32}) {
     group.cases.push_back({"chains of side " + std::to_string(side), [=](int rounds) {
                              const Work<double> work = chain_work(side);
-                             return contest(work, sheaf_replay(work, 1), peers_by_output_block(work, 1), 1, rounds);
+                             return contest(work, sheaf_replay(work, 1), by_output_block(work, 1), 1, rounds);
                            }});
   }
   return group;

@@ -28,6 +28,3 @@ set_target_properties(sheaf-bench-cuda PROPERTIES BUILD_RPATH_USE_ORIGIN ON)
 configure_file(sheaf-bench-word2vec ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/sheaf-bench-word2vec COPYONLY)
 configure_file(../word2vec/sheaf-bench-analogies ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/sheaf-bench-analogies COPYONLY)
 configure_file(../embeddings/compare.py ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/sheaf-bench-embeddings COPYONLY)
-
-# A bundle also carries the library that this last script loads, which the folder above defines later.
-cmake_language(DEFER DIRECTORY .. CALL set_target_properties sheaf_bench_embeddings PROPERTIES BUILD_RPATH_USE_ORIGIN ON)

@@ -1,5 +1,5 @@
 # All but the command line, so that tests can link it.
-add_library(sheaf_example_blocksparse STATIC check.cpp plain_square.cpp products.cpp room.cpp square.cpp)
+add_library(sheaf_example_blocksparse STATIC check.cpp plain_square.cpp)
 target_link_libraries(sheaf_example_blocksparse PUBLIC Sheaf::sheaf sheaf_example_sparse)
 
 add_executable(sheaf_blocksparse main.cpp)

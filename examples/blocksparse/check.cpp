@@ -15,8 +15,6 @@ namespace blocksparse {
 namespace {
 
 using sheaf::DataType;
-using sparse::Block;
-using sparse::BlockLayout;
 using sparse::Entry;
 
 struct Precision {
@@ -31,29 +29,6 @@ Precision precision_of(DataType type) {
   using F64 = std::numeric_limits<double>;
   if (type == DataType::f32) return {F32::epsilon(), F32::denorm_min(), F32::max(), "use --dtype f64"};
   return {F64::epsilon(), F64::denorm_min(), F64::max(), "scale the matrix down"};
-}
-
-/// The rows in which the plain product or the stored one may have something, ascending.
-std::vector<std::int64_t> rows_in_use(const PlainSquare& plain, const BlockLayout& layout) {
-  std::vector<std::int64_t> rows = plain.indices();
-  for (const std::int64_t block_row : layout.rows()) {
-    const std::int64_t start = layout.partition().start(block_row);
-    for (std::int64_t i = 0; i < layout.partition().size(block_row); ++i) rows.push_back(start + i);
-  }
-  std::sort(rows.begin(), rows.end());
-  rows.erase(std::unique(rows.begin(), rows.end()), rows.end());
-  return rows;
-}
-
-std::vector<Entry> stored_row(const BlockLayout& layout, std::span<const double> values, std::int64_t row) {
-  std::vector<Entry> elements;
-  for (const Block& block : layout.row(layout.partition().block_of(row))) {
-    std::int64_t col = layout.partition().start(block.col);
-    for (const double value : values.subspan(layout.offset_of(block, row, col), layout.partition().size(block.col))) {
-      elements.push_back({row, col++, value});
-    }
-  }
-  return elements;
 }
 
 void compare(const Entry& got, const PlainElement& expected, DataType type) {
@@ -86,6 +61,54 @@ void compare_row(std::int64_t row, const std::vector<Entry>& stored, const std::
   for (; got != stored.end(); ++got) compare(*got, {}, type);
 }
 
+/// Takes the square's blocks in order, and compares each row that the plain product or the stored one may have.
+class RowChecker {
+ public:
+  RowChecker(const sparse::SparseMatrix& matrix, DataType type, std::int64_t max_terms)
+      : type_(type),
+        plain_(matrix, type == DataType::f32),
+        spacing_(std::max<std::int64_t>(1, (plain_.terms() + max_terms - 1) / max_terms)) {}
+
+  void add(const sheaf::HostBlock& block, std::int64_t first_row, std::int64_t first_col) {
+    if (first_row != first_row_) check_rows_before(first_row);
+    stored_.resize(block.rows);
+    for (std::int64_t i = 0; i < block.rows; ++i) {
+      for (std::int64_t j = 0; j < block.cols; ++j)
+        stored_[i].push_back({first_row + i, first_col + j, block.values[i * block.cols + j]});
+    }
+  }
+
+  Coverage finish() {
+    check_rows_before(INT64_MAX);
+    return coverage_;
+  }
+
+ private:
+  void check_rows_before(std::int64_t end) {
+    for (std::int64_t i = 0; i < std::ssize(stored_); ++i) check(first_row_ + i, stored_[i]);
+    const std::vector<std::int64_t>& rows = plain_.indices();
+    for (auto row = std::ranges::lower_bound(rows, first_row_ + std::ssize(stored_)); row != rows.end() && *row < end;
+         ++row)
+      check(*row, {});
+    stored_.clear();
+    first_row_ = end;
+  }
+
+  void check(std::int64_t row, const std::vector<Entry>& stored) {
+    const bool finite = std::ranges::all_of(stored, [](const Entry& entry) { return std::isfinite(entry.value); });
+    if (coverage_.rows++ % spacing_ != 0 && finite) return;
+    compare_row(row, stored, plain_.row(row), type_);
+    ++coverage_.checked;
+  }
+
+  DataType type_;
+  PlainSquare plain_;
+  std::int64_t spacing_;
+  std::int64_t first_row_ = 0;
+  std::vector<std::vector<Entry>> stored_;  // the rows of one block row
+  Coverage coverage_;
+};
+
 }  // namespace
 
 void require_finite(const sparse::SparseMatrix& matrix, DataType type) {
@@ -97,20 +120,12 @@ void require_finite(const sparse::SparseMatrix& matrix, DataType type) {
   }
 }
 
-Coverage check_square(const sparse::SparseMatrix& matrix, DataType type, const BlockLayout& layout,
-                      std::span<const double> values, std::int64_t max_terms) {
-  PlainSquare plain(matrix, type == DataType::f32);
-  const std::int64_t spacing = std::max<std::int64_t>(1, (plain.terms() + max_terms - 1) / max_terms);
-
-  Coverage coverage;
-  for (const std::int64_t row : rows_in_use(plain, layout)) {
-    const std::vector<Entry> stored = stored_row(layout, values, row);
-    const bool finite = std::ranges::all_of(stored, [](const Entry& entry) { return std::isfinite(entry.value); });
-    if (coverage.rows++ % spacing != 0 && finite) continue;
-    compare_row(row, stored, plain.row(row), type);
-    ++coverage.checked;
-  }
-  return coverage;
+Coverage check_square(const sparse::SparseMatrix& matrix, const sheaf::BlockSparse& square,
+                      std::span<const std::int64_t> starts, std::int64_t max_terms) {
+  RowChecker checker(matrix, square.type(), max_terms);
+  square.read_blocks(
+      [&](const sheaf::HostBlock& block) { checker.add(block, starts[block.block_row], starts[block.block_col]); });
+  return checker.finish();
 }
 
 }  // namespace blocksparse

@@ -5,7 +5,6 @@
 #include <sheaf/sheaf.hpp>
 #include <span>
 
-#include "sparse/block_layout.hpp"
 #include "sparse/sparse_matrix.hpp"
 
 namespace blocksparse {
@@ -21,11 +20,13 @@ struct Coverage {
 void require_finite(const sparse::SparseMatrix& matrix, sheaf::DataType type);
 
 /// Throws a std::runtime_error that names an element of the square that has overflowed, or that is further from the
-/// plain product than rounding in `type` explains.
+/// plain product than rounding in its type explains.
 ///
 /// Every row is checked if that takes at most `max_terms` multiplications. Otherwise evenly spaced rows are, along with
 /// any that hold a NaN or an infinity.
-Coverage check_square(const sparse::SparseMatrix& matrix, sheaf::DataType type, const sparse::BlockLayout& layout,
-                      std::span<const double> values, std::int64_t max_terms = 500'000'000);
+///
+/// `starts` has the first row in `matrix` of each of the square's block rows.
+Coverage check_square(const sparse::SparseMatrix& matrix, const sheaf::BlockSparse& square,
+                      std::span<const std::int64_t> starts, std::int64_t max_terms = 500'000'000);
 
 }  // namespace blocksparse

@@ -10,11 +10,12 @@ enum Slot : std::uint8_t { r_dot_z_slot, curvature_slot, residual_slot, previous
 
 }  // namespace
 
-Iteration::Iteration(const sheaf::Backend& backend, const BlockJacobi& a, std::int64_t size)
-    : x_(backend.zeros(sheaf::DataType::f64, size)),
+Iteration::Iteration(const sheaf::Backend& backend, const sheaf::BlockSparse& a, const sheaf::Matrices& factors)
+    : x_(backend.zeros(sheaf::DataType::f64, a.rows())),
       r_(x_.dup()),
       p_(x_.dup()),
       scalars_(backend.zeros(sheaf::DataType::f64, slots)) {
+  const std::int64_t size = a.rows();
   const sheaf::DataBuffer work = x_.dup();  // holds z = M⁻¹ r, and then A p
   const sheaf::Vector x = x_.vector(size);
   const sheaf::Vector r = r_.vector(size);
@@ -29,14 +30,15 @@ Iteration::Iteration(const sheaf::Backend& backend, const BlockJacobi& a, std::i
 
   // The direction comes first, so that a residual of exactly 0 is seen before anything is divided by it.
   sheaf::Batch batch;
-  a.add_preconditioner(batch, r_, work);
+  batch.add(sheaf::Copy{.from = r, .to = z});
+  batch.add(sheaf::each::CholeskySolve{.factor = factors, .b = work.matrices({.rows = a.row_blocks()})});
   batch.add(sheaf::Dot{.x = r, .y = z, .result = r_dot_z});
   batch.add(sheaf::Divide{.x = r_dot_z, .y = previous, .result = beta});
   batch.add(sheaf::Copy{.from = r_dot_z, .to = previous});
   batch.add(sheaf::Scale{.x = p, .alpha = beta});
   batch.add(sheaf::Axpy{.x = z, .y = p});
 
-  a.add_product(batch, p_, work);
+  sheaf::append_product(batch, work, a, p_);
   batch.add(sheaf::Dot{.x = p, .y = a_p, .result = curvature});
   batch.add(sheaf::Divide{.x = r_dot_z, .y = curvature, .result = alpha});
   batch.add(sheaf::Axpy{.x = p, .y = x, .alpha = alpha});

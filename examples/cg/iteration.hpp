@@ -5,7 +5,6 @@
 #include <sheaf/sheaf.hpp>
 #include <vector>
 
-#include "cg/block_jacobi.hpp"
 #include "sparse/timing.hpp"
 
 namespace cg {
@@ -19,8 +18,8 @@ struct Step {
 
 class Iteration {
  public:
-  /// The plan keeps what it needs of `a`.
-  Iteration(const sheaf::Backend& backend, const BlockJacobi& a, std::int64_t size);
+  /// The plan keeps what it needs of `a`, and of the Cholesky factors of its diagonal blocks.
+  Iteration(const sheaf::Backend& backend, const sheaf::BlockSparse& a, const sheaf::Matrices& factors);
 
   /// Begins to solve `A x = b`, from x = 0.
   void start(const std::vector<double>& b);

@@ -4,15 +4,14 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <cmath>
-#include <filesystem>
 #include <optional>
 #include <sheaf/sheaf.hpp>
 #include <utility>
 
+#include "cg/block_jacobi.hpp"
 #include "cg/solve.hpp"
 #include "cg/system.hpp"
 #include "cg/vector_files.hpp"
-#include "sparse/matrix_market.hpp"
 #include "sparse/program.hpp"
 #include "sparse/timing.hpp"
 
@@ -48,24 +47,6 @@ void describe(CLI::App& app, Options& options) {
   });
 }
 
-void check_output(const Options& options) {
-  for (const std::optional<std::string>& input : {options.path, options.rhs}) {
-    std::error_code missing;
-    if (!input || !std::filesystem::equivalent(*input == "-" ? "/dev/stdin" : *input, *options.output, missing))
-      continue;
-    throw std::runtime_error(fmt::format("the output {} is also an input; choose another file", *options.output));
-  }
-  require_writable(*options.output);
-}
-
-/// The packed blocks and their upload may both be in host memory.
-void require_room(const sparse::BlockLayout& layout) {
-  const double bytes = 2 * static_cast<double>(layout.length()) * sizeof(double);
-  if (bytes <= sparse::physical_memory()) return;
-  throw std::runtime_error(
-      fmt::format("the blocks need {:.0f} GB of memory, which this machine lacks; try smaller --blocks", bytes / 1e9));
-}
-
 /// The right-hand side whose solution is all ones.
 ShapedVector times_ones(const sparse::SparseMatrix& a) {
   std::vector<double> sums = row_sums(a);
@@ -83,29 +64,30 @@ double distance_from_ones(const std::vector<double>& x) {
 }
 
 void run(const Options& options) {
-  if (options.output) check_output(options);
+  if (options.output) sparse::require_writable(*options.output, {options.path, options.rhs});
   const sparse::SparseMatrix a =
-      options.path ? sparse::read_matrix_market(*options.path) : generate_definite(generated_size, options.blocks);
+      options.path ? sparse::SparseMatrix(*options.path) : generate_definite(generated_size, options.blocks);
   const sparse::BlockPartition partition(a.size(), options.blocks);
   require_solvable(a, partition);
-  const sparse::BlockLayout layout(partition, a);
-  require_room(layout);
 
   const sheaf::Backend backend = sheaf::load_backend();
   const ShapedVector b = options.rhs ? read_right_hand_side(backend, *options.rhs, a.size()) : times_ones(a);
   const Goal goal{options.tolerance, options.max_iterations.value_or(default_iterations_per_row * a.size())};
 
-  sheaf::DataBuffer values;
-  const double upload_seconds = sparse::seconds_of([&] { values = backend.upload(layout.pack(a)); });
+  const std::vector sizes = sheaf::repeat_blocks(options.blocks, a.size());
+  sheaf::BlockSparse blocks;
+  const double upload_seconds = sparse::seconds_of([&] {
+    blocks = sheaf::BlockSparse::from_entries(backend, sheaf::DataType::f64, {sizes, sizes}, a.arrays());
+  });
   std::optional<Iteration> iteration;
   const double prepare_seconds =
-      sparse::seconds_of([&] { iteration.emplace(backend, BlockJacobi(layout, values), a.size()); });
+      sparse::seconds_of([&] { iteration.emplace(backend, blocks, factor_diagonal(blocks, partition)); });
   Solution solution;
   const double seconds = sparse::seconds_of([&] { solution = solve(*iteration, a, b.values, goal); });
   if (options.output) write_solution(backend, {solution.x, b.extents}, *options.output);
 
-  sparse::print_matrix(options, a);
-  print("blocks", layout.blocks().size());
+  sparse::print_matrix(options, a.size(), a.entries().size());
+  print("blocks", blocks.block_count());
   print("diagonal blocks", partition.count());
   print("right-hand side", options.rhs.value_or("A times ones"));
   sparse::print_backend(backend);

@@ -2,20 +2,15 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <cmath>
 #include <sstream>
-#include <system_error>
-
-#include "reading/reader.hpp"
 
 namespace cg {
 namespace {
 
-sheaf::Array read_array(const sheaf::Backend& backend, reading::Reader& file) try {
+sheaf::Array read_array(const sheaf::Backend& backend, sheaf::text::Reader& file) try {
   std::stringstream whole;
   for (std::string_view piece; !(piece = file.peek(1U << 16U)).empty(); file.skip(piece.size())) whole << piece;
   return sheaf::read_npy(backend, whole);
@@ -23,7 +18,7 @@ sheaf::Array read_array(const sheaf::Backend& backend, reading::Reader& file) tr
   file.fail(error.what());
 }
 
-ShapedVector read_npy_vector(const sheaf::Backend& backend, reading::Reader& file, std::int64_t size) {
+ShapedVector read_npy_vector(const sheaf::Backend& backend, sheaf::text::Reader& file, std::int64_t size) {
   const sheaf::Array array = read_array(backend, file);
   const sheaf::ShapeInfo& shape = array.shape();
   const auto refuse = [&](const std::string& cause) { file.fail("the right-hand side " + cause); };
@@ -35,24 +30,26 @@ ShapedVector read_npy_vector(const sheaf::Backend& backend, reading::Reader& fil
   return {array.packed().buffer().to_vector<double>(), shape.descriptor().extents};
 }
 
+ShapedVector read_matrix_market_vector(sheaf::text::Reader& file, std::int64_t size) {
+  const auto [rows, cols, is_complex, entries] = sheaf::read_matrix_market(file, {.real = true, .finite = true});
+  if ((rows != size || cols != 1) && (rows != 1 || cols != size))
+    file.fail(fmt::format("the matrix is {} x {}, but must be one vector of length {}", rows, cols, size));
+  std::vector<double> values(size);
+  for (std::size_t i = 0; i < entries.values.size(); ++i)
+    values[entries.rows[i] + entries.cols[i]] += entries.values[i];
+  return {std::move(values), {rows, cols}};
+}
+
 }  // namespace
 
 ShapedVector read_right_hand_side(const sheaf::Backend& backend, const std::string& path, std::int64_t size) {
   constexpr std::string_view npy_magic = "\x93NUMPY";
-  reading::Reader file(path);
+  sheaf::text::Reader file(path);
   ShapedVector b = file.peek(npy_magic.size()) == npy_magic ? read_npy_vector(backend, file, size)
-                                                            : sparse::read_matrix_market_vector(file, size);
+                                                            : read_matrix_market_vector(file, size);
   const auto bad = std::ranges::find_if(b.values, [](double value) { return !std::isfinite(value); });
   if (bad == b.values.end()) return b;
   file.fail(fmt::format("the right-hand side holds {} in row {}", *bad, bad - b.values.begin() + 1));
-}
-
-void require_writable(const std::filesystem::path& path) {
-  std::error_code unknown;
-  const std::filesystem::file_status status = std::filesystem::status(path, unknown);
-  const std::filesystem::path file_or_folder = exists(status) ? path : path.parent_path() / ".";
-  if (!is_directory(status) && access(file_or_folder.c_str(), W_OK) == 0) return;
-  throw fmt::system_error(is_directory(status) ? EISDIR : errno, "cannot write \"{}\"", path.string());
 }
 
 void write_solution(const sheaf::Backend& backend, const ShapedVector& x, const std::string& path) {

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <sheaf/block_sparse.hpp>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -26,11 +28,16 @@ class SparseMatrix {
   /// The entries may come in any order, and must lie inside the matrix. Those in one place add.
   SparseMatrix(std::int64_t size, std::vector<Entry> entries);
 
+  /// Reads a Matrix Market file, which must be square, real and finite.
+  explicit SparseMatrix(const std::string& path);
+
   /// The number of rows, and of columns.
   [[nodiscard]] std::int64_t size() const noexcept { return size_; }
 
   /// In RowMajor order, one to a place.
   [[nodiscard]] const std::vector<Entry>& entries() const noexcept { return entries_; }
+  /// The same, as Sheaf takes them.
+  [[nodiscard]] sheaf::Entries arrays() const;
 
  private:
   std::int64_t size_;

@@ -1,17 +1,18 @@
 #pragma once
 
 #include <algorithm>
-#include <chrono>
+
+#include "status_line.hpp"
 
 namespace sparse {
 
 double seconds_of(const auto& work) {
-  const auto start = std::chrono::steady_clock::now();
+  const examples::Stopwatch watch;
   work();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  return watch.seconds();
 }
 
-/// Of the runs of one plan, in seconds. Both are 0 until it has run.
+/// Of the runs of some work, in seconds. Both are 0 until it has run.
 struct RunTimes {
   double first = 0;
   double fastest = 0;

@@ -12,7 +12,7 @@ add_library(sheaf_example_word2vec STATIC
   progress.cpp query_commands.cpp train_command.cpp)
 target_include_directories(sheaf_example_word2vec PUBLIC ..)
 target_include_directories(sheaf_example_word2vec SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
-target_link_libraries(sheaf_example_word2vec PUBLIC sheaf_example_reading Threads::Threads PRIVATE Boost::headers)
+target_link_libraries(sheaf_example_word2vec PUBLIC Sheaf::sheaf fmt::fmt Threads::Threads PRIVATE Boost::headers)
 
 add_executable(sheaf_word2vec main.cpp)
 target_link_libraries(sheaf_word2vec PRIVATE sheaf_example_word2vec CLI11::CLI11)

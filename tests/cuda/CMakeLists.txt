@@ -21,6 +21,8 @@ endif()
 set(emulated SHEAF_BACKEND=cuda_emulated SHEAF_BACKEND_PATH=${SHEAF_TEST_BACKEND_DIRECTORY})
 
 sheaf_add_backend_suite(cuda_emulated ${emulated})
+sheaf_add_test(sparse.cuda_emulated COMMAND sheaf_sparse_test "--test-suite-exclude=real files,large"
+  ENVIRONMENT ${emulated} SHEAF_TEST_RANKS=1,4)
 sheaf_add_test(types.cuda_emulated COMMAND sheaf_types_test ENVIRONMENT ${emulated})
 sheaf_add_test(allocation.cuda_emulated COMMAND sheaf_allocation_test --test-suite-exclude=cpu,device,threads
   ENVIRONMENT ${emulated})

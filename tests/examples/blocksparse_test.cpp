@@ -5,8 +5,8 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "report.hpp"
-#include "sparse/matrix_market.hpp"
+#include "sparse/sparse_matrix.hpp"
+#include "support/report.hpp"
 
 namespace {
 namespace squaring {
@@ -79,6 +79,13 @@ TEST_CASE("a huge matrix with three entries runs") {
   CHECK(report["trace"] == "28");
 }
 
+TEST_CASE("a square that does not fit is refused at once") {
+  constexpr int size = 100'000;
+  std::string arrow = fmt::format("{0} {0} {1}\n", size, 2 * size);
+  for (int i = 1; i <= size; ++i) arrow += fmt::format("1 {0} 1\n{0} 1 1\n", i);
+  CHECK(refusal(run_on(arrow, "--blocks 1")) == Contains("a rank holds at most 1073741824; try other --blocks"));
+}
+
 TEST_CASE("with no file, a generated matrix is squared and checked") {
   const Report report = run("--repeat 1");
   CHECK(report.status == 0);
@@ -86,8 +93,8 @@ TEST_CASE("with no file, a generated matrix is squared and checked") {
   CHECK(report["checked rows"] == "6900 of 6900");
   CHECK(std::stoll(report["gemms"]) > 100'000);
   CHECK(std::stod(report["GFLOP/s"]) > 0);
-  CHECK(std::stod(report["one use time"]) ==
-        Approx(std::stod(report["prepare time"]) + std::stod(report["time"])).epsilon(0.002));
+  CHECK(report["one use time"] == report["time"]);
+  CHECK(std::stod(report["prepare time"]) < std::stod(report["time"]));
   CHECK_FALSE(report["backend"].empty());
 }
 
@@ -109,7 +116,7 @@ void check_against_manifest(const std::string& path, const nlohmann::json& facts
     CHECK(refusal(run("", {path})) == Contains("line 1: the field \"complex\""));
     return;
   }
-  const sparse::SparseMatrix matrix = sparse::read_matrix_market(path);
+  const sparse::SparseMatrix matrix(path);
   double sum = 0;
   for (const sparse::Entry& entry : matrix.entries()) sum += entry.value;
   CHECK(matrix.entries().size() == facts["expanded_entries"].get<std::size_t>());

@@ -9,7 +9,7 @@
 #include <sheaf/sheaf.hpp>
 #include <vector>
 
-#include "report.hpp"
+#include "support/report.hpp"
 
 namespace {
 namespace solving {
@@ -162,7 +162,7 @@ TEST_CASE_FIXTURE(Folder, "b may be a Matrix Market file, and either kind may be
     check_parabola(x(), 3);
     CHECK(output().shape().descriptor().extents == extents);
   }
-  CHECK(refusal("a.mtx --rhs a.mtx") == Contains("line 2: the matrix is 3 x 3, but must be one vector of length 3"));
+  CHECK(refusal("a.mtx --rhs a.mtx") == Contains("a.mtx: the matrix is 3 x 3, but must be one vector of length 3"));
 }
 
 TEST_CASE_FIXTURE(Folder, "a system without a solution is not told to iterate longer") {

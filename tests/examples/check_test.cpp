@@ -5,7 +5,7 @@
 #include <cmath>
 #include <limits>
 
-#include "error_of.hpp"
+#include "support/error_of.hpp"
 
 namespace {
 
@@ -20,9 +20,10 @@ constexpr double inf = std::numeric_limits<double>::infinity();
 /// Checks `square`, stored in blocks of 2, as the square of `matrix`.
 blocksparse::Coverage check(const Entries& matrix, const Entries& square, DataType type = DataType::f64,
                             std::int64_t max_terms = 1000) {
-  const SparseMatrix stored(6, square);
-  const sparse::BlockLayout layout(sparse::BlockPartition(6, {2}), stored);
-  return check_square(SparseMatrix(6, matrix), type, layout, layout.pack(stored), max_terms);
+  const std::vector sizes{2, 2, 2};
+  const auto stored =
+      sheaf::BlockSparse::from_entries(sheaf::load_backend(), type, {sizes, sizes}, SparseMatrix(6, square).arrays());
+  return check_square(SparseMatrix(6, matrix), stored, std::vector<std::int64_t>{0, 2, 4}, max_terms);
 }
 
 doctest::String fault(const Entries& matrix, const Entries& square, DataType type = DataType::f64) {

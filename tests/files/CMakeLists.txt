@@ -9,12 +9,14 @@ add_executable(sheaf_files_test
   byte_files_test.cpp
   command_test.cpp
   interruption_test.cpp
+  matrix_market_test.cpp
   nd4j_test.cpp
   npy_test.cpp
   path_test.cpp
   property_test.cpp
   real_files_test.cpp
-  samples.cpp)
+  samples.cpp
+  text_reader_test.cpp)
 target_link_libraries(sheaf_files_test PRIVATE
   sheaf_files_harness sheaf_test_checks sheaf_test_support nlohmann_json::nlohmann_json ZLIB::ZLIB)
 add_dependencies(sheaf_files_test sheaf_command)

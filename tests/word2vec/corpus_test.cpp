@@ -7,7 +7,7 @@
 #include <random>
 #include <sheaf/word2vec.hpp>
 
-#include "examples/error_of.hpp"
+#include "support/error_of.hpp"
 #include "word2vec/progress.hpp"
 #include "word2vec/training/pieces.hpp"
 #include "word2vec/words/text.hpp"

@@ -8,7 +8,7 @@
 #include <limits>
 #include <random>
 
-#include "examples/error_of.hpp"
+#include "support/error_of.hpp"
 #include "word2vec/workbench.hpp"
 
 namespace word2vec::test {

@@ -28,6 +28,15 @@ class SHEAF_API Error : public std::runtime_error {
   ErrorCode code_;
 };
 
+/// An error of one rank, which every rank of its Grid throws, with the same code and message. The grid still works.
+class SHEAF_API GridError : public Error {
+ public:
+  using Error::Error;
+  GridError(const GridError&) = default;
+  GridError& operator=(const GridError&) = default;
+  ~GridError() override;
+};
+
 /// An item that met bad data as it ran.
 ///
 /// Failures that pile up unseen, or that the host has no memory for, are only counted. A list then ends with one entry

@@ -1,4 +1,4 @@
-// The whole user API, but for dlpack.hpp.
+// The whole user API, but for dlpack.hpp and mpi.hpp.
 //
 // Unless a declaration says otherwise, a call returns when its work is done, keeps no reference to its arguments, and
 // reports bad input by throwing an Error. Handles are cheap to copy, and keep alive what they need.
@@ -13,6 +13,7 @@
 #include "sheaf/array.hpp"
 #include "sheaf/backend.hpp"
 #include "sheaf/batch.hpp"
+#include "sheaf/block_sparse.hpp"
 #include "sheaf/byte_files.hpp"
 #include "sheaf/compression.hpp"
 #include "sheaf/constant_handler.hpp"
@@ -22,17 +23,20 @@
 #include "sheaf/executor.hpp"
 #include "sheaf/files.hpp"
 #include "sheaf/gemms.hpp"
+#include "sheaf/grid.hpp"
 #include "sheaf/host_array.hpp"
 #include "sheaf/host_op.hpp"
 #include "sheaf/loader.hpp"
 #include "sheaf/mapping.hpp"
 #include "sheaf/matrices.hpp"
+#include "sheaf/matrix_market.hpp"
 #include "sheaf/op_info.hpp"
 #include "sheaf/operands.hpp"
 #include "sheaf/ops/all.hpp"
 #include "sheaf/scratch.hpp"
 #include "sheaf/shape_helper.hpp"
 #include "sheaf/slices.hpp"
+#include "sheaf/text_reader.hpp"
 #include "sheaf/version.hpp"
 #include "sheaf/word2vec.hpp"
 #include "sheaf/workspace.hpp"

@@ -167,6 +167,9 @@ std::uint64_t Backend::pool_limit() const { return device_of(state_)->pool_limit
 
 void Backend::set_pool_limit(std::uint64_t bytes) const { device_of(state_)->set_pool_limit(bytes); }
 
-void Backend::trim() const { device_of(state_)->trim(); }
+void Backend::trim() const {
+  held(state_, "Backend").queue.drop_released_plans();
+  device_of(state_)->trim();
+}
 
 }  // namespace sheaf

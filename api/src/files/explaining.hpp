@@ -15,6 +15,8 @@ auto explaining(const std::string& attempt, const auto& body) {
     return body();
   } catch (const ItemError&) {
     throw;  // Earlier work failed, which has nothing to do with the file.
+  } catch (const GridError&) {
+    throw;  // Every rank has this message.
   } catch (const Error& error) {
     fail(error.code(), "{}: {}", attempt, error.what());
   } catch (const std::system_error& error) {

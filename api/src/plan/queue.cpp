@@ -233,10 +233,10 @@ void RunQueue::note_copy(const StorageBytes& from, const StorageBytes& to) {
 
 bool RunQueue::drain() {
   std::unique_lock lock(mutex_);
-  const bool any_pending = !pending_.empty();
+  const bool held_any = !pending_.empty() || !held_.empty();
   lock.unlock();
   finish_all();
-  return any_pending;
+  return held_any;
 }
 
 /// Returns the ticket of the last run that it waited for.

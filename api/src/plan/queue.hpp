@@ -67,7 +67,7 @@ class RunQueue {
   /// Waits for every run and copy. Throws the unseen failures of the calling thread's runs.
   void wait_for_all();
 
-  /// Waits for every run and copy, and leaves failures unseen. False if no run was pending.
+  /// Waits for every run and copy, and leaves failures unseen. False if it held no plan to let go of.
   bool drain();
 
   /// Waits for pending runs. Throws the unseen failures of the calling thread's runs that wrote the buffer, and of
@@ -76,6 +76,9 @@ class RunQueue {
 
   /// Has a read of `to` throw what a read of `from` would now. It does not wait. Call it with no lock held.
   void note_copy(const StorageBytes& from, const StorageBytes& to);
+
+  /// Drops the plans that the plugin held on to, and has let go of.
+  void drop_released_plans();
 
   /// Holds off submissions, after one that is running inline, until the lock is released.
   [[nodiscard]] std::unique_lock<ForkAwareMutex> pause();
@@ -103,7 +106,6 @@ class RunQueue {
   void finish(std::uint64_t awaited, std::uint64_t last_run);
   std::uint64_t finish_all();
   void retire(std::uint64_t ticket);
-  void drop_released_plans();
   void throw_any(FailureList& failures) const;
 
   // The caller of these four holds the mutex.

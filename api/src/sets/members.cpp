@@ -211,10 +211,14 @@ Interval SetColumn::cover() const {
   const bool is_small = picks && size() <= members->size() / 4;
   if (!is_small) return {static_cast<std::uint64_t>(members->begin()), static_cast<std::uint64_t>(members->end())};
   Interval hull;
-  for (const std::uint32_t number : picks->list()) {
+  const auto take = [&](std::uint32_t number) {
     const sheaf_strided_member member = members->at(number);
-    if (member.rows != 0 && member.cols != 0) hull = hull_of(hull, range_of(member));
-  }
+    const bool has_elements = member.rows != 0 && member.cols != 0;
+    if (has_elements) hull = hull_of(hull, range_of(member));
+    return has_elements;
+  };
+  if (size() != 0 && members->ascend() && take(picks->least) && take(picks->most)) return hull;
+  std::ranges::for_each(picks->list(), take);
   return hull;
 }
 

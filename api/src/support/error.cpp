@@ -33,6 +33,8 @@ Error::Error(ErrorCode code, const std::string& message) : std::runtime_error(me
 
 Error::~Error() = default;
 
+GridError::~GridError() = default;
+
 ItemError::ItemError(std::vector<ItemFailure> failures)
     : Error(ErrorCode::item_failed, summary(failures)),
       failures_(std::make_shared<const std::vector<ItemFailure>>(std::move(failures))) {}

@@ -12,6 +12,9 @@ namespace {
 
 /// Fewer members take less time to record than their columns take to upload, and can then share a launch.
 constexpr std::size_t fewest_members = 256;
+/// A level has only a few streams for launches side by side. Among more bundles, one needs work for the whole card.
+constexpr std::size_t most_bundles_side_by_side = 4;
+constexpr std::size_t fewest_members_in_a_crowd = 16384;
 
 const MemberVariant* variant_for(std::span<const plugin::Group> groups, const Catalogue& kernels) {
   for (const MemberVariant& variant : kernels.member_variants) {
@@ -25,10 +28,12 @@ const MemberVariant* variant_for(std::span<const plugin::Group> groups, const Ca
 
 }  // namespace
 
-std::optional<std::vector<std::uint32_t>> BundlePlanner::add(std::span<const plugin::Group> groups) {
+std::optional<std::vector<std::uint32_t>> BundlePlanner::add(std::span<const plugin::Group> groups,
+                                                             std::size_t bundles_in_level) {
   std::size_t members = 0;
   for (const plugin::Group& group : groups) members += group.size();
-  const MemberVariant* variant = members >= fewest_members ? variant_for(groups, context_.device.kernels()) : nullptr;
+  const std::size_t fewest = bundles_in_level > most_bundles_side_by_side ? fewest_members_in_a_crowd : fewest_members;
+  const MemberVariant* variant = members >= fewest ? variant_for(groups, context_.device.kernels()) : nullptr;
   if (variant == nullptr) return std::nullopt;
 
   std::vector<GroupTable> tables;

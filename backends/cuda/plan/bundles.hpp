@@ -22,7 +22,8 @@ class BundlePlanner {
   /// Adds a launch for the groups of one chain of the schedule, and uploads the columns that the card lacks. Returns
   /// the chains of theirs that still need records. Nothing, if all do: the members are few, or no variant takes their
   /// ops.
-  [[nodiscard]] std::optional<std::vector<std::uint32_t>> add(std::span<const plugin::Group> groups);
+  [[nodiscard]] std::optional<std::vector<std::uint32_t>> add(std::span<const plugin::Group> groups,
+                                                              std::size_t bundles_in_level);
 
  private:
   [[nodiscard]] GroupTable table_of(const plugin::Group& group) const;

@@ -42,9 +42,12 @@ class Compiler {
  private:
   void add_level(plugin::Range chains) {
     recorder_.start_level();
+    std::size_t bundles = 0;
+    for (std::uint32_t chain = chains.begin; chain < chains.end; ++chain)
+      bundles += batch_.item_at(batch_.positions_of(chain).begin).is_group() ? 1 : 0;
     for (std::uint32_t chain = chains.begin; chain < chains.end; ++chain) {
       const plugin::Range positions = batch_.positions_of(chain);
-      batch_.item_at(positions.begin).is_group() ? add_groups(positions) : record_items(positions);
+      batch_.item_at(positions.begin).is_group() ? add_groups(positions, bundles) : record_items(positions);
     }
     const std::span<const Piece> pieces = recorder_.pieces();
     if (std::ranges::all_of(pieces, &Piece::starts_chain)) return launches_.end_round(pieces);
@@ -62,13 +65,13 @@ class Compiler {
     encoders_[item.op()](item, recorder_);
   }
 
-  void add_groups(plugin::Range positions) {
+  void add_groups(plugin::Range positions, std::size_t bundles_in_level) {
     std::vector<plugin::Group> groups;
     std::deque<plugin::GroupMembers> members;
     for (std::uint32_t position = positions.begin; position < positions.end; ++position) {
       members.emplace_back(groups.emplace_back(batch_.arrays(), batch_.item_at(position).index()));
     }
-    if (const std::optional<std::vector<std::uint32_t>> left = bundles_.add(groups)) {
+    if (const std::optional<std::vector<std::uint32_t>> left = bundles_.add(groups, bundles_in_level)) {
       for (const std::uint32_t chain : *left) record_members(members, chain);
     } else {
       for (std::uint32_t chain = 0; chain < groups.front().chain_count(); ++chain) record_members(members, chain);

@@ -13,7 +13,7 @@ constexpr std::size_t least_ring_slots = 65536;
 
 FailureRing::FailureRing(Context& context, std::size_t slots)
     : queue_(context.queue),
-      capacity_(std::max(least_ring_slots, 4 * (slots + 1))),
+      capacity_(std::max(least_ring_slots, (slots < least_ring_slots ? 4 : 2) * (slots + 1))),
       memory_(context.allocate(capacity_ * sizeof(LoggedFailure), Context::From::pinned)) {
   std::memset(memory_.data(), 0, capacity_ * sizeof(LoggedFailure));
 }

@@ -17,7 +17,7 @@ namespace sheaf::cuda {
 /// Runs start one at a time and are reported in the same order, perhaps on another thread.
 class FailureRing {
  public:
-  /// Makes room for at least four logs with that many slots.
+  /// Makes room for at least two logs with that many slots.
   FailureRing(Context& context, std::size_t slots);
 
   [[nodiscard]] bool suits(std::size_t slots) const { return 2 * (slots + 1) <= capacity_; }

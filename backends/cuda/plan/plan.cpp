@@ -31,7 +31,9 @@ Plan::Plan(Context& context, Program program, std::shared_ptr<FailureRing> ring,
   columns_.erase(std::unique(columns_.begin(), columns_.end()), columns_.end());
   if (launcher_.size() == 0) return;
   upload(program.recording, program.tables);
-  if (runs_once || launcher_.size() == 1) return;
+  if (runs_once) return;
+  uploaded_.emplace(context.stream).record();
+  if (launcher_.size() == 1) return;
   Launch in_graph = arguments_;
   in_graph.current_log = current_log_;
   launcher_.make_graph(in_graph);
@@ -80,6 +82,7 @@ void Plan::capture(const plugin::Submission& submission) {
                         "the backend's stream is being captured, and the plan has items that can fail, which a graph "
                         "could not report; run factorisations, solves and table ops outside the capture");
   }
+  if (uploaded_) uploaded_->synchronize();  // The graph may be launched in any stream.
   context_.queue.capture(submission, [&] { launcher_.launch_each(arguments_); });
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "plan/compiler.hpp"
@@ -32,6 +33,7 @@ class Plan final : public plugin::Plan, private Epilogue {
   std::vector<ColumnCache::Copy> columns_;
   Launch arguments_{};                 // what all launches share
   FailureLog* current_log_ = nullptr;  // on the card, for the graph
+  std::optional<Event> uploaded_;      // for a plan that may be captured
   Launcher launcher_;
   plugin::FlatArray<FallibleItems> fallible_items_;
   std::uint32_t failure_slots_;

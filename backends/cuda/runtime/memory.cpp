@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <new>
 
 #include "sheaf/plugin/error.hpp"
 
@@ -95,8 +96,12 @@ Pool::Pool(const Stream& stream, std::uint64_t limit) : stream_(stream) {
 
 Pool::~Pool() {
   if (handle_ == nullptr) return;
-  stream_.settle();
-  stream_.device().clean_up([&] { (void)cudaMemPoolDestroy(handle_); });
+  stream_.device().clean_up([&] {
+    free_in_stream(nullptr);
+    stream_.settle();
+    for (void* waiting : unfreed_) (void)cudaFree(waiting);
+    (void)cudaMemPoolDestroy(handle_);
+  });
 }
 
 Memory Pool::take(std::size_t bytes) {
@@ -114,13 +119,22 @@ Memory Pool::take(std::size_t bytes) {
   return Memory({.data = data, .size = bytes, .source = Memory::Source::pool, .stream = &stream_, .pool = this});
 }
 
-void Pool::give_back(const Memory::Block& block) noexcept {
-  if (stream_.is_captured()) {  // where a free would become a part of the graph
-    stream_.settle();
-    (void)cudaFree(block.data);
-  } else {
-    (void)cudaFreeAsync(block.data, stream_.handle());
+/// Frees `data`, unless it is null, and whatever had to wait for a capture to end.
+void Pool::free_in_stream(void* data) noexcept {
+  const std::scoped_lock lock(mutex_);
+  if (stream_.is_captured()) {
+    try {
+      if (data != nullptr) unfreed_.push_back(data);
+    } catch (const std::bad_alloc&) {  // The block stays in the pool.
+    }
+    return;
   }
+  for (void* waiting : std::exchange(unfreed_, {})) (void)cudaFreeAsync(waiting, stream_.handle());
+  if (data != nullptr) (void)cudaFreeAsync(data, stream_.handle());
+}
+
+void Pool::give_back(const Memory::Block& block) noexcept {
+  free_in_stream(block.data);
   std::unique_lock lock(mutex_);
   taken_ -= block.size;
   const std::uint64_t before = kept_.fetch_add(block.size);
@@ -140,6 +154,7 @@ void Pool::set_limit(std::uint64_t bytes) noexcept {
 void Pool::shrink_to(std::uint64_t bytes) noexcept {
   if (handle_ == nullptr) return;
   stream_.device().clean_up([&] {
+    free_in_stream(nullptr);
     stream_.settle();  // the driver holds on to memory until the host has seen its free finish
     const std::scoped_lock lock(mutex_);
     (void)cudaMemPoolTrimTo(handle_, bytes == 0 ? 0 : taken_ + bytes);

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <mutex>
 #include <utility>
+#include <vector>
 
 #include "runtime/stream.hpp"
 
@@ -85,6 +86,7 @@ class Pool {
   friend class Memory;
 
   void give_back(const Memory::Block& block) noexcept;
+  void free_in_stream(void* data) noexcept;
   void shrink_to(std::uint64_t bytes) noexcept;
 
   const Stream& stream_;
@@ -93,6 +95,7 @@ class Pool {
   std::mutex mutex_;  // guards changes to what follows
   std::atomic<std::uint64_t> kept_ = 0;
   std::uint64_t taken_ = 0;
+  std::vector<void*> unfreed_;  // given back during a capture, where a free would become a part of the graph
 };
 
 }  // namespace sheaf::cuda

@@ -6,13 +6,13 @@
 #include <numeric>
 #include <sheaf/word2vec.hpp>
 
-#include "reading/reader.hpp"
+#include <sheaf/text_reader.hpp>
 #include "word2vec/parallel.hpp"
 
 namespace word2vec {
 
 Corpus::Corpus(const std::string& path, const ReadOptions& options) {
-  reading::Reader input(path);
+  sheaf::text::Reader input(path);
   input.require_text();
   ScratchFile tally_file;
   const CountedText text = count_text(input, options, file_, tally_file);

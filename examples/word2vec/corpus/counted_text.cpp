@@ -20,7 +20,7 @@ namespace {
 /// These bytes stand in no text, whatever its encoding.
 constexpr std::string_view gzip_header = "\x1F\x8B\x08";
 
-[[noreturn]] void refuse_long_word(const reading::Reader& input, std::string_view word) {
+[[noreturn]] void refuse_long_word(const sheaf::text::Reader& input, std::string_view word) {
   input.fail(fmt::format("the word {} is longer than {} bytes; words are split only on ASCII white space", shown(word),
                          max_word_bytes));
 }
@@ -28,7 +28,7 @@ constexpr std::string_view gzip_header = "\x1F\x8B\x08";
 /// Hands out a text in blocks that end with white space. Any thread may use it.
 class TextBlocks {
  public:
-  TextBlocks(reading::Reader& input, std::size_t block_bytes) : input_(input), block_bytes_(block_bytes) {}
+  TextBlocks(sheaf::text::Reader& input, std::size_t block_bytes) : input_(input), block_bytes_(block_bytes) {}
 
   /// Puts the next block in `text`, and returns its index. Nothing at the end, or once the reading has stopped.
   std::optional<std::int64_t> next(std::string& text) {
@@ -66,7 +66,7 @@ class TextBlocks {
     }
   }
 
-  reading::Reader& input_;
+  sheaf::text::Reader& input_;
   std::size_t block_bytes_;
   std::mutex mutex_;
   StatusLine status_;
@@ -77,7 +77,7 @@ class TextBlocks {
 
 /// Removes words from `text` up to a line end, or until there are enough, and returns whether the line has ended. The
 /// text must end with white space, which stops the inner loop.
-bool take_words(std::string_view& text, std::vector<std::string_view>& words, const reading::Reader& input) {
+bool take_words(std::string_view& text, std::vector<std::string_view>& words, const sheaf::text::Reader& input) {
   constexpr std::size_t enough = 1024;
   words.clear();
   const char* at = text.begin();
@@ -96,7 +96,8 @@ bool take_words(std::string_view& text, std::vector<std::string_view>& words, co
   return line_ended;
 }
 
-void tokenise(std::string_view text, const reading::Reader& input, Tally& tally, std::vector<std::int32_t>& tokens) {
+void tokenise(std::string_view text, const sheaf::text::Reader& input, Tally& tally,
+              std::vector<std::int32_t>& tokens) {
   tokens.clear();
   for (std::vector<std::string_view> words; !text.empty();) {
     const bool line_ended = take_words(text, words, input);
@@ -111,7 +112,7 @@ void tokenise(std::string_view text, const reading::Reader& input, Tally& tally,
 }
 
 /// Counts blocks until the tally is full or the text ends.
-std::vector<CountedBlock> fill_tally(Tally& tally, TextBlocks& source, const reading::Reader& input,
+std::vector<CountedBlock> fill_tally(Tally& tally, TextBlocks& source, const sheaf::text::Reader& input,
                                      const ReadOptions& options, ScratchFile& token_file) {
   std::vector<CountedBlock> blocks;
   std::string text;
@@ -127,7 +128,7 @@ std::vector<CountedBlock> fill_tally(Tally& tally, TextBlocks& source, const rea
 
 }  // namespace
 
-CountedText count_text(reading::Reader& input, const ReadOptions& options, ScratchFile& token_file,
+CountedText count_text(sheaf::text::Reader& input, const ReadOptions& options, ScratchFile& token_file,
                        ScratchFile& tally_file) {
   TextBlocks source(input, options.block_bytes);
   CountedText text;

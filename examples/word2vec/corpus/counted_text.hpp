@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "reading/reader.hpp"
+#include <sheaf/text_reader.hpp>
 #include "word2vec/corpus/tally.hpp"
 #include "word2vec/files/scratch_file.hpp"
 
@@ -36,7 +36,7 @@ struct CountedText {
 };
 
 /// Reads to the end of `input`, which counts as a line end. The result borrows `tally_file`.
-CountedText count_text(reading::Reader& input, const ReadOptions& options, ScratchFile& token_file,
+CountedText count_text(sheaf::text::Reader& input, const ReadOptions& options, ScratchFile& token_file,
                        ScratchFile& tally_file);
 
 }  // namespace word2vec

@@ -10,7 +10,7 @@
 #include <optional>
 #include <utility>
 
-#include "reading/reader.hpp"
+#include <sheaf/text_reader.hpp>
 #include "word2vec/parallel.hpp"
 #include "word2vec/words/text.hpp"
 
@@ -166,7 +166,7 @@ class VectorReader {
     if (parse_row({start.begin(), std::ranges::find_if(start, ends_line_)}, row_).fault.empty()) return true;
     start.remove_prefix(std::min(start.find(' '), start.size()));
     const std::string_view sample = start.substr(0, start.find('\n', 4096));
-    return is_utf8(sample) && std::ranges::none_of(sample, reading::is_control);
+    return is_utf8(sample) && std::ranges::none_of(sample, sheaf::text::is_control);
   }
 
   /// Nothing at the end of the file.
@@ -212,7 +212,7 @@ class VectorReader {
     const std::string_view vector(reinterpret_cast<const char*>(row_.data()), row_.size() * sizeof(float));
     const std::string_view rest = vector.substr(0, vector.find(' '));
     const auto is_text = [](std::string_view bytes) {
-      return is_utf8(bytes) && std::ranges::none_of(bytes, reading::is_control);
+      return is_utf8(bytes) && std::ranges::none_of(bytes, sheaf::text::is_control);
     };
     return is_text(rest) && !is_text(word.substr(0, rest.size() + 1)) && !is_text(word);
   }
@@ -246,7 +246,7 @@ class VectorReader {
     file_.fail(fmt::format("the vector of word {}, {}, {}", rows_read_ + 1, shown(word), fault));
   }
 
-  reading::Reader file_;
+  sheaf::text::Reader file_;
   bool (*ends_line_)(char) = is_line_end;  // A word may hold a CR, unless one ends the header or the first row.
   std::optional<std::int64_t> count_;      // which GloVe's format lacks
   std::int64_t rows_read_ = 0;

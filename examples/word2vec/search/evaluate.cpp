@@ -5,13 +5,13 @@
 
 #include <algorithm>
 
-#include "reading/reader.hpp"
+#include <sheaf/text_reader.hpp>
 #include "word2vec/words/text.hpp"
 
 namespace word2vec {
 
 std::vector<Section> read_questions(const std::string& path) {
-  reading::Reader file(path);
+  sheaf::text::Reader file(path);
   file.require_text();
   std::vector<Section> sections(1);
   for (std::int64_t number = 1; const auto line = file.read_line(max_word_bytes); ++number) {

@@ -8,17 +8,17 @@
 #include <string_view>
 #include <vector>
 
-#include "reading/reader.hpp"
+#include <sheaf/text_reader.hpp>
 
 namespace word2vec {
 
 inline constexpr std::size_t max_word_bytes = std::size_t{1} << 20U;
 
-using reading::byte_order_mark;
-using reading::is_line_end;
-using reading::is_space;
-using reading::shown;
-using reading::take_word;
+using sheaf::text::byte_order_mark;
+using sheaf::text::is_line_end;
+using sheaf::text::is_space;
+using sheaf::text::shown;
+using sheaf::text::take_word;
 
 std::vector<std::string> split_words(std::string_view text);
 

@@ -119,6 +119,28 @@ TEST_CASE_FIXTURE(Rounds, "a graph keeps its plans and their buffers alive") {
   CHECK(cost_of([&] { graph.reset(), gpu.executor().wait(); }).live_allocations == -3);
 }
 
+TEST_CASE_FIXTURE(Rounds, "the graph of a plan that has never run can be launched in another stream") {
+  gpu.executor().wait();
+  const Plan plan = gpu.executor().prepare(with_cast());
+  const GraphExec graph = captured([&] { plan.submit(); });
+  cudaStream_t other = nullptr;
+  REQUIRE(cudaStreamCreateWithFlags(&other, cudaStreamNonBlocking) == cudaSuccess);
+  CHECK(cudaGraphLaunch(graph.get(), other) == cudaSuccess);
+  CHECK(cudaStreamSynchronize(other) == cudaSuccess);
+  CHECK(cudaStreamDestroy(other) == cudaSuccess);
+  CHECK(integers.get<int>(0) == 2);
+}
+
+TEST_CASE_FIXTURE(Rounds, "the memory of a destroyed graph's plans serves the next allocation") {
+  gpu.set_memory_limit(gpu.live_bytes() + 50'000);
+  Plan plan = gpu.executor().prepare(with_cast());
+  GraphExec graph = captured([&] { plan.submit(); });
+  plan = {}, x = y = {};
+  gpu.executor().wait();
+  graph.reset();
+  CHECK(gpu.allocate(DataType::f32, length).length() == length);
+}
+
 TEST_CASE_FIXTURE(Rounds, "what a graph could not repeat is refused, and the capture goes on") {
   const Plan fallible = gpu.executor().prepare(with_cholesky());
   const Plan plan = gpu.executor().prepare(with_cast());
@@ -133,6 +155,7 @@ TEST_CASE_FIXTURE(Rounds, "what a graph could not repeat is refused, and the cap
              [&] { (void)gpu.constants().get({7.0}, DataType::f32); }}) {
       check_error(ErrorCode::unsupported, {"captured", "before the capture"}, call);
     }
+    for (const DataBuffer& buffer : spare) check_error(ErrorCode::unsupported, {"captured"}, [&] { buffer.put(0, 5); });
     spare.clear();
     dropped = {};
     gpu.trim();

@@ -32,6 +32,16 @@ TEST_CASE_FIXTURE(WithSets, "a set is uploaded once, and a plan adds a few bytes
   CHECK(other.to_vector<float>() == Floats(4 * count, 2));
 }
 
+TEST_CASE_FIXTURE(WithSets, "many small sets in one level share a launch") {
+  constexpr std::int64_t members = 300;
+  const DataBuffer x = gpu.upload(Floats(20 * members, 1));
+  Batch batch;
+  for (std::int64_t first = 0; first < x.length(); first += members)
+    batch.add(each::Scale{x.view({first, members}).matrices({.rows = 1, .count = members}), 2});
+  CHECK(cost_of([&] { gpu.executor().run(batch); }).launches == 1);
+  CHECK(x.to_vector<float>() == Floats(x.length(), 2));
+}
+
 TEST_CASE_FIXTURE(WithSets, "the last few sets outlast their plans, until a trim") {
   const Matrices a = squares(1);
   const Matrices c = squares(0);

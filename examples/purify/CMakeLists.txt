@@ -1,0 +1,10 @@
+add_executable(sheaf_purify hamiltonian.cpp main.cpp purification.cpp ranks.cpp)
+target_link_libraries(sheaf_purify PRIVATE Sheaf::sheaf sheaf_example_sparse CLI11::CLI11)
+set_target_properties(sheaf_purify PROPERTIES OUTPUT_NAME sheaf-purify)
+sheaf_mark_command_line(main.cpp)
+if(TARGET Sheaf::mpi)
+  target_link_libraries(sheaf_purify PRIVATE Sheaf::mpi)
+  target_compile_definitions(sheaf_purify PRIVATE SHEAF_HAS_MPI)
+endif()
+# It has a package of its own, so that the other programs need no MPI.
+install(TARGETS sheaf_purify DESTINATION bin COMPONENT purify)
