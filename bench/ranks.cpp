@@ -33,7 +33,7 @@ void sleep_until_all_are_here() {
 void print_counts(const Grid& grid) {
   const auto resident = [](const char* field) { return 1024 * std::stod(proc_field("/proc/self/status", field)); };
   const double before = resident("VmRSS");
-  const RandomSparse shape{{23}, 4000, 0.5, 24};
+  const RandomSparse shape{{23}, 2000, 0.5, 24};
   const BlockSparse a = shape.on(grid, 1);
   const BlockSparse b = shape.on(grid, 3);
   ProductStats stats;
@@ -61,7 +61,7 @@ double speed_beside_threads(const Grid& grid, const RandomSparse& shape) {
     return seconds_of([&] { (void)multiply(x[0], x[1]); });
   };
   std::vector<double> ratios;
-  for (int round = 0; round < 7; ++round) {
+  for (int round = 0; round < 5; ++round) {
     const double of_threads = grid.rank() == 0 ? warm_seconds(whole) : 0;
     sleep_until_all_are_here();
     ratios.push_back(of_threads / warm_seconds(spread));

@@ -9,14 +9,13 @@
 namespace sheaf::cpu {
 namespace {
 
-/// True if the first group sets each member of a set to +0, and the second is a gemm into that set.
+/// True if the first group sets members of a set to +0, and the second is a gemm into that set.
 bool is_zeroing_for(const plugin::Group& first, const plugin::Group& second) {
   if (first.item().op() != SHEAF_OP_FILL || second.item().op() != SHEAF_OP_GEMM) return false;
   const auto fill = plugin::columns_of<schema::Fill>(first);
   const sheaf_real value = plugin::arguments<schema::Fill>(first.item()).value;
   const bool is_zero = fill.value.set_size == 0 && value.address == 0 && std::bit_cast<std::uint64_t>(value.value) == 0;
-  return is_zero && fill.x.picks == nullptr && fill.x.packed != nullptr &&
-         fill.x.packed == plugin::columns_of<schema::Gemm>(second).c.packed;
+  return is_zero && fill.x.packed != nullptr && fill.x.packed == plugin::columns_of<schema::Gemm>(second).c.packed;
 }
 
 }  // namespace

@@ -200,7 +200,7 @@ class Recorder {
 /// Records one item of an op, or nothing if it has no effect.
 using Encoder = void (*)(const plugin::Item& item, Recorder& recorder);
 
-/// A Fill with +0 of the very set that a group writes: member c clears the output of chain c.
+/// A Fill with +0 of the very set that a group writes: each of its chains clears the output of that chain, or is empty.
 struct Zeroing {
   plugin::GroupMembers& members;
   Encoder encode;

@@ -105,15 +105,17 @@ Cells memory_cells(const RandomSparse& shape) {
 
 RandomSparse band_of(int block_rows) { return {{13, 5, 5}, block_rows, 0.5, 20}; }
 
-Cells band_cells(int threads, int rounds) {
+/// By default, the pool keeps the smaller result's memory for the next product, and not the larger one's.
+std::string band_growth(int threads, bool pools, int rounds) {
   const Backend cpu = load_backend("cpu", {.threads = threads});
+  if (!pools) cpu.set_pool_limit(0);
   std::vector<Contender> sizes;
   for (const int block_rows : {3000, 30'000}) {
     const RandomSparse shape = band_of(block_rows);
     sizes.push_back({"Sheaf", "", [a = shape.on(cpu, 1), b = shape.on(cpu, 3)] { (void)multiply(a, b); }, threads});
   }
   const std::vector<double> seconds = time_interleaved(sizes, rounds);
-  return {fmt::format("{:.1f}", seconds[1] / seconds[0])};
+  return fmt::format("{:.1f}", seconds[1] / seconds[0]);
 }
 
 struct NamedShape {
@@ -155,10 +157,11 @@ Group sparse_memory_cases() {
 }
 
 Group sparse_growth_cases() {
-  Group group{"A BlockSparse band of ten times the rows", {"Times the time"}, {}};
+  Group group{"A BlockSparse band of ten times the rows", {"Times the time", "Without the pool"}, {}};
   for (const int threads : {1, 2})
-    group.cases.push_back(
-        {fmt::format("product growth on {}", threads), [=](int rounds) { return band_cells(threads, rounds); }});
+    group.cases.push_back({fmt::format("product growth on {}", threads), [=](int rounds) {
+                             return Cells{band_growth(threads, true, rounds), band_growth(threads, false, rounds)};
+                           }});
   return group;
 }
 

@@ -173,6 +173,17 @@ TEST_CASE("nor do they when a product takes many parts" * doctest::test_suite("l
   check_same_bits(repeat_blocks({3, 5, 2}, 330), 0.9);
 }
 
+TEST_CASE("nor when one rank cuts panels for its cache" * doctest::test_suite("large")) {
+  const Ints sizes(40, 20);
+  SparseModel model(sizes, sizes, 0.95, 12);
+  model.roughen(1);
+  const BlockSparse x = model.on(backend());
+  const BlockSparse cut = multiply(x, x);
+  const BlockSparse uncut = cut.dup();
+  multiply_into(uncut, x, x, {.beta = 0, .retain_sparsity = true});
+  CHECK((cut.to_dense().to_bytes() == uncut.to_dense().to_bytes()));
+}
+
 TEST_CASE("one block row may take several parts" * doctest::test_suite("large")) {
   const Ints ones(600, 1);
   const SparseModel row({0, 2, 1}, ones, 1, 9);

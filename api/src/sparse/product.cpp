@@ -1,92 +1,13 @@
-// The product of two matrices on a grid, by SUMMA.
-//
-// A block of c stays with its owner, who adds all of its products. The inner index is cut into *panels*, which all
-// ranks take in ascending order: a panel's blocks of a go to the grid's rows, and those of b to its columns. So no
-// partial sum travels, and each block of c adds its products in the order that one rank would.
+// The product of two matrices: its pattern, its values, and then its filter.
 #include <chrono>
-#include <cmath>
-#include <optional>
 #include <utility>
 
-#include "sparse/delivery.hpp"
-#include "sparse/local_product.hpp"
 #include "sparse/matrix.hpp"
+#include "sparse/panels.hpp"
 
 namespace sheaf {
 namespace detail::sparse {
 namespace {
-
-/// A panel's blocks, on their way.
-struct Panel {
-  Panel(const Piece& a_piece, const Piece& b_piece, std::uint32_t first, std::uint32_t end, bool with_norms)
-      : a(a_piece, to_grid_rows(a_piece.frame), {.first_col = first, .end_col = end}, with_norms),
-        b(b_piece, to_grid_cols(b_piece.frame), {.first_row = first, .end_row = end}, with_norms) {}
-
-  Delivery a;
-  Delivery b;
-};
-
-/// op(a) and op(b), with what all ranks must know of them.
-class Operands {
- public:
-  Operands(Piece a, Piece b, const ProductOptions& options) : a_(std::move(a)), b_(std::move(b)) {
-    if (options.filter > 0) prepare_filter(options.filter / std::abs(options.alpha), options);
-    if (!a_.frame.grid->is_alone()) cut_panels();
-  }
-
-  /// Calls `work(factors, meanwhile)` for each panel, while the next one travels.
-  void for_each_panel(bool with_values, const auto& work) const {
-    if (cuts_.empty()) return work(Factors{a_, b_, limits_}, [] {});
-    Piece a = a_;
-    Piece b = b_;
-    if (!with_values) a.blocks = b.blocks = {};
-    std::optional<Panel> next(std::in_place, a, b, cuts_[0], cuts_[1], !limits_.empty());
-    for (std::size_t panel = 1; next; ++panel) {
-      const Piece near_a = next->a.finish();
-      const Piece near_b = next->b.finish();
-      next.reset();
-      if (panel + 1 < cuts_.size()) next.emplace(a, b, cuts_[panel], cuts_[panel + 1], !limits_.empty());
-      work(Factors{near_a, near_b, limits_}, [&] {
-        if (!next) return;
-        next->a.advance();
-        next->b.advance();
-      });
-    }
-  }
-
- private:
-  void prepare_filter(double filter, const ProductOptions& options) {
-    a_.norms = norms_of(a_);
-    const bool is_square = a_.pattern == b_.pattern && a_.blocks.buffer().same_underlying_data(b_.blocks.buffer()) &&
-                           !options.transpose_a && !options.transpose_b;
-    b_.norms = is_square ? a_.norms : norms_of(b_);
-    std::vector<std::uint64_t> counts(a_.pattern->row_count());
-    for (std::uint32_t row = 0; row < counts.size(); ++row) counts[row] = a_.pattern->row(row).size();
-    a_.frame.grid->sum(counts);
-    for (const std::uint64_t count : counts)
-      limits_.push_back(filter / static_cast<double>(std::max<std::uint64_t>(count, 1)));
-  }
-
-  /// A rank gets 1/rows of a and 1/cols of b, and holds two panels at a time. With this many, they stay a fixed share
-  /// of its own blocks on any grid.
-  void cut_panels() {
-    GridState& grid = *a_.frame.grid;
-    std::vector<std::uint64_t> weights(b_.pattern->row_count());
-    a_.pattern->for_each([&](std::uint32_t row, std::uint32_t k, std::uint32_t) {
-      weights[k] += a_.frame.rows->size(row) * a_.frame.cols->size(k) + 1;
-    });
-    b_.pattern->for_each([&](std::uint32_t k, std::uint32_t col, std::uint32_t) {
-      weights[k] += b_.frame.rows->size(k) * b_.frame.cols->size(col) + 1;
-    });
-    grid.sum(weights);
-    cuts_ = cut_evenly(weights, (getenv("PAN") ? atoi(getenv("PAN")) : 3) * (grid.rows() + grid.cols()));
-  }
-
-  Piece a_;
-  Piece b_;
-  std::vector<double> limits_;
-  Numbers cuts_;  // empty on one rank
-};
 
 /// The product's operands, checked and transposed.
 std::pair<Piece, Piece> operands_of(const BlockSparse& a, const BlockSparse& b, const ProductOptions& options,
@@ -102,12 +23,6 @@ std::pair<Piece, Piece> operands_of(const BlockSparse& a, const BlockSparse& b, 
   return {std::move(x), std::move(y)};
 }
 
-void accumulate(const Piece& c, bool initialised, const Operands& operands, double alpha, ProductStats& stats) {
-  Accumulator sums(c, alpha, initialised, stats);
-  operands.for_each_panel(true, [&](const Factors& factors, const auto& meanwhile) { sums.add(factors, meanwhile); });
-  sums.finish();
-}
-
 /// In a new buffer. `old` is the matrix to add to, if there is one.
 Piece new_product(const Frame& frame, const Piece* old, const std::pair<Piece, Piece>& pieces,
                   const ProductOptions& options, ProductStats& stats) {
@@ -119,11 +34,11 @@ Piece new_product(const Frame& frame, const Piece* old, const std::pair<Piece, P
   if (options.alpha == 0) return start();
 
   const auto began = std::chrono::steady_clock::now();
-  const Operands operands(pieces.first, pieces.second, options);
-  operands.for_each_panel(false, [&](const Factors& factors, const auto&) { pattern = widened(pattern, factors); });
+  Panels panels(pieces.first, pieces.second, options, Layout::row_major);
+  pattern = panels.widened(std::move(pattern));
   stats.pattern_seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
   Piece c = start();
-  accumulate(c, adds, operands, options.alpha, stats);
+  panels.add_to({c, adds, stats});
   return c;
 }
 
@@ -132,14 +47,14 @@ void product_in_place(const Piece& c, std::pair<Piece, Piece> pieces, const Prod
   for (Piece* operand : {&pieces.first, &pieces.second}) {
     if (share_memory(operand->blocks.buffer(), c.blocks.buffer())) *operand = copy_of(*operand, operand->layout);
   }
-  const Operands operands(std::move(pieces.first), std::move(pieces.second), options);
+  const Panels panels(std::move(pieces.first), std::move(pieces.second), options, c.layout);
   Batch scaling;
   append_scaling(scaling, c.blocks, options.beta);
   c.frame.grid->together([&] {
     if (c.blocks.buffer().is_constant()) fail(ErrorCode::invalid_argument, "multiply: the buffer of c is read-only");
   });
   c.frame.backend().executor().run(scaling);
-  if (options.alpha != 0) accumulate(c, true, operands, options.alpha, stats);
+  if (options.alpha != 0) panels.add_to({c, true, stats});
 }
 
 }  // namespace

@@ -78,9 +78,10 @@ class GemmColumns {
   HWY_INLINE void record_chain(std::uint32_t chain) {
     const plugin::Range positions = group_.positions_of(chain);
     // A sum that starts from +0 is one whose first beta is 0, and then the output need not be cleared or read.
+    const bool is_zeroed = zeroing_ != nullptr && zeroing_->members.group().positions_of(chain).size() != 0;
     const bool starts_at_zero =
-        zeroing_ != nullptr && adds_up_ && positions.size() != 0 && is_small(group_.member_at(positions.begin));
-    const bool is_cleared = zeroing_ != nullptr && !starts_at_zero;
+        is_zeroed && adds_up_ && positions.size() != 0 && is_small(group_.member_at(positions.begin));
+    const bool is_cleared = is_zeroed && !starts_at_zero;
     if (is_cleared) record_zeroing(chain);
     for (std::uint32_t position = positions.begin; position < positions.end;) {
       const std::uint32_t member = group_.member_at(position);
@@ -96,7 +97,8 @@ class GemmColumns {
   }
 
   HWY_NOINLINE void record_zeroing(std::uint32_t chain) {
-    const plugin::Item fill = zeroing_->members[chain];
+    const plugin::Group& fills = zeroing_->members.group();
+    const plugin::Item fill = zeroing_->members[fills.member_at(fills.chain_start(chain))];
     recorder_.start_item(fill.index(), true);
     zeroing_->encode(fill, recorder_);
   }
