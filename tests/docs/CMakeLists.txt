@@ -9,7 +9,7 @@ add_compile_options(-O0 -Wno-shadow -Wno-unused-variable -Wno-unused-but-set-var
 
 add_library(sheaf_doc_samples OBJECT)
 target_include_directories(sheaf_doc_samples PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/api/src)
-target_link_libraries(sheaf_doc_samples PRIVATE sheaf_check_model)
+target_link_libraries(sheaf_doc_samples PRIVATE sheaf_check_model $<TARGET_NAME_IF_EXISTS:sheaf_mpi>)
 
 function(sheaf_add_doc_program name code output)
   configure_file(frames/file.cpp.in ${name}.cpp @ONLY)
@@ -22,6 +22,9 @@ endfunction()
 function(sheaf_add_doc_sample page name code)
   if(code MATCHES "int main.*// ([^\n]*)")
     sheaf_add_doc_program(${name} "${code}" "${CMAKE_MATCH_1}")
+    return()
+  endif()
+  if(code MATCHES "sheaf/mpi.hpp" AND NOT TARGET Sheaf::mpi)
     return()
   endif()
   set(frame frames/${name}.cpp.in)
