@@ -86,6 +86,7 @@ void run_on(const sheaf::Grid& grid, const Options& options) {
   print("iterations", p.iterations);
   print("trace", p.trace);
   print("idempotency error", fmt::format("{:.3g}", p.error));
+  print("distance bound", fmt::format("{:.2g}", p.distance));
   print("energy", energy);
   print("filling", fmt::format("{:.4g}", filling));
   print("GFLOP/s", fmt::format("{:.2f}", flops / seconds / 1e9));

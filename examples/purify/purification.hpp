@@ -23,8 +23,9 @@ struct Projector {
   sheaf::BlockSparse matrix;
   int iterations = 0;
   double trace = 0;
-  double error = 0;  ///< The Frobenius norm of X² - X.
-  double flops = 0;  ///< Of this rank.
+  double error = 0;     ///< The Frobenius norm of X² - X.
+  double distance = 0;  ///< About the most that X is from the true projector, in the spectral norm.
+  double flops = 0;     ///< Of this rank.
 };
 
 /// Collective. Gives a projector that meets the goal, or throws a std::runtime_error that says why there is none.

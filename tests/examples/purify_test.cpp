@@ -93,6 +93,9 @@ TEST_CASE_FIXTURE(Line, "what has no projector gets a message and status 1, and 
   check_says(run("x.mtx --output p.mtx"), "not symmetric");
   write_general("2 2 2\n1 1 1\n2 2 1\n");
   check_says(run("x.mtx --output p.mtx"), "there may be no gap");
+  write_general("4 4 8\n1 1 -1\n2 2 1e-7\n3 3 -1e-7\n4 4 1\n2 3 1e-6\n3 2 1e-6\n1 4 0.1\n4 1 0.1\n");
+  check_says(run("x.mtx --blocks 1 --filter 1e-5 --output p.mtx"), "they may have mixed with others; lower --filter");
+  CHECK(std::stod(run("x.mtx --blocks 1")["distance bound"]) < 1e-6);
   write_general("2 3 0\n");
   check_says(run("x.mtx"), "line 2: the matrix is 2 x 3, which is not square");
   check_says(run("--filter nan"), "--filter", 2);
@@ -124,6 +127,8 @@ TEST_CASE_FIXTURE(Line, "lund_a has a projector onto 49 states" * doctest::test_
   const Report report = run("--occupied 49", {folder + "lund_a.mtx"});
   CHECK(std::stod(report["trace"]) == Approx(49).epsilon(1e-9));
   CHECK(std::stod(report["energy"]) == Approx(13628662.41).epsilon(1e-7));  // the sum of LAPACK's 49 lowest eigenvalues
+  check_says(run("--occupied 10 --filter 1e-4", {folder + "lund_a.mtx"}), "lower --filter");
+  CHECK(std::stod(run("--occupied 2 --filter 0", {folder + "lund_a.mtx"})["trace"]) == Approx(2));
 }
 
 }  // namespace purifying

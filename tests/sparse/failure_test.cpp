@@ -79,6 +79,12 @@ TEST_CASE("bad input on one rank is the same error on all") {
       });
     });
 
+    check_error(ErrorCode::io_failed, {"another grid"}, [&] {
+      grid.together([&] {
+        if (is_bad) throw GridError(ErrorCode::io_failed, "from another grid");
+      });
+    });
+
     if (is_bad) one.blocks().buffer().set_constant();
     check_error(ErrorCode::invalid_argument, {}, [&] { one.scale(2); });
     check_error(ErrorCode::invalid_argument, {}, [&] { one.add_to_diagonal(2); });
@@ -112,6 +118,8 @@ TEST_CASE("ranks that differ in their arguments are refused") {
     for (const auto& call : cases) {
       if (grid.size() > 1) check_error(ErrorCode::invalid_argument, {"ranks differ"}, call);
     }
+    const auto only_one_calls = [&] { grid.together([&] { (void)(is_odd && x.trace() == 3); }); };
+    if (grid.size() > 1) check_error(ErrorCode::invalid_argument, {"ranks differ"}, only_one_calls);
     CHECK(multiply(x, y).trace() == 3);
   });
 }

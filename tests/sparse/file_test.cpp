@@ -51,6 +51,11 @@ TEST_CASE("a fault in a file reaches every rank") {
     CHECK(read("3 3 3\n1 2 4\n1 2 1\n3 1 2\n").to_dense().to_vector<double>() == Doubles{0, 5, 2, 5, 0, 0, 2, 0, 0});
     check_error(ErrorCode::invalid_argument, {"line 4", "both given"}, [&] { read("3 3 2\n3 2 4\n2 3 4\n"); });
     check_error(ErrorCode::invalid_argument, {"line 3", "cut short"}, [&] { read("3 3 2\n1 1 4\n"); });
+    CHECK(read("2 2 1\n2 2 1e300\n").trace() == 1e300);
+    check_error(ErrorCode::invalid_argument, {"entry (2, 2) overflows f32"}, [&] {
+      (void)read_matrix_market(grid, folder.root / "x.mtx",
+                               {.row_blocks = {1}, .type = DataType::f32, .needs = {.finite = true}});
+    });
     check_error(ErrorCode::out_of_range, {"blocks"}, [&] { read("9000000000 9000000000 0\n"); });
     check_error(ErrorCode::io_failed, {"absent.mtx"},
                 [&] { (void)read_matrix_market(grid, "absent.mtx", {.row_blocks = {1}}); });

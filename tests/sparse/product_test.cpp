@@ -62,6 +62,16 @@ TEST_CASE_FIXTURE(Triple, "the matrix to add into may be an operand") {
   });
 }
 
+TEST_CASE("a product that adds no block leaves the matrix in its buffer") {
+  on_each_grid([](const Grid& grid) {
+    const BlockSparse x = BlockSparse::identity(grid, DataType::f64, Ints(8, 1));
+    const DataBuffer values = x.blocks().buffer();
+    multiply_into(x, x, x, {.alpha = 2});
+    CHECK(values.to_vector<double>() == Doubles(x.blocks().size(), 3));
+    CHECK(x.blocks().buffer().same_underlying_data(values));
+  });
+}
+
 TEST_CASE_FIXTURE(Triple, "a coefficient of 0 never reads its matrices") {
   on_each_grid([&](const Grid& grid) {
     for (const bool retain : {false, true}) {

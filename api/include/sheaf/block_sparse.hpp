@@ -73,7 +73,8 @@ struct ProductStats {
   double pattern_seconds = 0;  ///< To find which blocks the result has.
 };
 
-/// For `c = alpha * op(a) * op(b) + beta * c`. `alpha == 0` never reads a or b, and `beta == 0` never reads c.
+/// For `c = alpha * op(a) * op(b) + beta * c`. `alpha == 0` never reads a or b, and `beta == 0` never reads c. As
+/// in the reference BLAS, alpha multiplies an operand, and not the sum.
 struct ProductOptions {
   double alpha = 1;
   double beta = 1;  ///< Used by `multiply_into`.
@@ -221,8 +222,8 @@ class SHEAF_API BlockSparse {
 [[nodiscard]] SHEAF_API BlockSparse multiply(const BlockSparse& a, const BlockSparse& b,
                                              const ProductOptions& options = {});
 
-/// `c = alpha * op(a) * op(b) + beta * c`, where c may be a or b. c moves to a new buffer, and stays as it was if the
-/// call throws. With `retain_sparsity` it is written where it lies, so running out of memory can leave it half done.
+/// `c = alpha * op(a) * op(b) + beta * c`, where c may be a or b. The result is made beside c, which stays as it was if
+/// the call throws. With `retain_sparsity` c is written where it lies, so running out of memory can leave it half done.
 SHEAF_API void multiply_into(const BlockSparse& c, const BlockSparse& a, const BlockSparse& b,
                              const ProductOptions& options = {});
 

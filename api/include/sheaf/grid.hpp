@@ -45,6 +45,9 @@ class Communicator {
   [[nodiscard]] virtual int rank() const noexcept = 0;
   [[nodiscard]] virtual int size() const noexcept = 0;
 
+  /// The ranks that share this one's memory, with itself.
+  [[nodiscard]] virtual int ranks_on_node() const noexcept { return 1; }
+
   /// Replaces each number by its sum over the ranks, modulo 2^64. Blocks.
   virtual void sum(std::span<std::uint64_t> numbers) noexcept = 0;
   /// Cuts `numbers` into `size()` equal parts, and swaps part r for rank r's part for this rank. Blocks.
@@ -86,7 +89,8 @@ class SHEAF_API Grid {
   [[nodiscard]] double sum(double term) const;
 
   /// Collective. Runs `work`, and if that throws on any rank, throws on all. `work` may make collective calls. Put a
-  /// program's own steps in it, so that a rank that fails in one does not leave the others waiting.
+  /// program's own steps in it, so that a rank that fails in one does not leave the others waiting. `work` must let
+  /// this grid's GridError pass, since the rank that caused it may have left `work` already.
   void together(const std::function<void()>& work) const;
 
  private:

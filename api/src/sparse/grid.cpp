@@ -67,12 +67,12 @@ GridState::GridState(std::shared_ptr<Communicator> communicator, const std::func
 }
 
 void GridState::sum(std::span<std::uint64_t> numbers) {
-  agree();
+  agree("sum", numbers.size());
   if (!is_alone()) communicator_->sum(numbers);
 }
 
 void GridState::swap_parts(std::span<std::uint64_t> numbers) {
-  agree();
+  agree("swap", numbers.size());
   if (!is_alone()) communicator_->swap_parts(numbers);
 }
 
@@ -80,7 +80,7 @@ InFlight GridState::send(std::vector<Message> sends, std::vector<Message> receiv
   if (is_alone()) return {};
   for (auto* messages : {&sends, &receives}) std::erase_if(*messages, [](const Message& x) { return x.bytes.empty(); });
   std::unique_ptr<Communicator::Exchange> exchange = communicator_->prepare(sends, receives);
-  agree();
+  agree("send");
   for (const Message& message : sends) bytes_sent_ += message.bytes.size();
   return InFlight(std::move(exchange));
 }
@@ -103,29 +103,32 @@ double GridState::largest(double number) {
 
 bool GridState::is_same_on_all(std::uint64_t hash) { return total(hash) == hash * size_; }
 
-void GridState::agree(const std::exception_ptr& failure) {
+void GridState::agree(std::string_view step, std::size_t numbers, const std::exception_ptr& failure) {
   if (is_alone()) return;
-  std::uint64_t failures = failure ? 1 : 0;
-  communicator_->sum({&failures, 1});
-  if (failures != 0) throw_first_failure(failure, std::cmp_equal(failures, size_));
+  shared_ = nullptr;
+  std::size_t hash = std::hash<std::string_view>()(step);
+  boost::hash_combine(hash, numbers);
+  std::array<std::uint64_t, 2> sums{failure ? 1U : 0U, hash};
+  communicator_->sum(sums);
+  const auto [failures, hashes] = sums;
+  if (failures == 0 && hashes == hash * size_) return;
+  shared_ = std::make_exception_ptr(failures != 0
+                                        ? first_failure(failure, std::cmp_equal(failures, size_))
+                                        : GridError(ErrorCode::invalid_argument, "the ranks differ in their calls"));
+  std::rethrow_exception(shared_);
 }
 
 void GridState::share(const std::exception_ptr& failure) {
+  if (failure != shared_) agree("end", 0, failure);  // Otherwise the others have it too.
   try {
     std::rethrow_exception(failure);
-  } catch (const GridError&) {
-    throw;  // The others have it too.
   } catch (const std::bad_alloc&) {
-    agree(failure);
     throw Error(ErrorCode::out_of_memory, std::string(host_is_full));
-  } catch (...) {
-    agree(failure);
-    throw;
   }
 }
 
 // The ranks find the lowest one that has failed by halving, and its complaint is then the only term of a sum.
-void GridState::throw_first_failure(const std::exception_ptr& own, bool all_failed) {
+GridError GridState::first_failure(const std::exception_ptr& own, bool all_failed) {
   int first = 0;
   for (int step = static_cast<int>(std::bit_floor(static_cast<unsigned>(size_))); step != 0; step /= 2) {
     std::uint64_t below = own && rank_ < first + step ? 1 : 0;
@@ -137,8 +140,8 @@ void GridState::throw_first_failure(const std::exception_ptr& own, bool all_fail
   communicator_->sum(words);
   const auto complaint = std::bit_cast<Complaint>(words);
   const std::string_view text = complaint.message.data();
-  throw GridError(static_cast<ErrorCode>(complaint.code),
-                  all_failed ? std::string(text) : fmt::format("{} (on rank {})", text, first));
+  return {static_cast<ErrorCode>(complaint.code),
+          all_failed ? std::string(text) : fmt::format("{} (on rank {})", text, first)};
 }
 
 }  // namespace detail

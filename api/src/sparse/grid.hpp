@@ -52,6 +52,7 @@ class GridState {
   [[nodiscard]] int size() const { return size_; }
   [[nodiscard]] int rows() const { return rows_; }
   [[nodiscard]] int cols() const { return size_ / rows_; }
+  [[nodiscard]] int ranks_on_node() const { return is_alone() ? 1 : communicator_->ranks_on_node(); }
   [[nodiscard]] bool is_alone() const { return size_ == 1; }
   [[nodiscard]] std::uint64_t bytes_sent() const { return bytes_sent_; }
 
@@ -67,7 +68,7 @@ class GridState {
       } catch (...) {
         share(std::current_exception());
       }
-      agree();
+      agree("end");
     } else {
       decltype(work()) result{};
       together([&] { result = work(); });
@@ -99,9 +100,10 @@ class GridState {
 
  private:
   [[nodiscard]] bool is_same_on_all(std::uint64_t hash);
-  void agree(const std::exception_ptr& failure = nullptr);
+  /// Throws unless all ranks are about to take this step, with this many numbers.
+  void agree(std::string_view step, std::size_t numbers = 0, const std::exception_ptr& failure = nullptr);
   [[noreturn]] void share(const std::exception_ptr& failure);
-  [[noreturn]] void throw_first_failure(const std::exception_ptr& own, bool all_failed);
+  [[nodiscard]] GridError first_failure(const std::exception_ptr& own, bool all_failed);
 
   Backend backend_;
   std::shared_ptr<Communicator> communicator_;
@@ -110,6 +112,7 @@ class GridState {
   int rows_ = 1;
   std::uint64_t bytes_sent_ = 0;
   std::uint64_t serial_ = 0;
+  std::exception_ptr shared_;  // what the last agreement threw
 };
 
 inline GridState& state_of(const Grid& grid) { return held(Access::state(grid), "Grid"); }

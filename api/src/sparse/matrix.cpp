@@ -32,12 +32,12 @@ Piece filtered(const Piece& piece, double threshold, bool may_move) {
     elements += piece.frame.rows->size(row) * piece.frame.cols->size(col);
     return true;
   });
-  const bool wastes = kept.size() < piece.size() && piece.blocks.buffer().length() > elements + elements / 8;
+  const bool wastes = kept.size() < piece.size() && piece.blocks.buffer().length() > elements + elements / 2;
   return may_move && wastes ? copy_of(kept, kept.layout) : kept;
 }
 
 Piece spread(const Piece& piece, double factor, Pattern pattern) {
-  Piece wide = new_piece(piece.frame, std::move(pattern));
+  Piece wide = new_piece(piece.frame, std::move(pattern), piece.layout);
   const Matrices places = wide.blocks.select(numbers_within(*wide.pattern, *piece.pattern));
   run(piece.frame, each::Fill{.x = wide.blocks}, each::Axpy{.x = piece.blocks, .y = places, .alpha = factor});
   return wide;

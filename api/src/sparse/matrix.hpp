@@ -48,8 +48,8 @@ void require_alike(std::string_view call, const Frame& x, std::string_view x_nam
 /// Throws unless it is 0 or more.
 void require_threshold(std::string_view call, double threshold);
 
-/// Without the blocks whose norm is below the threshold. If that leaves much of the buffer unused, and they `may_move`,
-/// the others go to a new one.
+/// Without the blocks whose norm is below the threshold. If that leaves a third of the buffer unused, and they
+/// `may_move`, the others go to a new one.
 Piece filtered(const Piece& piece, double threshold, bool may_move);
 
 /// A new piece with this pattern, which holds `factor * piece` and is 0 elsewhere. The pattern has all of its blocks.

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <fstream>
 #include <iterator>
 #include <numeric>
 #include <utility>
@@ -15,6 +16,13 @@ namespace {
 /// What is read or measured at a time, so that the plans and the host's copy stay small.
 constexpr std::uint32_t blocks_at_a_time = 1U << 15U;
 constexpr std::int64_t elements_at_a_time = std::int64_t{1} << 20;
+
+/// The machine's, or a container's limit if that is less.
+double host_memory() {
+  const double physical = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * getpagesize();
+  double limit = 0;
+  return std::ifstream("/sys/fs/cgroup/memory.max") >> limit ? std::min(physical, limit) : physical;
+}
 
 void visit_on_host(const Piece& piece, std::span<const Label> labels, std::uint32_t first,
                    const std::function<void(const HostBlock&)>& visit) {
@@ -63,20 +71,25 @@ Numbers numbers_within(const Pattern& whole, const Pattern& part) {
   return numbers;
 }
 
-Room::Room(const Frame& frame)
-    : bytes_per_element_(frame.backend().host_addressable() ? static_cast<double>(size_of(frame.type)) : 0) {}
-
 // The system lends more memory than it has, and kills the process that then uses it.
+Room::Room(const Frame& frame) {
+  static const double memory = host_memory();
+  free_bytes_ = memory / frame.grid->ranks_on_node();
+  if (!frame.backend().host_addressable()) return;
+  bytes_per_element_ = static_cast<double>(size_of(frame.type));
+  free_bytes_ = std::max(free_bytes_ - static_cast<double>(frame.backend().live_bytes()), 1e8);
+}
+
 void Room::require(double blocks, double elements) const {
   constexpr double bytes_per_block = 28;  // in the pattern, the shapes and the set
-  static const double memory = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * getpagesize();
-  if (blocks > max_members)
+  if (blocks > max_members) {
     fail(ErrorCode::out_of_memory, "the matrix would have {:.0f} blocks or more; a rank holds at most {}", blocks,
          max_members);
+  }
   const double bytes = blocks * bytes_per_block + elements * bytes_per_element_;
-  if (bytes <= memory) return;
-  fail(ErrorCode::out_of_memory, "the matrix would need {:.1f} GB of memory or more, and the host has {:.1f} GB",
-       bytes / 1e9 + 0.05, memory / 1e9 - 0.05);
+  if (bytes <= free_bytes_) return;
+  fail(ErrorCode::out_of_memory, "the matrix would need {:.1f} GB of memory or more, and {:.1f} GB are left",
+       bytes / 1e9 + 0.05, free_bytes_ / 1e9 - 0.05);
 }
 
 Shapes::Shapes(const Frame& frame, const Pattern& pattern) : heights_(pattern.size()), widths_(pattern.size()) {

@@ -73,14 +73,15 @@ struct Piece {
   [[nodiscard]] std::uint32_t size() const { return pattern->size(); }
 };
 
-/// Refuses what a set cannot hold, and what the host plainly lacks the memory for.
+/// Refuses what a set cannot hold, and what would not fit this rank's share of the host's memory.
 class Room {
  public:
   explicit Room(const Frame& frame);
   void require(double blocks, double elements) const;
 
  private:
-  double bytes_per_element_;
+  double bytes_per_element_ = 0;
+  double free_bytes_;
 };
 
 /// The sizes of some blocks, for a set in which they lie one after another.

@@ -27,14 +27,15 @@ std::pair<Piece, Piece> operands_of(const BlockSparse& a, const BlockSparse& b, 
 Piece new_product(const Frame& frame, const Piece* old, const std::pair<Piece, Piece>& pieces,
                   const ProductOptions& options, ProductStats& stats) {
   Pattern pattern = old != nullptr ? *old->pattern : Pattern{Numbers(frame.rows->count() + 1), {}};
+  const Layout layout = old != nullptr ? old->layout : Layout::row_major;
   const bool adds = old != nullptr && (options.beta != 0 || options.alpha == 0);
   const auto start = [&] {
-    return adds ? spread(*old, options.beta, std::move(pattern)) : new_piece(frame, std::move(pattern));
+    return adds ? spread(*old, options.beta, std::move(pattern)) : new_piece(frame, std::move(pattern), layout);
   };
   if (options.alpha == 0) return start();
 
   const auto began = std::chrono::steady_clock::now();
-  Panels panels(pieces.first, pieces.second, options, Layout::row_major);
+  Panels panels(pieces.first, pieces.second, options, layout);
   pattern = panels.widened(std::move(pattern));
   stats.pattern_seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
   Piece c = start();
@@ -55,6 +56,18 @@ void product_in_place(const Piece& c, std::pair<Piece, Piece> pieces, const Prod
   });
   c.frame.backend().executor().run(scaling);
   if (options.alpha != 0) panels.add_to({c, true, stats});
+}
+
+/// If `result` has the blocks of `old`, this copies it back to them, and makes it stand for them. Then the sets and
+/// buffers that the program holds are still the matrix.
+Plan plan_to_return(Piece& result, const Piece& old) {
+  Batch batch;
+  const bool is_alike = result.pattern->starts == old.pattern->starts && result.pattern->cols == old.pattern->cols;
+  if (is_alike && !old.blocks.buffer().is_constant()) {
+    batch.add(each::Copy{.from = result.blocks, .to = old.blocks});
+    result = old;
+  }
+  return old.frame.backend().executor().prepare(batch);
 }
 
 }  // namespace
@@ -79,7 +92,8 @@ BlockSparse multiply(const BlockSparse& a, const BlockSparse& b, const ProductOp
 
 void multiply_into(const BlockSparse& c, const BlockSparse& a, const BlockSparse& b, const ProductOptions& options) {
   ProductStats stats;
-  sparse::Piece result = sparse::grid_of({&c, &a, &b}).together([&] {
+  detail::GridState& grid = sparse::grid_of({&c, &a, &b});
+  sparse::Piece result = grid.together([&] {
     const sparse::Piece& old = sparse::piece_of(c);
     sparse::require_alike("multiply", old.frame, "c", sparse::piece_of(a).frame, "a");
     const auto pieces = sparse::operands_of(a, b, options, sparse::state_of(c).serial);
@@ -92,6 +106,10 @@ void multiply_into(const BlockSparse& c, const BlockSparse& a, const BlockSparse
     sparse::product_in_place(old, pieces, options, stats);
     return sparse::filtered(old, options.filter, false);
   });
+  if (!options.retain_sparsity) {
+    const Plan plan = grid.together([&] { return sparse::plan_to_return(result, sparse::piece_of(c)); });
+    grid.together([&] { plan.run(); });  // No rank writes unless all can.
+  }
   sparse::state_of(c).piece = std::move(result);
   if (options.stats != nullptr) *options.stats = stats;
 }

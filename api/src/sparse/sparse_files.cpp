@@ -2,6 +2,7 @@
 #include <fmt/compile.h>
 
 #include <array>
+#include <cmath>
 #include <iterator>
 #include <optional>
 
@@ -46,6 +47,18 @@ bool read_share(const Frame& frame, MatrixMarketParser* parser, Entries& own, st
   return frame.grid->total(more ? 1 : 0) != 0;
 }
 
+/// Entries that are finite may overflow as they add up, or in f32.
+void require_finite(const Piece& piece, std::string_view name) {
+  read_on_host(piece, [&](const HostBlock& block) {
+    for_each_entry(block, is_complex(piece.frame.type),
+                   [&](std::int64_t row, std::int64_t col, double real, double imaginary) {
+                     if (std::isfinite(real) && std::isfinite(imaginary)) return;
+                     fail(ErrorCode::invalid_argument, "{}: entry ({}, {}) overflows {}", name, row + 1, col + 1,
+                          name_of(piece.frame.type));
+                   });
+  });
+}
+
 Piece read_piece(const Grid& grid, const std::string& path, const MatrixReading& reading) {
   MatrixNeeds needs = reading.needs;
   needs.real = needs.real || (reading.type && !is_complex(*reading.type));
@@ -59,9 +72,11 @@ Piece read_piece(const Grid& grid, const std::string& path, const MatrixReading&
   std::vector<UpperEntry> uppers;
   while (read_share(frame, parser.get(), own, uppers)) {
   }
-  if (const auto fault = fault_of_both_halves(own, uppers))
-    fail(ErrorCode::invalid_argument, "{}: {}", path == "-" ? "standard input" : path, *fault);
-  return assembled(frame, own);
+  const std::string name = path == "-" ? "standard input" : path;
+  if (const auto fault = fault_of_both_halves(own, uppers)) fail(ErrorCode::invalid_argument, "{}: {}", name, *fault);
+  Piece piece = assembled(frame, own);
+  if (needs.finite) require_finite(piece, name);
+  return piece;
 }
 
 std::uint64_t count_entries(const Piece& piece) {

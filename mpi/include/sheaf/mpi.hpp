@@ -123,7 +123,7 @@ inline Backend load_share(std::string choice, BackendOptions options, const Node
 /// ends the job. Making one is collective, and it may be destroyed after MPI_Finalize.
 class Transport final : public Communicator {
  public:
-  explicit Transport(MPI_Comm ranks) {
+  explicit Transport(MPI_Comm ranks) : node_(ranks) {
     MPI_Comm_dup(ranks, &ranks_);
     MPI_Comm_set_errhandler(ranks_, MPI_ERRORS_ARE_FATAL);
     MPI_Comm_rank(ranks_, &rank_);
@@ -139,6 +139,8 @@ class Transport final : public Communicator {
 
   [[nodiscard]] int rank() const noexcept override { return rank_; }
   [[nodiscard]] int size() const noexcept override { return size_; }
+  [[nodiscard]] int ranks_on_node() const noexcept override { return node_.ranks; }
+  [[nodiscard]] const detail::NodeShare& node() const noexcept { return node_; }
 
   void sum(std::span<std::uint64_t> numbers) noexcept override {
     detail::in_pieces(numbers, [&](std::uint64_t* data, int count) {
@@ -157,6 +159,7 @@ class Transport final : public Communicator {
   }
 
  private:
+  detail::NodeShare node_;
   MPI_Comm ranks_ = MPI_COMM_NULL;
   int rank_ = 0;
   int size_ = 1;
@@ -182,12 +185,11 @@ struct GridOptions {
     throw Error(ErrorCode::invalid_argument, "make_grid needs a communicator, between MPI_Init and MPI_Finalize");
 
   const auto transport = std::make_shared<Transport>(ranks);
-  const detail::NodeShare share(ranks);
   const auto open = [&] {
     BackendOptions own = options.backend;
     if (own.trace.empty()) own.trace = detail::variable("SHEAF_TRACE");
     if (!own.trace.empty() && transport->size() > 1) own.trace += '.' + std::to_string(transport->rank());
-    return detail::load_share(options.choice, own, share);
+    return detail::load_share(options.choice, own, transport->node());
   };
   return {transport, open, options.rows};
 }
