@@ -34,9 +34,10 @@ void describe(CLI::App& app, Options& options) {
                  "The largest |P P - P| to accept; by default it goes on while that falls");
   sparse::add_path(app, "--output", options.output, "A Matrix Market file for P, which is written only on success");
   app.callback([&options] {
-    if (!(options.filter >= 0 && options.filter < 1))
+    const auto is_fraction = [](double number) { return number > 0 && number < 1; };
+    if (options.filter != 0 && !is_fraction(options.filter))
       throw CLI::ValidationError("--filter", "it must be from 0 to below 1");
-    if (options.tolerance && !(*options.tolerance > 0 && *options.tolerance < 1))
+    if (options.tolerance && !is_fraction(*options.tolerance))
       throw CLI::ValidationError("--tolerance", "it must be above 0 and below 1");
     if (options.output == "-") throw CLI::ValidationError("--output", "standard output has the report; name a file");
   });

@@ -48,8 +48,8 @@ bool has_stalled(const std::vector<Step>& steps, double error) {
 double gap_before(const std::vector<Step>& steps, double error) {
   const long double margin = std::clamp(2 * error, 1e-12, 0.4);
   std::array<long double, 2> edges{margin, 1 - margin};
-  for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
-    for (long double& edge : edges) edge = step->squares ? std::sqrt(edge) : edge / (1 + std::sqrt(1 - edge));
+  for (std::size_t step = steps.size(); step-- > 0;) {
+    for (long double& edge : edges) edge = steps[step].squares ? std::sqrt(edge) : edge / (1 + std::sqrt(1 - edge));
   }
   return static_cast<double>(edges[1] - edges[0]);
 }

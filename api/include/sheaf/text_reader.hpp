@@ -13,7 +13,9 @@ namespace sheaf::text {
 
 inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
+/// White space in ASCII, whatever the locale.
 constexpr bool is_space(char byte) { return byte == ' ' || (byte >= '\t' && byte <= '\r'); }
+/// LF or CR.
 constexpr bool is_line_end(char byte) { return byte == '\n' || byte == '\r'; }
 
 /// A control character that text does not hold.

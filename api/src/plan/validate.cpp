@@ -50,7 +50,8 @@ class Validator {
       const Item item(arrays_, index);
       masks[index] = item.is_group() ? check_group(item) : check(item);
     }
-    for (const std::uint32_t number : output_numbers_) result_.may_change.push_back(number != 0 || !buffers_are_apart_);
+    for (const std::uint32_t number : output_numbers_)
+      result_.may_change.push_back(number != 0 || !buffers_are_apart_ ? 1 : 0);
     return std::move(result_);
   }
 

@@ -61,7 +61,7 @@ std::vector<std::vector<Piece>> LaunchPlanner::split_by_variant(std::span<const 
   };
   const auto launch_for = [&](const Piece& piece) {
     std::size_t variant = variant_for(piece.families);
-    while (variant < rest && !(is_busy(variant) && (piece.families & ~variants_[variant].families) == 0)) ++variant;
+    while (variant < rest && (!is_busy(variant) || (piece.families & ~variants_[variant].families) != 0)) ++variant;
     return variant;
   };
   const std::size_t first = launch_for(pieces.front());

@@ -70,7 +70,7 @@ Nodes* Runtime::captured_end(const Stream& stream) {
 }
 
 bool Runtime::would_wait_for_capture(cudaStream_t handle) {
-  return capture && (!handle || handle == cudaStreamLegacy) && find_stream(capture->stream)->blocking;
+  return capture && (handle == nullptr || handle == cudaStreamLegacy) && find_stream(capture->stream)->blocking;
 }
 
 cudaGraph_t Runtime::create_graph() {

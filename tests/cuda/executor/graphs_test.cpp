@@ -146,6 +146,7 @@ TEST_CASE_FIXTURE(Rounds, "what a graph could not repeat is refused, and the cap
   const Plan plan = gpu.executor().prepare(with_cast());
   Plan dropped = gpu.executor().prepare(with_cast());
   std::vector<DataBuffer> spare;
+  spare.reserve(all_modes.size());
   for (const AllocationMode mode : all_modes) spare.push_back(gpu.upload(Floats{1}, mode));
   const GraphExec graph = captured([&] {
     check_error(ErrorCode::unsupported, {"captured", "can fail"}, [&] { fallible.submit(); });

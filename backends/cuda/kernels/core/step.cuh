@@ -1,10 +1,6 @@
 // What a step has to work with as it runs.
 #pragma once
 
-#ifdef __CUDACC__
-#pragma nv_diag_suppress 186  // in templates, some instances compare an unsigned number with zero
-#endif
-
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
