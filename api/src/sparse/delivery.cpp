@@ -92,7 +92,7 @@ std::vector<Message> Delivery::make_room(const Piece& piece, const Parcel& own, 
   std::vector<Message> receives;
   const std::size_t element = size_of(frame_.type);
   for (std::size_t rank = 0; rank < ranks; ++rank) {
-    if (rank == self) continue;
+    if (rank == self || counts[2 * rank] == 0) continue;
     const auto from = static_cast<int>(rank);
     receives.push_back({from, std::as_writable_bytes(std::span(labels_).subspan(first_label[rank], counts[2 * rank]))});
     receives.push_back({from, arriving_.span().subspan(first_element[rank] * element, counts[2 * rank + 1] * element)});
