@@ -72,6 +72,8 @@ std::string proc_field(const std::string& path, const std::string& key) {
   throw std::runtime_error(path + " has no field '" + key + "'");
 }
 
+double status_bytes(const std::string& key) { return 1024 * std::stod(proc_field("/proc/self/status", key)); }
+
 std::shared_ptr<void> map_pages(std::size_t bytes, int sharing) {
   void* start = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, sharing | MAP_ANONYMOUS, -1, 0);
   if (start == MAP_FAILED) fail("mmap");

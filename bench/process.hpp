@@ -23,6 +23,9 @@ void restart_with_defaults(const std::map<std::string, std::string>& variables, 
 /// The value on the first line of the form "key: value".
 [[nodiscard]] std::string proc_field(const std::string& path, const std::string& key);
 
+/// A figure of this process's memory, such as "VmRSS" or "VmHWM".
+[[nodiscard]] double status_bytes(const std::string& key);
+
 /// Zeroed pages. With MAP_SHARED, the parent sees what a child writes.
 [[nodiscard]] std::shared_ptr<void> map_pages(std::size_t bytes, int sharing = MAP_PRIVATE);
 

@@ -31,14 +31,13 @@ void sleep_until_all_are_here() {
 }
 
 void print_counts(const Grid& grid) {
-  const auto resident = [](const char* field) { return 1024 * std::stod(proc_field("/proc/self/status", field)); };
-  const double before = resident("VmRSS");
+  const double before = status_bytes("VmRSS");
   const RandomSparse shape{{23}, 2000, 0.5, 24};
   const BlockSparse a = shape.on(grid, 1);
   const BlockSparse b = shape.on(grid, 3);
   ProductStats stats;
   const BlockSparse c = multiply(a, b, {.stats = &stats});
-  const double memory = largest(resident("VmHWM") - before);
+  const double memory = largest(status_bytes("VmHWM") - before);
   const double sent = largest(static_cast<double>(grid.bytes_sent()));
   const double flops = largest(stats.flops);
   const double trace = c.trace();

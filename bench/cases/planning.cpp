@@ -36,8 +36,6 @@ struct Sample {
   double once_bytes;  ///< The peak of a batch that is run at once.
 };
 
-double status_bytes(const std::string& key) { return 1024 * std::stod(proc_field("/proc/self/status", key)); }
-
 void forget_peak() { std::ofstream("/proc/self/clear_refs") << 5; }
 
 /// Without the pages that malloc keeps after they are freed.

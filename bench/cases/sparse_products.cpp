@@ -89,17 +89,15 @@ Cells product_cells(const RandomSparse& shape, int threads, ProductTargets targe
   return cells;
 }
 
-double resident_bytes(const std::string& field) { return 1024 * std::stod(proc_field("/proc/self/status", field)); }
-
 /// The growth of the process's peak memory, as a multiple of the values of the three matrices.
 Cells memory_cells(const RandomSparse& shape) {
   const Backend cpu = load_backend("cpu");
-  const double before = resident_bytes("VmRSS");
+  const double before = status_bytes("VmRSS");
   const BlockSparse a = shape.on(cpu, 1);
   const BlockSparse b = shape.on(cpu, 3);
   double values = 0;
   for (const BlockSparse& x : {a, b, multiply(a, b)}) values += static_cast<double>(x.blocks().buffer().size_bytes());
-  const double peak = resident_bytes("VmHWM") - before;
+  const double peak = status_bytes("VmHWM") - before;
   return {fmt::format("{:.0f}", peak / 1e6), fmt::format("{:.2f}", peak / values)};
 }
 

@@ -46,7 +46,7 @@ void Delivery::fill_parcels(const Piece& piece, const Routing& routing, const Ar
     parcel.labels.push_back({row, col, with_norms_ ? piece.norms[number] : 0});
     if (!piece.blocks) return;
     parcel.numbers.push_back(number);
-    parcel.elements += frame_.rows->size(row) * frame_.cols->size(col);
+    parcel.elements += frame_.elements_of(row, col);
   };
   piece.pattern->for_each(add, area);
 }

@@ -29,7 +29,7 @@ Piece filtered(const Piece& piece, double threshold, bool may_move) {
   std::int64_t elements = 0;
   const Piece kept = part_of(piece, [&](std::uint32_t row, std::uint32_t col, std::uint32_t number) {
     if (norms[number] < threshold) return false;
-    elements += piece.frame.rows->size(row) * piece.frame.cols->size(col);
+    elements += piece.frame.elements_of(row, col);
     return true;
   });
   const bool wastes = kept.size() < piece.size() && piece.blocks.buffer().length() > elements + elements / 2;

@@ -23,7 +23,7 @@ struct Panel {
 constexpr std::uint64_t bytes_per_label = 64;
 
 std::uint64_t bytes_of(const Frame& frame, std::uint32_t row, std::uint32_t col) {
-  return frame.rows->size(row) * frame.cols->size(col) * size_of(frame.type) + bytes_per_label;
+  return frame.elements_of(row, col) * size_of(frame.type) + bytes_per_label;
 }
 
 /// Of all ranks.

@@ -58,6 +58,9 @@ struct Frame {
   [[nodiscard]] int owner(std::uint32_t row, std::uint32_t col) const {
     return rows->grid_row(row) * grid->cols() + cols->grid_col(col);
   }
+  [[nodiscard]] std::int64_t elements_of(std::uint32_t row, std::uint32_t col) const {
+    return rows->size(row) * cols->size(col);
+  }
 
   /// Throws unless this is the place of a block.
   void require_block(std::int64_t row, std::int64_t col) const;

@@ -192,7 +192,7 @@ void read_on_host(const Piece& piece, const std::function<void(const HostBlock&)
   std::int64_t elements = 0;
   piece.pattern->for_each([&](std::uint32_t row, std::uint32_t col, std::uint32_t number) {
     labels.push_back({row, col});
-    elements += piece.frame.rows->size(row) * piece.frame.cols->size(col);
+    elements += piece.frame.elements_of(row, col);
     if (labels.size() < blocks_at_a_time && elements < elements_at_a_time && number + 1 < piece.size()) return;
     visit_on_host(piece, labels, number + 1 - labels.size(), visit);
     labels.clear();

@@ -76,9 +76,8 @@ double BlockSparse::filling() const {
   return grid.together([&] {
     const sparse::Piece& piece = sparse::enter("filling", *this);
     std::uint64_t stored = 0;
-    piece.pattern->for_each([&](std::uint32_t row, std::uint32_t col, std::uint32_t) {
-      stored += piece.frame.rows->size(row) * piece.frame.cols->size(col);
-    });
+    piece.pattern->for_each(
+        [&](std::uint32_t row, std::uint32_t col, std::uint32_t) { stored += piece.frame.elements_of(row, col); });
     const double all = static_cast<double>(rows()) * static_cast<double>(cols());
     return static_cast<double>(grid.total(stored)) / std::max(all, 1.0);
   });

@@ -92,9 +92,8 @@ Numbers stretches_to_write(const Piece& piece) {
   const Frame& frame = piece.frame;
   if (frame.grid->is_alone()) return {0, frame.rows->count()};
   std::vector<std::uint64_t> weights(frame.rows->count());
-  piece.pattern->for_each([&](std::uint32_t row, std::uint32_t col, std::uint32_t) {
-    weights[row] += frame.rows->size(row) * frame.cols->size(col);
-  });
+  piece.pattern->for_each(
+      [&](std::uint32_t row, std::uint32_t col, std::uint32_t) { weights[row] += frame.elements_of(row, col); });
   frame.grid->sum(weights);
   return cut_evenly(weights, std::size_t{8} * frame.grid->size());
 }
