@@ -6,8 +6,8 @@ find_package(TBB REQUIRED)
 pkg_check_modules(OpenBLAS REQUIRED IMPORTED_TARGET openblas)
 pkg_check_modules(Xsmm REQUIRED IMPORTED_TARGET libxsmm)
 
-# What every benchmark program needs: the command line, tables and timing.
-add_library(sheaf_bench_harness STATIC process.cpp tables.cpp timing.cpp)
+# What every benchmark program needs: the command line, tables, timing, and matrices to decompose.
+add_library(sheaf_bench_harness STATIC problems.cpp process.cpp tables.cpp timing.cpp)
 target_include_directories(sheaf_bench_harness PUBLIC .)
 target_link_libraries(sheaf_bench_harness PUBLIC fmt::fmt PRIVATE CLI11::CLI11)
 sheaf_mark_command_line(tables.cpp)
@@ -25,7 +25,8 @@ target_link_libraries(sheaf-bench PRIVATE
 
 # These choose their instructions when compiled, so the program runs only on the kind of processor that built it.
 # g++ 12 warns falsely about its own AVX-512 intrinsics once Eigen inlines them.
-set_source_files_properties(peers/eigen.cpp peers/eigen_cast.cpp peers/eigen_solvers.cpp peers/fma_loop.cpp PROPERTIES
+file(GLOB eigen_sources CONFIGURE_DEPENDS peers/eigen*.cpp)
+set_source_files_properties(${eigen_sources} peers/fma_loop.cpp PROPERTIES
   COMPILE_DEFINITIONS EIGEN_NO_DEBUG
   COMPILE_OPTIONS "-O3;-march=native;-ffp-contract=fast;$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>")
 

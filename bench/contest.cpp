@@ -1,12 +1,14 @@
 #include "contest.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ostream.h>
 #include <tbb/blocked_range.h>
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
 
 #include <algorithm>
 #include <array>
+#include <complex>
 #include <memory>
 #include <stdexcept>
 #include <string_view>
@@ -125,8 +127,8 @@ void check(const Work<T>& work, const std::vector<Contender>& contenders) {
     const auto [right, found] = std::mismatch(expected.begin(), expected.end(), work.c.begin());
     if (right != expected.end()) {
       throw std::runtime_error(fmt::format("{} ({}) gives {} for output element {}, and a plain loop gives {}",
-                                           contender.library, contender.form, *found, right - expected.begin(),
-                                           *right));
+                                           contender.library, contender.form, fmt::streamed(*found),
+                                           right - expected.begin(), fmt::streamed(*right)));
     }
   }
 }
@@ -167,6 +169,8 @@ template Contender sheaf_replay(const Work<float>&, int);
 template Contender sheaf_replay(const Work<double>&, int);
 template void check(const Work<float>&, const std::vector<Contender>&);
 template void check(const Work<double>&, const std::vector<Contender>&);
+template void check(const Work<std::complex<float>>&, const std::vector<Contender>&);
+template void check(const Work<std::complex<double>>&, const std::vector<Contender>&);
 template Cells contest(const Work<float>&, const Contender&, std::vector<Contender>, Target, int);
 template Cells contest(const Work<double>&, const Contender&, std::vector<Contender>, Target, int);
 

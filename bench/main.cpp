@@ -12,11 +12,12 @@ namespace sheaf::bench {
 namespace {
 
 std::vector<Group> all_groups() {
-  return {small_item_cases(),    block_sparse_cases(), sparse_product_cases(), sparse_memory_cases(),
-          sparse_growth_cases(), chain_cases(),        one_shot_cases(),       solver_once_cases(),
-          set_planning_cases(),  scaling_cases(),      layout_cases(),         large_item_cases(),
-          solver_cases(),        planning_cases(),     schedule_cases(),       allocation_cases(),
-          cast_cases(),          cache_hit_cases(),    cache_churn_cases(),    npy_load_cases()};
+  return {small_item_cases(),    block_sparse_cases(),  sparse_product_cases(), sparse_memory_cases(),
+          sparse_growth_cases(), chain_cases(),         one_shot_cases(),       solver_once_cases(),
+          set_planning_cases(),  scaling_cases(),       layout_cases(),         large_item_cases(),
+          solver_cases(),        decomposition_cases(), complex_gemm_cases(),   bf16_gemm_cases(),
+          als_cases(),           planning_cases(),      schedule_cases(),       allocation_cases(),
+          cast_cases(),          cache_hit_cases(),     cache_churn_cases(),    npy_load_cases()};
 }
 
 void describe_contenders() {

@@ -12,6 +12,8 @@
 namespace sheaf::bench {
 namespace {
 
+const Cells gemm_libraries{"OpenBLAS", "libxsmm", "Eigen"};
+
 /// Numbers the distinct blocks by their offsets, and returns each item's number, or nothing if no block repeats.
 std::vector<int> number_blocks(const std::vector<Item>& items, int Item::*offset, int Item::*rows, int Item::*cols,
                                BlockArrays& blocks) {
@@ -25,6 +27,12 @@ std::vector<int> number_blocks(const std::vector<Item>& items, int Item::*offset
   picks.reserve(items.size());
   for (const Item& item : items) picks.push_back(by_offset.at(item.*offset).second);
   return by_offset.size() == items.size() && std::ranges::is_sorted(picks) ? std::vector<int>() : picks;
+}
+
+/// Puts a cell after the one under "Replays".
+Cells with_bound(Cells cells, const std::string& bound) {
+  cells.insert(cells.begin() + 4, bound);
+  return cells;
 }
 
 }  // namespace
@@ -55,38 +63,50 @@ std::vector<Contender> once_and_replay(const Backend& backend, const std::functi
           {"Sheaf", "replay", [plan = backend.executor().prepare(make())] { plan.run(); }, threads}};
 }
 
-Cells once_columns() {
-  return {"Items",   "Once",  "Replay",         "Replays", "At most", "OpenBLAS",
-          "libxsmm", "Eigen", "Replay's ratio", "Ratio",   "Target",  "Met"};
+std::vector<Contender> gemms_as_sets(const Backend& backend, const std::vector<Item>& items, const DataBuffer& a,
+                                     const DataBuffer& b, const DataBuffer& c, double beta) {
+  return once_and_replay(backend, [=, arrays = GemmArrays(items)] {
+    Batch batch;
+    batch.add(arrays.as_sets(a, b, c, beta));
+    return batch;
+  });
 }
 
-Cells once_cells(const std::vector<Contender>& contenders, std::size_t items, double most_replays, Target target,
+Cells once_columns(const Cells& libraries) {
+  Cells columns{"Items", "Once", "Replay", "Replays"};
+  columns.insert(columns.end(), libraries.begin(), libraries.end());
+  columns.insert(columns.end(), {"Replay's ratio", "Ratio", "Target", "Met"});
+  return columns;
+}
+
+Cells once_cells(const Cells& libraries, const std::vector<Contender>& contenders, std::size_t items, Target target,
                  int rounds) {
   std::vector<double> seconds = time_interleaved(contenders, rounds);
   for (double& time : seconds) time /= static_cast<double>(items);
   const double once = seconds.end()[-2];
   const double replay = seconds.back();
   const double best = *std::min_element(seconds.begin(), seconds.end() - 2);
-  Cells cells{fmt::to_string(items), nanoseconds(once), nanoseconds(replay), fmt::format("{:.2f}", once / replay),
-              fmt::to_string(most_replays)};
-  for (const char* library : {"OpenBLAS", "libxsmm", "Eigen"})
-    cells.push_back(library_cell(library, contenders, seconds));
+  Cells cells{fmt::to_string(items), nanoseconds(once), nanoseconds(replay), fmt::format("{:.2f}", once / replay)};
+  for (const std::string& library : libraries) cells.push_back(library_cell(library, contenders, seconds));
   cells.push_back(fmt::format("{:.2f}", best / replay));
   for (const std::string& cell : ratio_cells(best / once, target)) cells.push_back(cell);
   return cells;
+}
+
+Cells once_columns() { return with_bound(once_columns(gemm_libraries), "At most"); }
+
+Cells once_cells(const std::vector<Contender>& contenders, std::size_t items, double most_replays, Target target,
+                 int rounds) {
+  return with_bound(once_cells(gemm_libraries, contenders, items, target, rounds), fmt::to_string(most_replays));
 }
 
 template <class T>
 Cells gemms_once(const Work<T>& work, std::vector<Contender> peers, int threads, double most_replays, Target target,
                  int rounds) {
   const Backend cpu = load_backend("cpu", {.threads = threads});
-  const GemmArrays arrays(work.items);
-  const auto make = [&, a = cpu.wrap(work.a), b = cpu.wrap(work.b), c = cpu.wrap(work.c)] {
-    Batch batch;
-    batch.add(arrays.as_sets(a, b, c, work.style.accumulate ? 1 : 0));
-    return batch;
-  };
-  for (Contender& own : once_and_replay(cpu, make)) peers.push_back(std::move(own));
+  const double beta = work.style.accumulate ? 1 : 0;
+  for (Contender& own : gemms_as_sets(cpu, work.items, cpu.wrap(work.a), cpu.wrap(work.b), cpu.wrap(work.c), beta))
+    peers.push_back(std::move(own));
   check(work, peers);
   return once_cells(peers, work.items.size(), most_replays, target, rounds);
 }

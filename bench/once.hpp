@@ -40,10 +40,21 @@ class GemmArrays {
   std::vector<int> a_picks_, b_picks_, c_picks_;
 };
 
-[[nodiscard]] Cells once_columns();
+/// `once_and_replay` for the gemms of these items, as sets.
+[[nodiscard]] std::vector<Contender> gemms_as_sets(const Backend& backend, const std::vector<Item>& items,
+                                                   const DataBuffer& a, const DataBuffer& b, const DataBuffer& c,
+                                                   double beta);
+
+/// A table with a column for each of the peers' libraries.
+[[nodiscard]] Cells once_columns(const Cells& libraries);
 
 /// Times the peers, and then Sheaf's one use and its replay, which are the last two contenders. The results have been
-/// checked. The targets are the most replays that one use may take, and its least speed beside the best peer.
+/// checked. The target is the least speed of one use beside the best peer.
+[[nodiscard]] Cells once_cells(const Cells& libraries, const std::vector<Contender>& contenders, std::size_t items,
+                               Target target, int rounds);
+
+/// The same for OpenBLAS, libxsmm and Eigen, with a further target: the most replays that one use may take.
+[[nodiscard]] Cells once_columns();
 [[nodiscard]] Cells once_cells(const std::vector<Contender>& contenders, std::size_t items, double most_replays,
                                Target target, int rounds);
 

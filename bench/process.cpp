@@ -1,5 +1,6 @@
 #include "process.hpp"
 
+#include <malloc.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -74,10 +75,35 @@ std::string proc_field(const std::string& path, const std::string& key) {
 
 double status_bytes(const std::string& key) { return 1024 * std::stod(proc_field("/proc/self/status", key)); }
 
+void forget_peak() { std::ofstream("/proc/self/clear_refs") << 5; }
+
+double resident_bytes() {
+  malloc_trim(0);
+  return status_bytes("VmRSS");
+}
+
+double peak_growth(const std::function<void()>& body) {
+  const double before = resident_bytes();
+  forget_peak();
+  body();
+  return status_bytes("VmHWM") - before;
+}
+
 std::shared_ptr<void> map_pages(std::size_t bytes, int sharing) {
   void* start = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, sharing | MAP_ANONYMOUS, -1, 0);
   if (start == MAP_FAILED) fail("mmap");
   return {start, [bytes](void* pages) { munmap(pages, bytes); }};
+}
+
+std::shared_ptr<void> map_huge_pages(std::size_t bytes) {
+  constexpr std::size_t huge_page = std::size_t{2} << 20U;
+  const std::size_t whole = (bytes + huge_page - 1) / huge_page * huge_page;
+  std::size_t space = whole + huge_page;
+  const std::shared_ptr<void> pages = map_pages(space);
+  void* start = pages.get();
+  std::align(huge_page, whole, start, space);
+  madvise(start, whole, MADV_HUGEPAGE);
+  return {pages, start};
 }
 
 }  // namespace sheaf::bench

@@ -26,7 +26,19 @@ void restart_with_defaults(const std::map<std::string, std::string>& variables, 
 /// A figure of this process's memory, such as "VmRSS" or "VmHWM".
 [[nodiscard]] double status_bytes(const std::string& key);
 
+/// Has "VmHWM" start again from the memory that is resident now.
+void forget_peak();
+
+/// Without the pages that malloc keeps after they are freed.
+[[nodiscard]] double resident_bytes();
+
+/// The most bytes by which the resident memory grows while `body` runs.
+[[nodiscard]] double peak_growth(const std::function<void()>& body);
+
 /// Zeroed pages. With MAP_SHARED, the parent sees what a child writes.
 [[nodiscard]] std::shared_ptr<void> map_pages(std::size_t bytes, int sharing = MAP_PRIVATE);
+
+/// Zeroed pages, which are huge ones where the system has them.
+[[nodiscard]] std::shared_ptr<void> map_huge_pages(std::size_t bytes);
 
 }  // namespace sheaf::bench

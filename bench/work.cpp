@@ -1,9 +1,9 @@
 #include "work.hpp"
 
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <complex>
 #include <random>
 #include <stdexcept>
 
@@ -13,7 +13,6 @@ namespace sheaf::bench {
 namespace {
 
 constexpr std::size_t page = 4096;
-constexpr std::size_t huge_page = std::size_t{2} << 20U;
 
 constexpr std::size_t round_up(std::size_t value, std::size_t unit) { return (value + unit - 1) / unit * unit; }
 
@@ -31,6 +30,11 @@ void fill_with_small_integers(std::span<T> values) {
     const int draw = static_cast<int>(random() % 8) - 4;
     value = static_cast<T>(draw + static_cast<int>(draw >= 0));
   }
+}
+
+template <class Real>
+void fill_with_small_integers(std::span<std::complex<Real>> values) {
+  fill_with_small_integers(std::span(reinterpret_cast<Real*>(values.data()), 2 * values.size()));
 }
 
 Layout flipped(Layout layout) { return layout == Layout::row_major ? Layout::column_major : Layout::row_major; }
@@ -70,14 +74,8 @@ Work<T> make_work(const Style& style, const std::vector<Item>& items) {
     c = std::max<std::size_t>(c, item.c + item.m * item.n);
   }
   const std::size_t length = room_for<T>(a) + room_for<T>(b) + room_for<T>(c);
-  const std::size_t bytes = round_up(length * sizeof(T), huge_page);
-  std::size_t space = bytes + huge_page;
-  const std::shared_ptr<void> memory = map_pages(space);
-  void* start = memory.get();
-  std::align(huge_page, bytes, start, space);
-  madvise(start, bytes, MADV_HUGEPAGE);
-
-  const std::span<T> all(static_cast<T*>(start), length);
+  const std::shared_ptr<void> memory = map_huge_pages(length * sizeof(T));
+  const std::span<T> all(static_cast<T*>(memory.get()), length);
   fill_with_small_integers(all);
   return {.style = style,
           .items = items,
@@ -122,13 +120,17 @@ void run_plainly(const Work<T>& work) {
   for (const Item& item : work.items) multiply(work, item);
 }
 
-template Work<float> make_work(const Style&, const std::vector<Item>&);
-template Work<double> make_work(const Style&, const std::vector<Item>&);
-template Work<float> random_work(const Style&, const Sizes&, std::size_t);
-template Work<double> random_work(const Style&, const Sizes&, std::size_t);
-template Work<float> with_c_layout(Work<float>, Layout);
-template Work<double> with_c_layout(Work<double>, Layout);
-template void run_plainly(const Work<float>&);
-template void run_plainly(const Work<double>&);
+// NOLINTBEGIN(bugprone-macro-parentheses): T is a type
+#define SHEAF_INSTANTIATE_WORK(T)                                        \
+  template Work<T> make_work(const Style&, const std::vector<Item>&);    \
+  template Work<T> random_work(const Style&, const Sizes&, std::size_t); \
+  template Work<T> with_c_layout(Work<T>, Layout);                       \
+  template void run_plainly(const Work<T>&)
+// NOLINTEND(bugprone-macro-parentheses)
+
+SHEAF_INSTANTIATE_WORK(float);
+SHEAF_INSTANTIATE_WORK(double);
+SHEAF_INSTANTIATE_WORK(std::complex<float>);
+SHEAF_INSTANTIATE_WORK(std::complex<double>);
 
 }  // namespace sheaf::bench

@@ -2,13 +2,11 @@
 // or the CPU with two threads, so the whole schedule is built. Each sample is a fresh process: its times include page
 // faults, and it reuses no memory.
 #include <fmt/format.h>
-#include <malloc.h>
 #include <sys/mman.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
-#include <fstream>
 #include <random>
 #include <span>
 #include <stdexcept>
@@ -35,14 +33,6 @@ struct Sample {
   double rebind_seconds;
   double once_bytes;  ///< The peak of a batch that is run at once.
 };
-
-void forget_peak() { std::ofstream("/proc/self/clear_refs") << 5; }
-
-/// Without the pages that malloc keeps after they are freed.
-double resident_bytes() {
-  malloc_trim(0);
-  return status_bytes("VmRSS");
-}
 
 /// Each item's output block. With one item to a block they ascend; otherwise they are shuffled.
 std::vector<int> output_blocks(int items, int sharing) {
@@ -116,11 +106,10 @@ Sample take_sample(int items, int sharing, Form form) {
   }
 
   plan = rebound = {};
-  const double before_once = resident_bytes();
-  forget_peak();
-  add();
-  backend.executor().run(batch);
-  sample.once_bytes = status_bytes("VmHWM") - before_once;
+  sample.once_bytes = peak_growth([&] {
+    add();
+    backend.executor().run(batch);
+  });
   return sample;
 }
 

@@ -1,6 +1,7 @@
 // Each product form costs seconds to compile, so only those that some case uses are here.
 #include <Eigen/Core>
 #include <algorithm>
+#include <complex>
 #include <stdexcept>
 
 #include "peers/peers.hpp"
@@ -99,10 +100,8 @@ Loops outer_loops(const Work<T>& work) {
   });
 }
 
-}  // namespace
-
 template <class T>
-Loops eigen_loops(const Work<T>& work) {
+Loops real_loops(const Work<T>& work) {
   switch (work.style.kind) {
     case Kind::gemv:
       return gemv_loops(work);
@@ -121,8 +120,21 @@ Loops eigen_loops(const Work<T>& work) {
   }
 }
 
+}  // namespace
+
+template <class T>
+Loops eigen_loops(const Work<T>& work) {
+  if constexpr (std::is_floating_point_v<T>) {
+    return real_loops(work);
+  } else {
+    return gemm_loops<T, ColMajor, ColMajor>(with_c_layout(work, Layout::column_major));
+  }
+}
+
 template Loops eigen_loops(const Work<float>&);
 template Loops eigen_loops(const Work<double>&);
+template Loops eigen_loops(const Work<std::complex<float>>&);
+template Loops eigen_loops(const Work<std::complex<double>>&);
 
 std::string describe_eigen() {
   return "Eigen " + std::to_string(EIGEN_WORLD_VERSION) + "." + std::to_string(EIGEN_MAJOR_VERSION) + "." +

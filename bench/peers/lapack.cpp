@@ -2,7 +2,9 @@
 #include <cblas.h>
 #include <f77blas.h>
 
+#include <algorithm>
 #include <array>
+#include <vector>
 
 #include "peers/peers.hpp"
 
@@ -63,7 +65,43 @@ Loops lapack_lu_loops(const Work<T>& work) {
   return {loop("getrf, getrs", pick<T>(sgetrf_, dgetrf_)), loop("getf2, getrs", pick<T>(sgetf2_, dgetf2_))};
 }
 
+/// Forms the column-major triangle of a user's matrix in `a`, and the right-hand side in x.
+void form_normal_equations(const HalfStep& step, std::size_t user, char triangle, float* rows, float* a, float* x) {
+  constexpr int n = HalfStep::factors;
+  const int start = step.starts[user];
+  const int count = step.counts[user];
+  for (int i = 0; i < count; ++i) std::copy_n(&step.table[step.films[start + i] * n], n, rows + i * n);
+  cblas_ssyrk(CblasColMajor, triangle == 'L' ? CblasLower : CblasUpper, CblasNoTrans, n, count, 1, rows, n, 0, a, n);
+  for (int j = 0; j < n; ++j) a[j * n + j] += HalfStep::ridge;
+  cblas_sgemv(CblasColMajor, CblasNoTrans, n, count, 1, rows, n, &step.ratings[start], 1, 0, x, 1);
+}
+
+Loop half_step_loop(const HalfStep& step, const std::string& form, char triangle,
+                    decltype(solve_with_trsv<float>)* solve) {
+  int n = HalfStep::factors;
+  auto run = [=, &step, rows = std::vector<float>(std::size_t{1} * n * std::ranges::max(step.counts)),
+              a = std::vector<float>(std::size_t{1} * n * n)](std::size_t first, std::size_t last) mutable {
+    for (std::size_t user = first; user < last; ++user) {
+      float* x = &step.fits[user * n];
+      int info = 0;
+      form_normal_equations(step, user, triangle, rows.data(), a.data(), x);
+      spotrf_(&triangle, &n, a.data(), &n, &info);
+      solve(triangle, n, a.data(), x);
+    }
+  };
+  return {"OpenBLAS", form + " " + triangle, run};
+}
+
 }  // namespace
+
+Loops half_step_loops(const HalfStep& step) {
+  Loops loops;
+  for (const char triangle : {'L', 'U'}) {
+    loops.push_back(half_step_loop(step, "potrs", triangle, solve_with_potrs<float>));
+    loops.push_back(half_step_loop(step, "trsv", triangle, solve_with_trsv<float>));
+  }
+  return loops;
+}
 
 template <class T>
 Loops lapack_solver_loops(const Work<T>& work, Factorisation factorisation) {

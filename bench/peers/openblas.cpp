@@ -1,5 +1,7 @@
 #include <cblas.h>
 
+#include <complex>
+
 #include "peers/peers.hpp"
 
 namespace sheaf::bench {
@@ -9,6 +11,21 @@ constexpr const char* openblas_name = "OpenBLAS";
 
 int leading_dimension(Layout layout, int rows, int cols) { return layout == Layout::row_major ? cols : rows; }
 
+/// The complex routines take their coefficients by address.
+template <class T>
+auto coefficient(const T& value) {
+  if constexpr (std::is_floating_point_v<T>) {
+    return value;
+  } else {
+    return &value;
+  }
+}
+
+template <class T>
+constexpr auto gemm_routine = pick<T>(cblas_sgemm, cblas_dgemm);
+template <class Real>
+constexpr auto gemm_routine<std::complex<Real>> = pick<Real>(cblas_cgemm, cblas_zgemm);
+
 template <class T>
 Loop gemm_loop(const Work<T>& given, Layout layout) {
   const Work<T> work = with_c_layout(given, layout);
@@ -16,11 +33,12 @@ Loop gemm_loop(const Work<T>& given, Layout layout) {
   const auto order = layout == Layout::row_major ? CblasRowMajor : CblasColMajor;
   const auto a_op = style.a == layout ? CblasNoTrans : CblasTrans;
   const auto b_op = style.b == layout ? CblasNoTrans : CblasTrans;
+  const T alpha = 1;
   const T beta = style.accumulate ? 1 : 0;
   const auto step = [=](const Item& item, const T* a, const T* b, T* c) {
-    pick<T>(cblas_sgemm, cblas_dgemm)(
-        order, a_op, b_op, item.m, item.n, item.k, 1, a, leading_dimension(style.a, item.m, item.k), b,
-        leading_dimension(style.b, item.k, item.n), beta, c, leading_dimension(style.c, item.m, item.n));
+    gemm_routine<T>(order, a_op, b_op, item.m, item.n, item.k, coefficient(alpha), a,
+                    leading_dimension(style.a, item.m, item.k), b, leading_dimension(style.b, item.k, item.n),
+                    coefficient(beta), c, leading_dimension(style.c, item.m, item.n));
   };
   return {openblas_name, layout == Layout::row_major ? "row gemm" : "column gemm", loop_over(work, step)};
 }
@@ -71,16 +89,20 @@ std::string better_kernel() {
 
 template <class T>
 Loops openblas_loops(const Work<T>& work) {
-  const Kind kind = work.style.kind;
-  if (kind == Kind::dot || kind == Kind::axpy) return {special_loop(work)};
   // Only the row-major call reaches OpenBLAS's direct sgemm, and that is not always the faster one.
   Loops loops{gemm_loop(work, Layout::row_major), gemm_loop(work, Layout::column_major)};
-  if (kind != Kind::gemm) loops.push_back(special_loop(work));
+  if constexpr (std::is_floating_point_v<T>) {
+    const Kind kind = work.style.kind;
+    if (kind == Kind::dot || kind == Kind::axpy) loops.clear();
+    if (kind != Kind::gemm) loops.push_back(special_loop(work));
+  }
   return loops;
 }
 
 template Loops openblas_loops(const Work<float>&);
 template Loops openblas_loops(const Work<double>&);
+template Loops openblas_loops(const Work<std::complex<float>>&);
+template Loops openblas_loops(const Work<std::complex<double>>&);
 
 std::string describe_openblas() {
   std::string text = std::string(openblas_get_config()) + ", kernel " + openblas_get_corename();

@@ -9,19 +9,11 @@
 #include <type_traits>
 #include <vector>
 
+#include "half_step.hpp"
+#include "peers/loop.hpp"
 #include "work.hpp"
 
 namespace sheaf::bench {
-
-/// One library's way through the items of a Work, whose operands must outlive it.
-struct Loop {
-  std::string library;
-  std::string form;
-  /// Runs the items from `first` up to `last` on the calling thread. Threads may run different ranges at once.
-  std::function<void(std::size_t first, std::size_t last)> run;
-};
-
-using Loops = std::vector<Loop>;
 
 /// Makes a Loop's `run` from `step(item, a, b, c)`, which is inlined into it.
 template <class T, class Step>
@@ -46,6 +38,7 @@ constexpr auto pick(Single* for_float, Double* for_double) {
 /// When libxsmm finds an item's kernel. It generates each kernel once, outside the timing, either way.
 enum class Dispatch : std::uint8_t { ahead, per_item };
 
+/// This and `eigen_loops` also take complex gemms, in the default style.
 template <class T>
 [[nodiscard]] Loops openblas_loops(const Work<T>& work);
 
@@ -74,6 +67,9 @@ template <class T>
 [[nodiscard]] Loops lapack_solver_loops(const Work<T>& work, Factorisation factorisation);
 template <class T>
 [[nodiscard]] Loops eigen_solver_loops(const Work<T>& work, Factorisation factorisation);
+
+/// These gather each user's rows into a workspace, and call syrk, gemv, potrf and a solve. They borrow the step.
+[[nodiscard]] Loops half_step_loops(const HalfStep& step);
 
 /// The version and the kernels in use, in one line.
 [[nodiscard]] std::string describe_openblas();
