@@ -1,6 +1,7 @@
 // What the manual's samples take for granted. They are compiled, but not linked.
 #pragma once
 
+#include <complex>
 #include <cstdint>
 #include <iostream>
 #include <string>

@@ -1,5 +1,6 @@
 # The same cases run on ranks that are threads, and on those of MPI.
-add_library(sheaf_sparse_cases OBJECT failure_test.cpp file_test.cpp matrix_test.cpp model.cpp product_test.cpp)
+add_library(sheaf_sparse_cases OBJECT
+  complex_test.cpp failure_test.cpp file_test.cpp matrix_test.cpp model.cpp product_test.cpp)
 target_link_libraries(sheaf_sparse_cases PUBLIC sheaf_test_checks sheaf_test_support)
 
 add_executable(sheaf_sparse_test thread_ranks.cpp)

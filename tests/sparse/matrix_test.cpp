@@ -170,7 +170,7 @@ TEST_CASE("a matrix may have no rows") {
   });
 }
 
-TEST_CASE("a complex matrix is stored, and refuses arithmetic") {
+TEST_CASE("a complex matrix is stored") {
   using Complex = std::complex<double>;
   on_each_grid([](const Grid& grid) {
     const Ints sizes{1, 1};
@@ -178,7 +178,6 @@ TEST_CASE("a complex matrix is stored, and refuses arithmetic") {
     const BlockSparse x = BlockSparse::from_entries(grid, {sizes, sizes}, Ints{0}, Ints{1}, values).transposed();
     CHECK(x.block(1, 0).get<Complex>(0) == Complex(grid.size(), 2 * grid.size()));
     CHECK(BlockSparse::identity(grid, DataType::complex128, sizes).block(1, 1).get<Complex>(0) == Complex(1));
-    check_error(ErrorCode::unsupported, {"multiply", "complex64"}, [&] { (void)multiply(x, x); });
   });
 }
 

@@ -90,15 +90,16 @@ BlockSparse SparseModel::on(const Grid& grid, DataType type) const {
 }
 
 SparseModel model_product(SparseModel c, const SparseModel& a, const SparseModel& b, const ProductOptions& options) {
-  for (double& value : c.dense) value = options.beta == 0 ? 0 : options.beta * value;
+  const double alpha = options.alpha.real();
+  for (double& value : c.dense) value = options.beta == 0 ? 0 : options.beta.real() * value;
   for (const auto& [i, k] : a.stored) {
     const auto in_row = std::distance(a.stored.lower_bound({i, 0}), a.stored.lower_bound({i + 1, 0}));
     for (auto right = b.stored.lower_bound({k, 0}); right != b.stored.lower_bound({k + 1, 0}); ++right) {
       const int j = right->second;
-      const bool is_small = options.filter > 0 && std::abs(options.alpha) * a.norm_of(i, k) * b.norm_of(k, j) <
+      const bool is_small = options.filter > 0 && std::abs(alpha) * a.norm_of(i, k) * b.norm_of(k, j) <
                                                       options.filter / static_cast<double>(in_row);
-      if (options.alpha == 0 || is_small || (options.retain_sparsity && !c.stored.contains({i, j}))) continue;
-      add_block_product(c, a, b, {i, k, j}, options.alpha);
+      if (alpha == 0 || is_small || (options.retain_sparsity && !c.stored.contains({i, j}))) continue;
+      add_block_product(c, a, b, {i, k, j}, alpha);
     }
   }
   std::erase_if(c.stored, [&](const std::pair<int, int>& block) {

@@ -1,5 +1,6 @@
 // Products of a BlockSparse, and the promise that their bits do not depend on the ranks.
 #include <cmath>
+#include <complex>
 
 #include "sparse/model.hpp"
 
@@ -120,8 +121,10 @@ TEST_CASE_FIXTURE(Triple, "a product with dense vectors and matrices matches the
       whole.dense = a.dense;
       const SparseModel expected = model_product(y, whole, x, {.alpha = 2, .beta = form - 1.0});
 
-      const DenseProductOptions options{2, form - 1.0, form / 2 == 1,
-                                        form % 2 == 1 ? Layout::column_major : Layout::row_major};
+      const DenseProductOptions options{.alpha = 2,
+                                        .beta = form - 1.0,
+                                        .transpose_a = form / 2 == 1,
+                                        .layout = form % 2 == 1 ? Layout::column_major : Layout::row_major};
       const auto laid_out = [&](const SparseModel& z) { return form % 2 == 1 ? z.transposed().dense : z.dense; };
       const DataBuffer result = grid.backend().upload(laid_out(y));
       multiply_into(result, (options.transpose_a ? a.transposed() : a).on(grid), grid.backend().upload(laid_out(x)),
@@ -148,39 +151,46 @@ TEST_CASE("a plan replays a product with a vector") {
 
 /// The bytes of a few steps of arithmetic, and of the numbers that they give.
 std::vector<std::byte> bits_of_work(const SparseModel& model, const Grid& grid, DataType type) {
+  using Number = std::complex<double>;
+  const Number turn(0.6, is_complex(type) ? 0.7 : 0);
   const BlockSparse x = model.on(grid, type);
-  const BlockSparse y = multiply(x, x, {.alpha = 0.3, .transpose_a = true, .filter = 1e-5});
-  multiply_into(y, y, x, {.alpha = 1.1, .beta = 0.7, .transpose_b = true, .filter = 1e-4});
-  const BlockSparse z = add(y, x.transposed(), {.alpha = 0.1, .beta = 1.3});
-  z.add_to_diagonal(0.1);
-  multiply_into(z, x, y, {.alpha = -0.9, .beta = 0.6, .retain_sparsity = true});
+  x.scale(turn);
+  const BlockSparse y = multiply(x, x, {.alpha = 0.3, .transpose_a = true, .conjugate_a = true, .filter = 1e-5});
+  multiply_into(y, y, x, {.alpha = turn, .beta = 0.7, .transpose_b = true, .filter = 1e-4});
+  multiply_into(y, x, x, {.conjugate_b = true, .filter = 1e-4});
+  const BlockSparse z = add(y, x.adjoint(), {.alpha = 0.1, .beta = turn});
+  z.add_to_diagonal(turn);
+  multiply_into(z, x, y, {.alpha = -0.9, .beta = turn, .conjugate_b = true, .retain_sparsity = true});
   z.filter(1e-3);
   const DataBuffer dense = z.to_dense();
   const DataBuffer vectors = dense.view({0, 2 * z.rows()}).dup();
-  multiply_into(vectors, z, dense.view({z.rows(), 2 * z.rows()}), {.alpha = 0.7, .beta = 0.2, .transpose_a = true});
+  multiply_into(vectors, z, dense.view({z.rows(), 2 * z.rows()}),
+                {.alpha = turn, .beta = 0.2, .transpose_a = true, .conjugate_a = true});
 
   std::vector<std::byte> bits = dense.to_bytes();
-  const Doubles numbers{z.trace(), z.dot(x), z.frobenius_norm(), z.gershgorin_norm(), z.filling()};
+  const std::vector<Number> numbers{z.trace<Number>(),  z.dot<Number>(x),    z.inner<Number>(x),
+                                    z.frobenius_norm(), z.gershgorin_norm(), z.filling()};
   for (const DataBuffer& more : {vectors, grid.backend().upload(numbers)})
     std::ranges::copy(more.to_bytes(), std::back_inserter(bits));
   return bits;
 }
 
-void check_same_bits(const Ints& sizes, double decay) {
+void check_same_bits(const Ints& sizes, double decay, std::span<const DataType> types) {
   SparseModel model(sizes, sizes, 0.7, 8);
   model.roughen(decay);
-  for (const DataType type : real_types) {
+  for (const DataType type : types) {
     const std::vector<std::byte> alone = bits_of_work(model, load_backend("", {.threads = 1}), type);
     on_each_grid([&](const Grid& grid) { CHECK((bits_of_work(model, grid, type) == alone)); });
   }
 }
 
 TEST_CASE("the bits do not depend on the ranks or the threads") {
-  check_same_bits(repeat_blocks({13, 5, 5, 1}, 100), 0.3);
+  using enum DataType;
+  check_same_bits(repeat_blocks({13, 5, 5, 1}, 100), 0.3, std::array{f32, f64, complex64, complex128});
 }
 
 TEST_CASE("nor do they when a product takes many parts" * doctest::test_suite("large")) {
-  check_same_bits(repeat_blocks({3, 5, 2}, 330), 0.9);
+  check_same_bits(repeat_blocks({3, 5, 2}, 330), 0.9, real_types);
 }
 
 TEST_CASE("nor when one rank cuts panels for its cache" * doctest::test_suite("large")) {

@@ -23,7 +23,32 @@ namespace sheaf {
 
 namespace detail {
 struct SparseState;
-}
+
+template <class T>
+concept FloatOrComplex = std::floating_point<T> || Complex<T>;
+}  // namespace detail
+
+/// A coefficient: a real number, or a std::complex. A real matrix refuses one whose imaginary part is not 0.
+class RealOrComplex {
+ public:
+  using value_type = double;
+
+  // NOLINTBEGIN(google-explicit-constructor): they convert, as in `.alpha = 2`.
+  constexpr RealOrComplex(double real_part = 0, double imaginary_part = 0) noexcept
+      : real_(real_part), imaginary_(imaginary_part) {}
+  template <detail::Complex Number>
+  constexpr RealOrComplex(const Number& number) noexcept : real_(number.real()), imaginary_(number.imag()) {}
+  // NOLINTEND(google-explicit-constructor)
+
+  [[nodiscard]] constexpr double real() const noexcept { return real_; }
+  [[nodiscard]] constexpr double imag() const noexcept { return imaginary_; }
+
+  bool operator==(const RealOrComplex&) const = default;
+
+ private:
+  double real_;
+  double imaginary_;
+};
 
 /// The height of each block row and the width of each block column, from 0 to 2^31 - 1. The arrays are borrowed.
 struct BlockSizes {
@@ -69,17 +94,19 @@ struct BlockPlacement {
 /// What a product did on this rank.
 struct ProductStats {
   std::uint64_t gemms = 0;
-  double flops = 0;
+  double flops = 0;            ///< Real ones, so a complex multiply-add counts 8.
   double pattern_seconds = 0;  ///< To find which blocks the result has.
 };
 
 /// For `c = alpha * op(a) * op(b) + beta * c`. `alpha == 0` never reads a or b, and `beta == 0` never reads c. As
 /// in the reference BLAS, alpha multiplies an operand, and not the sum.
 struct ProductOptions {
-  double alpha = 1;
-  double beta = 1;  ///< Used by `multiply_into`.
+  RealOrComplex alpha = 1;
+  RealOrComplex beta = 1;  ///< Used by `multiply_into`.
   bool transpose_a = false;
   bool transpose_b = false;
+  bool conjugate_a = false;  ///< With `transpose_a`, op(a) is the adjoint. It changes nothing for a real matrix.
+  bool conjugate_b = false;
   /// Skips a block product if `|alpha| ‖a‖ ‖b‖ < filter / n`, where n counts the blocks of its row of op(a), and
   /// then drops the blocks of c whose norm is below `filter`. So each block of c is off by less than twice the filter,
   /// apart from rounding. The norms are Frobenius norms, and one that is NaN is below nothing.
@@ -90,23 +117,23 @@ struct ProductOptions {
 
 /// For `y = alpha * op(a) * x + beta * y`. `alpha == 0` never reads a or x, and `beta == 0` never reads y.
 struct DenseProductOptions {
-  double alpha = 1;
-  double beta = 0;
+  RealOrComplex alpha = 1;
+  RealOrComplex beta = 0;
   bool transpose_a = false;
+  bool conjugate_a = false;
   Layout layout = Layout::row_major;  ///< Of x and y.
 };
 
 /// For `alpha * a + beta * b`. A coefficient of 0 never reads its matrix.
 struct SumOptions {
-  double alpha = 1;
-  double beta = 1;
+  RealOrComplex alpha = 1;
+  RealOrComplex beta = 1;
 };
 
 /// A reference-counted handle to a block-sparse matrix, whose values stay on the backend. It keeps its grid alive.
 ///
 /// Copies of a handle are one matrix, and `dup` makes another. As with a pointer, a const handle can still write.
-/// Threads may share a matrix that none of them changes. Arithmetic is in f32 or f64; a complex matrix can only be
-/// made, copied, transposed, read and saved.
+/// Threads may share a matrix that none of them changes. Its type is f32, f64, complex64 or complex128.
 class SHEAF_API BlockSparse {
  public:
   /// Holds nothing; any use throws.
@@ -140,8 +167,10 @@ class SHEAF_API BlockSparse {
                                                 const BlockPlacement& placement = {});
 
   [[nodiscard]] BlockSparse dup() const;
-  /// A copy. A product can transpose its operands without one.
+  /// Copies. A product can transpose and conjugate its operands without one.
   [[nodiscard]] BlockSparse transposed() const;
+  [[nodiscard]] BlockSparse conjugated() const;
+  [[nodiscard]] BlockSparse adjoint() const;
 
   // ---- Local ----
 
@@ -183,14 +212,21 @@ class SHEAF_API BlockSparse {
   /// The share of the elements that lie in stored blocks.
   [[nodiscard]] double filling() const;
 
-  template <std::floating_point T = double>
+  /// For this, `dot` and `inner`, a complex matrix needs a complex T, as in `trace<std::complex<double>>()`. Such a T
+  /// serves a real matrix too.
+  template <detail::FloatOrComplex T = double>
   [[nodiscard]] T trace() const {
-    return static_cast<T>(diagonal_sum());
+    return rounded<T>(diagonal_sum(detail::Complex<T>));
   }
   /// The sum of `this(i, j) * other(i, j)`.
-  template <std::floating_point T = double>
+  template <detail::FloatOrComplex T = double>
   [[nodiscard]] T dot(const BlockSparse& other) const {
-    return static_cast<T>(product_sum(other));
+    return rounded<T>(product_sum(other, /*conjugates=*/false, detail::Complex<T>));
+  }
+  /// The sum of `conj(this(i, j)) * other(i, j)`, which is the trace of the adjoint times `other`.
+  template <detail::FloatOrComplex T = double>
+  [[nodiscard]] T inner(const BlockSparse& other) const {
+    return rounded<T>(product_sum(other, /*conjugates=*/true, detail::Complex<T>));
   }
   [[nodiscard]] double frobenius_norm() const;
   /// The largest sum of the absolute values in a row, which bounds the eigenvalues.
@@ -199,9 +235,9 @@ class SHEAF_API BlockSparse {
   // ---- In place ----
 
   /// It always multiplies, so a NaN stays.
-  void scale(double alpha) const;
+  void scale(RealOrComplex alpha) const;
   /// Adds the diagonal blocks that are missing.
-  void add_to_diagonal(double value) const;
+  void add_to_diagonal(RealOrComplex value) const;
   /// Drops the blocks whose Frobenius norm is below `threshold`.
   void filter(double threshold) const;
 
@@ -210,8 +246,18 @@ class SHEAF_API BlockSparse {
 
   static BlockSparse from_elements(const Grid& grid, const BlockSizes& sizes, const Integers& rows,
                                    const Integers& cols, detail::HostElements values);
-  [[nodiscard]] double diagonal_sum() const;
-  [[nodiscard]] double product_sum(const BlockSparse& other) const;
+  [[nodiscard]] RealOrComplex diagonal_sum(bool as_complex) const;
+  [[nodiscard]] RealOrComplex product_sum(const BlockSparse& other, bool conjugates, bool as_complex) const;
+
+  template <class T>
+  static T rounded(RealOrComplex sum) {
+    if constexpr (detail::Complex<T>) {
+      using Part = typename T::value_type;
+      return T(static_cast<Part>(sum.real()), static_cast<Part>(sum.imag()));
+    } else {
+      return static_cast<T>(sum.real());
+    }
+  }
 
   std::shared_ptr<detail::SparseState> state_;
 };

@@ -45,7 +45,7 @@ Entries entries_of(const Integers& rows, const Integers& cols, const HostElement
   if (!is_complex(values.type)) {
     convert(values.type, values.data, DataType::f64, entries.values.data(), values.length);
   } else if (values.length != 0) {
-    const DataType part = values.type == DataType::complex64 ? DataType::f32 : DataType::f64;
+    const DataType part = part_type(values.type);
     const auto* bytes = static_cast<const std::byte*>(values.data);
     entries.imaginary.resize(values.length);
     convert(part, bytes, 2, DataType::f64, entries.values.data(), 1, values.length);
@@ -99,7 +99,6 @@ Piece with_duplicates_added(const Piece& piece) {
   };
   Piece sums = copy_of(part_of(piece, is_first), Layout::row_major);
   if (duplicates.empty()) return sums;
-  piece.frame.require_arithmetic("from_blocks, with duplicates");
   run(piece.frame, each::Axpy{.x = piece.blocks.select(duplicates), .y = sums.blocks.select(targets)});
   return sums;
 }
@@ -117,6 +116,20 @@ void require_own_and_apart(const Piece& piece) {
   });
   if (!are_apart(std::move(ranges)))
     fail(ErrorCode::invalid_argument, "from_pattern: the blocks overlap in the buffer");
+}
+
+BlockSparse plain_copy(std::string_view call, const BlockSparse& matrix, bool conjugates) {
+  return new_matrix(grid_of({&matrix}), [&] {
+    const Piece& piece = enter(call, matrix);
+    return copy_of(conjugated_if(conjugates, piece), piece.layout);
+  });
+}
+
+BlockSparse transposed_copy(std::string_view call, const BlockSparse& matrix, bool conjugates) {
+  return new_matrix(grid_of({&matrix}), [&] {
+    const Piece view = transposed_view(enter(call, matrix));
+    return copy_of(conjugated_if(conjugates, delivered(view, to_owners(view.frame))), Layout::row_major);
+  });
 }
 
 }  // namespace
@@ -180,18 +193,11 @@ BlockSparse BlockSparse::from_pattern(const Grid& grid, const BlockSizes& sizes,
   });
 }
 
-BlockSparse BlockSparse::dup() const {
-  return sparse::new_matrix(sparse::grid_of({this}), [&] {
-    const sparse::Piece& piece = sparse::enter("dup", *this);
-    return sparse::copy_of(piece, piece.layout);
-  });
-}
-
+BlockSparse BlockSparse::dup() const { return sparse::plain_copy("dup", *this, /*conjugates=*/false); }
+BlockSparse BlockSparse::conjugated() const { return sparse::plain_copy("conjugated", *this, /*conjugates=*/true); }
 BlockSparse BlockSparse::transposed() const {
-  return sparse::new_matrix(sparse::grid_of({this}), [&] {
-    const sparse::Piece view = sparse::transposed_view(sparse::enter("transposed", *this));
-    return sparse::copy_of(sparse::delivered(view, sparse::to_owners(view.frame)), Layout::row_major);
-  });
+  return sparse::transposed_copy("transposed", *this, /*conjugates=*/false);
 }
+BlockSparse BlockSparse::adjoint() const { return sparse::transposed_copy("adjoint", *this, /*conjugates=*/true); }
 
 }  // namespace sheaf

@@ -19,7 +19,6 @@ Matrices dense_parts(const DataBuffer& dense, const Partition& rows, std::int64_
 
 /// Checks x and y against op(a), and gives their number of columns.
 std::int64_t dense_columns(const DataBuffer& y, const Frame& a, const DataBuffer& x) {
-  a.require_arithmetic("multiply");
   for (const auto& [name, dense] : {std::pair{"x", &x}, {"y", &y}}) {
     if (dense->backend() != a.backend())
       fail(ErrorCode::invalid_argument, "multiply: {} is on another backend than a", name);
@@ -43,11 +42,12 @@ std::int64_t dense_columns(const DataBuffer& y, const Frame& a, const DataBuffer
 
 void append_dense(Batch& batch, const DataBuffer& y, const Piece& a, const DataBuffer& x,
                   const DenseProductOptions& options) {
+  require_coefficients("multiply", a.frame, options);
   const std::int64_t cols = dense_columns(y, a.frame, x);
   Numbers rows;
   a.pattern->for_each([&](std::uint32_t row, std::uint32_t, std::uint32_t) { rows.push_back(row); });
   const Matrices sums = dense_parts(y, *a.frame.rows, cols, options.layout);
-  const each::Gemm products{.a = a.blocks,
+  const each::Gemm products{.a = conjugated_if(options.conjugate_a, a).blocks,
                             .b = dense_parts(x, *a.frame.cols, cols, options.layout).select(a.pattern->cols),
                             .c = sums.select(rows),
                             .alpha = options.alpha,
@@ -90,8 +90,8 @@ namespace sparse = detail::sparse;
 void multiply_into(const DataBuffer& y, const BlockSparse& a, const DataBuffer& x, const DenseProductOptions& options) {
   detail::GridState& grid = sparse::grid_of({&a});
   grid.together([&] {
-    const sparse::Piece& own =
-        sparse::enter("multiply", a, options.alpha, options.beta, options.transpose_a, options.layout);
+    const sparse::Piece& own = sparse::enter("multiply", a, options.alpha, options.beta, options.transpose_a,
+                                             options.conjugate_a, options.layout);
     if (!grid.is_alone())
       return sparse::dense_product_on_grid(y, options.transpose_a ? sparse::transposed_view(own) : own, x, options);
     Batch batch;

@@ -15,7 +15,6 @@ void require_alike(std::string_view call, const Frame& x, std::string_view x_nam
     fail(ErrorCode::invalid_argument, "{}: {} is {} but {} is {}; they must have one type", call, x_name,
          name_of(x.type), y_name, name_of(y.type));
   }
-  x.require_arithmetic(call);
 }
 
 void require_threshold(std::string_view call, double threshold) {
@@ -36,14 +35,14 @@ Piece filtered(const Piece& piece, double threshold, bool may_move) {
   return may_move && wastes ? copy_of(kept, kept.layout) : kept;
 }
 
-Piece spread(const Piece& piece, double factor, Pattern pattern) {
+Piece spread(const Piece& piece, RealOrComplex factor, Pattern pattern) {
   Piece wide = new_piece(piece.frame, std::move(pattern), piece.layout);
   const Matrices places = wide.blocks.select(numbers_within(*wide.pattern, *piece.pattern));
   run(piece.frame, each::Fill{.x = wide.blocks}, each::Axpy{.x = piece.blocks, .y = places, .alpha = factor});
   return wide;
 }
 
-void append_scaling(Batch& batch, const Matrices& set, double factor) {
+void append_scaling(Batch& batch, const Matrices& set, RealOrComplex factor) {
   if (factor == 0) {
     batch.add(each::Fill{.x = set});
   } else if (factor != 1) {
@@ -99,6 +98,7 @@ BlockSparse add(const BlockSparse& a, const BlockSparse& b, const SumOptions& op
     const sparse::Piece& y = sparse::piece_of(b);
     sparse::require_alike("add", sparse::piece_of(a).frame, "a", y.frame, "b");
     const sparse::Piece& x = sparse::enter("add", a, sparse::state_of(b).serial, options.alpha, options.beta);
+    sparse::require_coefficients("add", x.frame, options);
     sparse::require_equal("add", *x.frame.rows, "the rows of a", *y.frame.rows, "the rows of b");
     sparse::require_equal("add", *x.frame.cols, "the columns of a", *y.frame.cols, "the columns of b");
 
@@ -109,11 +109,11 @@ BlockSparse add(const BlockSparse& a, const BlockSparse& b, const SumOptions& op
   });
 }
 
-void BlockSparse::scale(double alpha) const {
+void BlockSparse::scale(RealOrComplex alpha) const {
   detail::GridState& grid = sparse::grid_of({this});
   const Plan plan = grid.together([&] {
     const sparse::Piece& piece = sparse::enter("scale", *this, alpha);
-    piece.frame.require_arithmetic("scale");
+    piece.frame.require_coefficient("scale", "alpha", alpha);
     Batch batch;
     batch.add(each::Scale{.x = piece.blocks, .alpha = alpha});
     return grid.backend().executor().prepare(batch);
@@ -121,13 +121,13 @@ void BlockSparse::scale(double alpha) const {
   grid.together([&] { plan.run(); });  // No rank writes unless all can.
 }
 
-void BlockSparse::add_to_diagonal(double value) const {
+void BlockSparse::add_to_diagonal(RealOrComplex value) const {
   detail::GridState& grid = sparse::grid_of({this});
   sparse::Piece piece;
   const Plan plan = grid.together([&] {
     piece = sparse::enter("add_to_diagonal", *this, value);
     const sparse::Frame frame = piece.frame;
-    frame.require_arithmetic("add_to_diagonal");
+    frame.require_coefficient("add_to_diagonal", "the value", value);
     frame.require_diagonal("add_to_diagonal");
     sparse::Pattern pattern = sparse::united(*piece.pattern, sparse::own_diagonal(frame));
     if (pattern.size() != piece.size()) {
@@ -148,7 +148,6 @@ void BlockSparse::add_to_diagonal(double value) const {
 void BlockSparse::filter(double threshold) const {
   sparse::Piece kept = sparse::grid_of({this}).together([&] {
     const sparse::Piece& piece = sparse::enter("filter", *this, threshold);
-    piece.frame.require_arithmetic("filter");
     sparse::require_threshold("filter", threshold);
     return sparse::filtered(piece, threshold, /*may_move=*/true);
   });

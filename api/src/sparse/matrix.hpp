@@ -4,6 +4,7 @@
 #include <initializer_list>
 #include <memory>
 #include <string_view>
+#include <utility>
 
 #include "sparse/piece.hpp"
 
@@ -34,16 +35,29 @@ BlockSparse new_matrix(GridState& grid, const auto& make) {
   return Access::make<BlockSparse>(std::move(state));
 }
 
+/// An argument in a form that has a hash.
+inline std::pair<double, double> hashable(RealOrComplex number) { return {number.real(), number.imag()}; }
+template <class Argument>
+Argument hashable(Argument argument) {
+  return argument;
+}
+
 /// Collective. Checks that all ranks are in this call on this matrix, with these arguments, and gives its piece.
 const Piece& enter(std::string_view call, const BlockSparse& matrix, const auto&... arguments) {
   const SparseState& state = state_of(matrix);
-  state.piece.frame.grid->require_same(call, state.serial, arguments...);
+  state.piece.frame.grid->require_same(call, state.serial, hashable(arguments)...);
   return state.piece;
 }
 
-/// Throws unless two operands have one grid and one type, in which there is arithmetic.
+/// Throws unless two operands have one grid and one type.
 void require_alike(std::string_view call, const Frame& x, std::string_view x_name, const Frame& y,
                    std::string_view y_name);
+
+/// As Frame::require_coefficient, for the `alpha` and `beta` of some options.
+void require_coefficients(std::string_view call, const Frame& frame, const auto& options) {
+  frame.require_coefficient(call, "alpha", options.alpha);
+  frame.require_coefficient(call, "beta", options.beta);
+}
 
 /// Throws unless it is 0 or more.
 void require_threshold(std::string_view call, double threshold);
@@ -53,10 +67,10 @@ void require_threshold(std::string_view call, double threshold);
 Piece filtered(const Piece& piece, double threshold, bool may_move);
 
 /// A new piece with this pattern, which holds `factor * piece` and is 0 elsewhere. The pattern has all of its blocks.
-Piece spread(const Piece& piece, double factor, Pattern pattern);
+Piece spread(const Piece& piece, RealOrComplex factor, Pattern pattern);
 
 /// `set *= factor`, where 0 never reads the set.
-void append_scaling(Batch& batch, const Matrices& set, double factor);
+void append_scaling(Batch& batch, const Matrices& set, RealOrComplex factor);
 
 bool share_memory(const DataBuffer& x, const DataBuffer& y);
 

@@ -37,8 +37,13 @@ double bytes_of(const Piece& piece) {
 }  // namespace
 
 Panels::Panels(Piece a, Piece b, const ProductOptions& options, Layout layout)
-    : a_(std::move(a)), b_(std::move(b)), alpha_(options.alpha), layout_(layout) {
-  if (options.filter > 0) set_limits(options.filter / std::abs(options.alpha));
+    : a_(std::move(a)),
+      b_(std::move(b)),
+      alpha_(options.alpha),
+      conjugates_a_(options.conjugate_a),
+      conjugates_b_(options.conjugate_b),
+      layout_(layout) {
+  if (options.filter > 0) set_limits(options.filter / std::hypot(alpha_.real(), alpha_.imag()));
 }
 
 void Panels::set_limits(double filter) {
@@ -124,15 +129,16 @@ Numbers Panels::cuts_for(double panels) const {
 
 /// The next panel travels while `work` has this one.
 void Panels::for_each_panel(double panels, bool with_values, const Work& work) const {
-  if (a_.frame.grid->is_alone() && panels < 2) return work({a_, b_, limits_}, [] {});
+  if (a_.frame.grid->is_alone() && panels < 2)
+    return work({conjugated_if(conjugates_a_, a_), conjugated_if(conjugates_b_, b_), limits_}, [] {});
   const Numbers cuts = cuts_for(panels);
   Piece a = a_;
   Piece b = b_;
   if (!with_values) a.blocks = b.blocks = {};
   std::optional<Panel> next(std::in_place, a, b, cuts[0], cuts[1], !limits_.empty());
   for (std::size_t panel = 1; next; ++panel) {
-    Piece near_a = next->a.finish();
-    Piece near_b = next->b.finish();
+    Piece near_a = conjugated_if(conjugates_a_, next->a.finish());
+    Piece near_b = conjugated_if(conjugates_b_, next->b.finish());
     next.reset();
     if (with_values) make_plain(layout_ == Layout::row_major ? near_b : near_a);
     if (panel + 1 < cuts.size()) next.emplace(a, b, cuts[panel], cuts[panel + 1], !limits_.empty());

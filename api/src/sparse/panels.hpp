@@ -16,7 +16,7 @@ namespace sheaf::detail::sparse {
 /// All of it is collective.
 class Panels {
  public:
-  /// `a` and `b` are op(a) and op(b), and `layout` is that of c.
+  /// `a` and `b` are op(a) and op(b), but not yet conjugated, and `layout` is that of c.
   Panels(Piece a, Piece b, const ProductOptions& options, Layout layout);
 
   /// This rank's `pattern`, and the blocks that the product adds to it.
@@ -37,7 +37,9 @@ class Panels {
 
   Piece a_;
   Piece b_;
-  double alpha_;
+  RealOrComplex alpha_;
+  bool conjugates_a_;
+  bool conjugates_b_;
   Layout layout_;
   std::vector<double> limits_;
   double gemms_ = 0;  // once `widened` has counted them

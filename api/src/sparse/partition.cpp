@@ -96,9 +96,10 @@ void Frame::require_diagonal(std::string_view call) const {
   require_equal(call, *rows, "the rows", *cols, "the columns");
 }
 
-void Frame::require_arithmetic(std::string_view call) const {
-  if (is_complex(type))
-    fail(ErrorCode::unsupported, "{}: the matrix is {}; it must be f32 or f64", call, name_of(type));
+void Frame::require_coefficient(std::string_view call, std::string_view name, RealOrComplex coefficient) const {
+  if (is_complex(type) || coefficient.imag() == 0) return;
+  fail(ErrorCode::invalid_argument, "{}: {} has an imaginary part of {}, but the matrix is {}, which is real", call,
+       name, coefficient.imag(), name_of(type));
 }
 
 Frame make_frame(std::string_view call, const Grid& grid, DataType type, const BlockSizes& sizes) {

@@ -66,8 +66,8 @@ struct Frame {
   void require_block(std::int64_t row, std::int64_t col) const;
   /// Throws unless the diagonal blocks are square.
   void require_diagonal(std::string_view call) const;
-  /// Throws for a complex matrix.
-  void require_arithmetic(std::string_view call) const;
+  /// Throws if the coefficient has an imaginary part, and the matrix is real.
+  void require_coefficient(std::string_view call, std::string_view name, RealOrComplex coefficient) const;
 };
 
 /// Collective. Checks the type and the sizes, and that all ranks have the same.

@@ -150,6 +150,11 @@ Piece transposed_view(const Piece& piece) {
   return sorted_piece(piece.frame.transposed(), labels, piece.blocks.transposed(), flipped);
 }
 
+Piece conjugated_if(bool conjugates, Piece piece) {
+  if (conjugates && piece.blocks) piece.blocks = piece.blocks.conjugated();
+  return piece;
+}
+
 Piece part_of(const Piece& piece, const std::function<bool(std::uint32_t, std::uint32_t, std::uint32_t)>& keep) {
   Pattern pattern{Numbers(piece.pattern->starts.size()), {}};
   Numbers kept;
@@ -178,7 +183,7 @@ Matrices stretch_of(const Matrices& set, std::uint32_t first, std::uint32_t end)
 }
 
 std::vector<double> norms_of(const Piece& piece) {
-  const DataBuffer norms = piece.frame.backend().allocate(piece.frame.type, piece.size());
+  const DataBuffer norms = piece.frame.backend().allocate(part_type(piece.frame.type), piece.size());
   for (std::uint32_t first = 0; first < piece.size(); first += blocks_at_a_time) {
     const std::uint32_t count = std::min(blocks_at_a_time, piece.size() - first);
     run(piece.frame, each::Norm2{.x = stretch_of(piece.blocks, first, first + count),

@@ -106,8 +106,11 @@ Piece new_piece(const Frame& frame, Pattern pattern, Layout layout = Layout::row
 Piece sorted_piece(const Frame& frame, std::span<const Label> labels, const Matrices& blocks, Layout layout,
                    bool with_norms = false);
 
-// These two share the piece's values.
+// These three share the piece's values.
 Piece transposed_view(const Piece& piece);
+/// Conjugate only what has been delivered. Otherwise the blocks that travel would arrive as conjugated copies and the
+/// others would not, and an op's bits could depend on the ranks.
+Piece conjugated_if(bool conjugates, Piece piece);
 /// The blocks for which `keep(row, col, number)`.
 Piece part_of(const Piece& piece, const std::function<bool(std::uint32_t, std::uint32_t, std::uint32_t)>& keep);
 
@@ -121,6 +124,12 @@ void run(const Frame& frame, const auto&... ops) {
   Batch batch;
   (batch.add(ops), ...);
   frame.backend().executor().run(batch);
+}
+
+/// The type of a complex type's parts, or the type itself if it is real.
+constexpr DataType part_type(DataType type) {
+  if (!is_complex(type)) return type;
+  return type == DataType::complex64 ? DataType::f32 : DataType::f64;
 }
 
 /// The Frobenius norm of each block.

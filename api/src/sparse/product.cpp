@@ -13,9 +13,10 @@ namespace {
 std::pair<Piece, Piece> operands_of(const BlockSparse& a, const BlockSparse& b, const ProductOptions& options,
                                     std::uint64_t c_serial) {
   require_alike("multiply", piece_of(a).frame, "a", piece_of(b).frame, "b");
+  require_coefficients("multiply", piece_of(a).frame, options);
   require_threshold("multiply", options.filter);
   enter("multiply", a, state_of(b).serial, c_serial, options.alpha, options.beta, options.transpose_a,
-        options.transpose_b, options.filter, options.retain_sparsity);
+        options.transpose_b, options.conjugate_a, options.conjugate_b, options.filter, options.retain_sparsity);
   Piece x = options.transpose_a ? transposed_view(piece_of(a)) : piece_of(a);
   Piece y = options.transpose_b ? transposed_view(piece_of(b)) : piece_of(b);
   require_equal("multiply", *x.frame.cols, options.transpose_a ? "the rows of a" : "the columns of a", *y.frame.rows,

@@ -73,8 +73,9 @@ class GemmList {
       width += counts ? widths[col] : 0;
     }
     listed_ = next;
-    sums_.stats.flops +=
-        2 * static_cast<double>(frame.rows->size(row) * factors_.b.frame.rows->size(k)) * static_cast<double>(width);
+    const double flops_per_term = is_complex(frame.type) ? 8 : 2;
+    sums_.stats.flops += flops_per_term * static_cast<double>(frame.rows->size(row) * factors_.b.frame.rows->size(k)) *
+                         static_cast<double>(width);
   }
 
   /// The gemms reach c's blocks up to `end`. On a device, one part runs while the host lists and prepares the next.

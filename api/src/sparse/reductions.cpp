@@ -1,5 +1,6 @@
 // Numbers from a whole matrix. A block's own term does not depend on its rank, and the terms add in no order.
 #include <cmath>
+#include <complex>
 
 #include "sparse/exact_sum.hpp"
 #include "sparse/matrix.hpp"
@@ -8,10 +9,22 @@ namespace sheaf {
 namespace detail::sparse {
 namespace {
 
-double sum_over_grid(const Frame& frame, const DataBuffer& terms) {
-  ExactSum sum;
-  for (const double term : terms.to_vector<double>()) sum.add(term);
-  return sum.total(*frame.grid);
+/// The type decides, and not the value, so that rounding cannot make a call fail.
+void require_result_type(std::string_view call, const Frame& frame, bool as_complex) {
+  if (as_complex || !is_complex(frame.type)) return;
+  fail(ErrorCode::invalid_argument,
+       "{0}: the matrix is {1}, so a real result would lose its imaginary part; use {0}<std::complex<double>>", call,
+       name_of(frame.type));
+}
+
+RealOrComplex sum_over_grid(const Frame& frame, const DataBuffer& terms) {
+  ExactSum real;
+  ExactSum imaginary;
+  for (const std::complex<double> term : terms.to_vector<std::complex<double>>()) {
+    real.add(term.real());
+    imaginary.add(term.imag());
+  }
+  return {real.total(*frame.grid), is_complex(frame.type) ? imaginary.total(*frame.grid) : 0};
 }
 
 double largest_over_grid(const Frame& frame, std::span<const double> magnitudes) {
@@ -24,11 +37,14 @@ double largest_over_grid(const Frame& frame, std::span<const double> magnitudes)
 
 /// The sum of the absolute values in each row of each block.
 std::vector<double> block_row_sums(const Piece& piece) {
+  const bool complex = is_complex(piece.frame.type);
   std::vector<double> sums;
   read_on_host(piece, [&](const HostBlock& block) {
+    const std::span values = block.values;
     for (std::int64_t i = 0; i < block.rows; ++i) {
       double& sum = sums.emplace_back();
-      for (const double value : block.values.subspan(i * block.cols, block.cols)) sum += std::abs(value);
+      for (std::int64_t at = i * block.cols; at < (i + 1) * block.cols; ++at)
+        sum += complex ? std::hypot(values[2 * at], values[2 * at + 1]) : std::abs(values[at]);
     }
   });
   return sums;
@@ -83,10 +99,10 @@ double BlockSparse::filling() const {
   });
 }
 
-double BlockSparse::diagonal_sum() const {
+RealOrComplex BlockSparse::diagonal_sum(bool as_complex) const {
   return sparse::grid_of({this}).together([&] {
     const sparse::Piece& piece = sparse::enter("trace", *this);
-    piece.frame.require_arithmetic("trace");
+    sparse::require_result_type("trace", piece.frame, as_complex);
     piece.frame.require_diagonal("trace");
     const Matrices diagonals = sparse::diagonals_of(piece);
     std::vector<std::int64_t> sizes(diagonals.size());
@@ -97,14 +113,15 @@ double BlockSparse::diagonal_sum() const {
   });
 }
 
-double BlockSparse::product_sum(const BlockSparse& other) const {
+RealOrComplex BlockSparse::product_sum(const BlockSparse& other, bool conjugates, bool as_complex) const {
+  const std::string_view call = conjugates ? "inner" : "dot";
   return sparse::grid_of({this, &other}).together([&] {
     const sparse::Piece& y = sparse::piece_of(other);
-    sparse::require_alike("dot", sparse::piece_of(*this).frame, "this matrix", y.frame, "the other");
-    const sparse::Piece& x = sparse::enter("dot", *this, other.state_->serial);
-    sparse::require_equal("dot", *x.frame.rows, "the rows of this matrix", *y.frame.rows, "the rows of the other");
-    sparse::require_equal("dot", *x.frame.cols, "the columns of this matrix", *y.frame.cols,
-                          "the columns of the other");
+    sparse::require_alike(call, sparse::piece_of(*this).frame, "this matrix", y.frame, "the other");
+    const sparse::Piece& x = sparse::enter(call, *this, other.state_->serial);
+    sparse::require_result_type(call, x.frame, as_complex);
+    sparse::require_equal(call, *x.frame.rows, "the rows of this matrix", *y.frame.rows, "the rows of the other");
+    sparse::require_equal(call, *x.frame.cols, "the columns of this matrix", *y.frame.cols, "the columns of the other");
 
     sparse::Numbers in_x;
     sparse::Numbers in_y;
@@ -115,7 +132,8 @@ double BlockSparse::product_sum(const BlockSparse& other) const {
       in_y.push_back(*partner);
     });
     const Matrices terms = x.frame.backend().matrices(x.frame.type, {.rows = 1, .count = std::ssize(in_x)});
-    sparse::run(x.frame, each::Dot{.x = x.blocks.select(in_x), .y = y.blocks.select(in_y), .result = terms});
+    const Matrices left = sparse::conjugated_if(conjugates, x).blocks;
+    sparse::run(x.frame, each::Dot{.x = left.select(in_x), .y = y.blocks.select(in_y), .result = terms});
     return sparse::sum_over_grid(x.frame, terms.buffer());
   });
 }
@@ -124,7 +142,6 @@ double BlockSparse::product_sum(const BlockSparse& other) const {
 double BlockSparse::frobenius_norm() const {
   return sparse::grid_of({this}).together([&] {
     const sparse::Piece& piece = sparse::enter("frobenius_norm", *this);
-    piece.frame.require_arithmetic("frobenius_norm");
     const std::vector<double> norms = sparse::norms_of(piece);
     const double largest = sparse::largest_over_grid(piece.frame, norms);
     if (largest == 0 || !std::isfinite(largest)) return largest;
@@ -139,11 +156,8 @@ double BlockSparse::frobenius_norm() const {
 }
 
 double BlockSparse::gershgorin_norm() const {
-  return sparse::grid_of({this}).together([&] {
-    const sparse::Piece& piece = sparse::enter("gershgorin_norm", *this);
-    piece.frame.require_arithmetic("gershgorin_norm");
-    return sparse::largest_row_sum(piece);
-  });
+  return sparse::grid_of({this}).together(
+      [&] { return sparse::largest_row_sum(sparse::enter("gershgorin_norm", *this)); });
 }
 
 }  // namespace sheaf
