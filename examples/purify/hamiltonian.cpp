@@ -36,16 +36,17 @@ sheaf::BlockSparse generate_hamiltonian(const sheaf::Grid& grid, std::int64_t si
   return sheaf::BlockSparse::from_entries(grid, sheaf::DataType::f64, {sizes, sizes}, entries);
 }
 
-void require_symmetric(const sheaf::BlockSparse& h) {
+void require_hermitian(const sheaf::BlockSparse& h) {
   constexpr double from_rounding = 1e-12;
   const double norm = h.frobenius_norm();
   if (!std::isfinite(norm)) throw std::runtime_error("the matrix's norm overflows f64; scale the matrix down");
-  const double skew = sheaf::add(h, h.transposed(), {.alpha = 0.5, .beta = -0.5}).frobenius_norm();
+  const double skew = sheaf::add(h, h.adjoint(), {.alpha = 0.5, .beta = -0.5}).frobenius_norm();
   if (skew <= from_rounding * norm) return;
+  const bool complex = sheaf::is_complex(h.type());
   throw std::runtime_error(
-      fmt::format("the matrix is not symmetric: its skew part has {:.3g} of its norm; if the file holds one half, "
-                  "write symmetric in its banner",
-                  skew / norm));
+      fmt::format("the matrix is not {}: its skew part has {:.3g} of its norm; if the file holds one half, "
+                  "write {} in its banner",
+                  complex ? "Hermitian" : "symmetric", skew / norm, complex ? "hermitian" : "symmetric"));
 }
 
 }  // namespace purify

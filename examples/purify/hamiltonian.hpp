@@ -12,7 +12,7 @@ namespace purify {
 [[nodiscard]] sheaf::BlockSparse generate_hamiltonian(const sheaf::Grid& grid, std::int64_t size, std::int64_t occupied,
                                                       const std::vector<std::int64_t>& block_sizes);
 
-/// Throws unless the matrix is finite, and symmetric but for rounding.
-void require_symmetric(const sheaf::BlockSparse& h);
+/// Throws unless the matrix is finite, and symmetric or Hermitian but for rounding.
+void require_hermitian(const sheaf::BlockSparse& h);
 
 }  // namespace purify

@@ -1,7 +1,8 @@
-// sheaf-purify: the projector onto the lowest states of a symmetric matrix, alone or under mpirun.
+// sheaf-purify: the projector onto the lowest states of a symmetric or Hermitian matrix, alone or under mpirun.
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
+#include <complex>
 #include <optional>
 #include <sheaf/sheaf.hpp>
 
@@ -53,8 +54,8 @@ std::int64_t occupied_of(const Options& options, std::int64_t size) {
 sheaf::BlockSparse hamiltonian(const sheaf::Grid& grid, const Options& options) {
   if (!options.path)
     return generate_hamiltonian(grid, generated_size, occupied_of(options, generated_size), options.blocks);
-  return sheaf::read_matrix_market(
-      grid, *options.path, {.row_blocks = options.blocks, .needs = {.square = true, .real = true, .finite = true}});
+  return sheaf::read_matrix_market(grid, *options.path,
+                                   {.row_blocks = options.blocks, .needs = {.square = true, .finite = true}});
 }
 
 void run_on(const sheaf::Grid& grid, const Options& options) {
@@ -62,7 +63,7 @@ void run_on(const sheaf::Grid& grid, const Options& options) {
   if (options.output && speaks) sparse::require_writable(*options.output, {options.path});
   const sheaf::BlockSparse h = hamiltonian(grid, options);
   const Goal goal{occupied_of(options, h.rows()), options.filter, options.tolerance};
-  require_symmetric(h);
+  require_hermitian(h);
 
   const examples::Stopwatch watch;
   const Projector p = [&] {
@@ -74,7 +75,7 @@ void run_on(const sheaf::Grid& grid, const Options& options) {
   const double seconds = watch.seconds();
   const double flops = grid.sum(p.flops);
   const double filling = p.matrix.filling();
-  const double energy = p.matrix.dot(h);
+  const double energy = h.inner<std::complex<double>>(p.matrix).real();
   if (options.output) sheaf::write_matrix_market(p.matrix, *options.output);
   if (!speaks) return;
 
@@ -104,6 +105,7 @@ void run(const Options& options) {
 
 int main(int argc, char** argv) {
   const purify::Ranks ranks;
-  return sparse::run_program("sheaf-purify", "Finds the projector onto the lowest states of a symmetric matrix.",
+  return sparse::run_program("sheaf-purify",
+                             "Finds the projector onto the lowest states of a symmetric or Hermitian matrix.",
                              purify::describe, purify::run, argc, argv, ranks.is_first());
 }

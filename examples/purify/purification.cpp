@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <complex>
 #include <stdexcept>
 #include <vector>
 
@@ -18,13 +19,16 @@ constexpr double finer = 1e-3;
 /// Below this error, each eigenvalue is near 0 or 1, so the trace counts the states.
 constexpr double settled_error = 0.01;
 
+/// The imaginary part of a Hermitian matrix's trace is only noise.
+double real_trace(const sheaf::BlockSparse& x) { return x.trace<std::complex<double>>().real(); }
+
 /// Gershgorin's bound, about the mean eigenvalue, takes the spectrum to just inside [0, 1].
 sheaf::BlockSparse first_guess(const sheaf::BlockSparse& h) {
   sheaf::BlockSparse x = h.dup();
   // Two steps, since the reciprocal of a subnormal norm overflows.
   const double norm = h.frobenius_norm();
   for (int step = 0; step < 2 && norm != 0; ++step) x.scale(1 / std::sqrt(norm));
-  x.add_to_diagonal(-x.trace() / static_cast<double>(x.rows()));
+  x.add_to_diagonal(-real_trace(x) / static_cast<double>(x.rows()));
   if (const double radius = x.gershgorin_norm(); std::isnormal(radius)) x.scale(-0.499 / radius);
   x.add_to_diagonal(0.5);
   return x;
@@ -64,11 +68,11 @@ class Purification {
       const sheaf::BlockSparse square = times_x(x_.matrix, goal_.filter);
       const sheaf::BlockSparse excess = sheaf::add(x_.matrix, square, {.beta = -1});
       const double error = x_.error = excess.frobenius_norm();
-      x_.trace = x_.matrix.trace();
+      x_.trace = real_trace(x_.matrix);
       show_progress(x_);
       if (is_finished()) break;
 
-      const double change = excess.trace();
+      const double change = real_trace(excess);
       steps_.push_back({error, std::abs(surplus() - change) < std::abs(surplus() + change)});
       x_.matrix = steps_.back().squares ? square : sheaf::add(x_.matrix, excess);
       if (!steps_.back().squares) x_.matrix.filter(goal_.filter);
@@ -107,7 +111,7 @@ class Purification {
   void require_right_states() {
     const sheaf::BlockSparse product = times_x(start_, finer * goal_.filter);
     const double gap = gap_before(steps_, x_.error);
-    x_.distance = sheaf::add(product, product.transposed(), {.beta = -1}).gershgorin_norm() / gap + x_.error;
+    x_.distance = sheaf::add(product, product.adjoint(), {.beta = -1}).gershgorin_norm() / gap + x_.error;
     if (x_.distance - x_.error <= std::clamp(10 * std::sqrt(goal_.filter), 1e-3, 0.3)) return;
     give_up(
         fmt::format("the gap above these states is about {:.1g} of the spectrum or less, so they may have mixed with "

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <complex>
 #include <numbers>
 #include <sheaf/matrix_market.hpp>
 
@@ -29,12 +30,22 @@ struct Line : WorkingFolder {
     write_file("line.mtx", text);
   }
 
+  /// The same line, where each step turns the phase by `twist`. So does each element of an eigenvector.
+  static void write_twisted(std::string_view symmetry, double twist) {
+    const std::complex<double> step = -std::polar(1.0, twist);
+    std::string text = fmt::format("%%MatrixMarket matrix coordinate complex {0}\n{1} {1} {2}\n1 1 2 0\n", symmetry,
+                                   size, 2 * size - 1);
+    for (int i = 2; i <= size; ++i)
+      text += fmt::format("{0} {0} 2 0\n{0} {1} {2} {3}\n", i, i - 1, step.real(), step.imag());
+    write_file("twisted.mtx", text);
+  }
+
   static void write_general(const std::string& body) {
     write_file("x.mtx", "%%MatrixMarket matrix coordinate real general\n" + body);
   }
 
   /// The largest distance of the file's entries from those of the true projector.
-  static double error_of_projector(const std::string& path, int occupied) {
+  static double error_of_projector(const std::string& path, int occupied, double twist = 0) {
     const sheaf::Entries p = sheaf::read_matrix_market(path).entries;
     CHECK(p.values.size() > size * size / 2);
     double worst = 0;
@@ -45,7 +56,9 @@ struct Line : WorkingFolder {
         exact += std::sin(angle * static_cast<double>(p.rows[i] + 1)) *
                  std::sin(angle * static_cast<double>(p.cols[i] + 1)) * 2 / (size + 1);
       }
-      worst = std::max(worst, std::abs(p.values[i] - exact));
+      const std::complex<double> found(p.values[i], p.imaginary.empty() ? 0 : p.imaginary[i]);
+      const std::complex<double> phase = std::polar(1.0, twist * static_cast<double>(p.rows[i] - p.cols[i]));
+      worst = std::max(worst, std::abs(found - exact * phase));
     }
     return worst;
   }
@@ -61,6 +74,16 @@ TEST_CASE_FIXTURE(Line, "the projector is that of the lowest eigenvectors") {
   CHECK(std::stoi(run("line.mtx --tolerance 1e-3")["iterations"]) <
         std::stoi(run("line.mtx --filter 0")["iterations"]));
   CHECK(std::stod(run("line.mtx --occupied 30")["trace"]) == Approx(30));
+}
+
+TEST_CASE_FIXTURE(Line, "a Hermitian matrix has a complex projector and a real energy") {
+  write_twisted("hermitian", 0.7);
+  const Report report = run("twisted.mtx --occupied 7 --blocks 4,3 --output p.mtx");
+  CHECK(std::stod(report["trace"]) == Approx(7).epsilon(1e-8));
+  CHECK(std::stod(report["energy"]) == Approx(std::stod(run("line.mtx --occupied 7")["energy"])).epsilon(1e-7));
+  CHECK(error_of_projector("p.mtx", 7, 0.7) < 1e-7);
+  write_twisted("symmetric", 0.7);
+  check_says(run("twisted.mtx"), "not Hermitian");
 }
 
 TEST_CASE_FIXTURE(Line, "the units of the matrix do not matter") {
