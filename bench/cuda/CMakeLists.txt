@@ -7,6 +7,9 @@ add_library(sheaf_bench_cuda_objects OBJECT
   buckets.cpp
   cg_cases.cpp
   cublas.cpp
+  cusolver.cpp
+  decomposition_cases.cpp
+  drivers.cpp
   forms.cpp
   gemm_cases.cpp
   level_cases.cpp

@@ -1,38 +1,10 @@
 #include "buckets.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cstdint>
-#include <stdexcept>
-#include <type_traits>
 #include <vector>
 
 namespace sheaf::bench::cuda {
-namespace {
-
-void check_cusolver(cusolverStatus_t status, const char* call) {
-  if (status == CUSOLVER_STATUS_SUCCESS) return;
-  throw std::runtime_error(fmt::format("{} failed with status {}", call, static_cast<int>(status)));
-}
-
-/// Of two functions, the one for T.
-template <class T>
-auto either(auto in_f32, auto in_f64) {
-  if constexpr (std::is_same_v<T, float>) {
-    return in_f32;
-  } else {
-    return in_f64;
-  }
-}
-
-}  // namespace
-
-std::string cusolver_version() {
-  return version_text([](libraryPropertyType which, int* value) {
-    check_cusolver(cusolverGetProperty(which, value), "cusolverGetProperty");
-  });
-}
 
 struct Buckets::SameSize {
   int size;
@@ -84,8 +56,8 @@ void Buckets::solve(const SameSize& bucket, cublasHandle_t lane) {
   if (solver_ == Solver::cholesky) {
     const auto factor = either<T>(cusolverDnSpotrfBatched, cusolverDnDpotrfBatched);
     const auto finish = either<T>(cusolverDnSpotrsBatched, cusolverDnDpotrsBatched);
-    check_cusolver(factor(solver_for(lane), lower, n, a, n, bucket.statuses, bucket.count), "potrfBatched");
-    check_cusolver(finish(solver_for(lane), lower, n, 1, a, n, b, n, bucket.statuses, bucket.count), "potrsBatched");
+    check_cusolver(factor(solvers_.of(lane), lower, n, a, n, bucket.statuses, bucket.count), "potrfBatched");
+    check_cusolver(finish(solvers_.of(lane), lower, n, 1, a, n, b, n, bucket.statuses, bucket.count), "potrsBatched");
   } else if (solver_ == Solver::lu) {
     const auto factor = either<T>(cublasSgetrfBatched, cublasDgetrfBatched);
     const auto finish = either<T>(cublasSgetrsBatched, cublasDgetrsBatched);
@@ -99,19 +71,6 @@ void Buckets::solve(const SameSize& bucket, cublasHandle_t lane) {
         trsm(lane, CUBLAS_SIDE_LEFT, lower, CUBLAS_OP_N, CUBLAS_DIAG_NON_UNIT, n, 1, &one, a, n, b, n, bucket.count),
         "trsmBatched");
   }
-}
-
-cusolverDnHandle_t Buckets::solver_for(cublasHandle_t lane) {
-  auto& solver = solvers_[lane];
-  if (solver == nullptr) {
-    cusolverDnHandle_t handle = nullptr;
-    check_cusolver(cusolverDnCreate(&handle), "cusolverDnCreate");
-    solver.reset(handle);
-    cudaStream_t stream = nullptr;
-    check_cublas(cublasGetStream(lane, &stream), "cublasGetStream");
-    check_cusolver(cusolverDnSetStream(handle, stream), "cusolverDnSetStream");
-  }
-  return solver.get();
 }
 
 }  // namespace sheaf::bench::cuda

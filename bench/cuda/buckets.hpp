@@ -1,17 +1,10 @@
 // A case's systems as cuBLAS and cuSOLVER take them: one batched call, or two, for each size.
 #pragma once
 
-#include <cusolverDn.h>
-
-#include <map>
-#include <string>
-
-#include "cublas.hpp"
+#include "cusolver.hpp"
 #include "systems.hpp"
 
 namespace sheaf::bench::cuda {
-
-[[nodiscard]] std::string cusolver_version();
 
 /// Sorts the systems, and uploads the arrays of pointers to them.
 class Buckets {
@@ -29,13 +22,10 @@ class Buckets {
   template <class T>
   void solve(const SameSize& bucket, cublasHandle_t lane);
 
-  /// One in the same stream.
-  cusolverDnHandle_t solver_for(cublasHandle_t lane);
-
   Solver solver_;
   DataBuffer matrices_, vectors_;  // of pointers
   DataBuffer pivots_, statuses_;
-  std::map<cublasHandle_t, Owned<cusolverDnHandle_t, cusolverDnDestroy>> solvers_;
+  SolverHandles solvers_;
   Calls calls_;
 };
 

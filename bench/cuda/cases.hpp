@@ -19,6 +19,7 @@ Group bandwidth_cases(int shrink);
 Group gemm_replay_cases(int shrink);
 Group gemm_one_shot_cases(int shrink);
 Group solver_cases(int shrink);
+Group decomposition_cases(int shrink);
 
 inline int shrunken(int count, int shrink) { return std::max(count / shrink, 1); }
 

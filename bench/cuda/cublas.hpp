@@ -69,6 +69,7 @@ class Lanes {
   [[nodiscard]] std::function<void()> record(const Calls& calls) const;
 
   [[nodiscard]] std::size_t size() const { return lanes_.size(); }
+  [[nodiscard]] cublasHandle_t first() const { return lanes_.front().handle.get(); }
 
  private:
   struct Lane {

@@ -5,9 +5,9 @@
 #include <stdexcept>
 #include <vector>
 
-#include "buckets.hpp"
 #include "cases.hpp"
 #include "cublas.hpp"
+#include "cusolver.hpp"
 #include "runtime.hpp"
 
 namespace sheaf::bench::cuda {
@@ -21,15 +21,16 @@ void limit_time(Case& one, int seconds) {
   };
 }
 
-/// The quickest and most telling come first, in case time runs out. Part 0 is both parts.
+/// The quickest and most telling come first, in case time runs out. Part 0 is all parts.
 std::vector<Group> all_groups(int part, int shrink, int case_seconds) {
-  if (part > 2) throw std::runtime_error("--part takes 1 or 2");
+  if (part > 3) throw std::runtime_error("--part takes 1, 2 or 3");
   std::vector<Group> groups;
-  if (part != 2) {
+  if (part == 0 || part == 1) {
     groups = {submit_cases(shrink), block_sparse_cases(shrink), cg_cases(shrink), narrow_level_cases(shrink),
               mixed_round_cases(shrink)};
   }
-  if (part != 1) {
+  if (part == 0 || part == 2) groups.push_back(decomposition_cases(shrink));
+  if (part == 0 || part == 3) {
     groups.insert(groups.end(), {gemm_replay_cases(shrink), gemm_one_shot_cases(shrink), solver_cases(shrink),
                                  bandwidth_cases(shrink)});
   }
@@ -55,11 +56,12 @@ int main(int argc, char** argv) {
   int part = 0;
   int shrink = 1;
   int case_seconds = 45;
-  return run_program({.description = "Times Sheaf beside cuBLAS and cuSOLVER, on SHEAF_BACKEND or else cuda.",
-                      .options = {{"--part", "1 for only the quick workloads, or 2 for only the large cases", &part},
-                                  {"--shrink", "Divides the work of each case, for a small card", &shrink},
-                                  {"--case-seconds", "The time limit of each case", &case_seconds}},
-                      .groups = [&] { return cuda::all_groups(part, shrink, case_seconds); },
-                      .describe = cuda::describe_contenders},
-                     argc, argv);
+  return run_program(
+      {.description = "Times Sheaf beside cuBLAS and cuSOLVER, on SHEAF_BACKEND or else cuda.",
+       .options = {{"--part", "1 for the quick workloads, 2 for decompositions, or 3 for the large cases", &part},
+                   {"--shrink", "Divides the work of each case, for a small card", &shrink},
+                   {"--case-seconds", "The time limit of each case", &case_seconds}},
+       .groups = [&] { return cuda::all_groups(part, shrink, case_seconds); },
+       .describe = cuda::describe_contenders},
+      argc, argv);
 }

@@ -7,7 +7,7 @@ if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
 endif()
 
 if(SHEAF_BUILD_BENCH AND TARGET CUDA::cusolver)
-  add_executable(sheaf_bench_cuda_emulated cublas_stand_in.cu solver_stand_in.cu)
+  add_executable(sheaf_bench_cuda_emulated cublas_stand_in.cu decomposition_stand_in.cu solver_stand_in.cu)
   sheaf_emulate_cuda(sheaf_bench_cuda_emulated)
   target_link_libraries(sheaf_bench_cuda_emulated PRIVATE sheaf_bench_cuda_objects)
   add_dependencies(sheaf_bench_cuda_emulated sheaf_backend_cuda_emulated)
@@ -21,12 +21,19 @@ if(SHEAF_BUILD_BENCH AND TARGET CUDA::cusolver)
 
   add_bench_test(workloads none --part 1 --case-seconds 900
     PRINTS "published.*block-sparse 23 x 23 x 23.*cg iteration.*narrow levels.*mixed round")
-  add_bench_test(benchmarks none --part 2 --case-seconds 900)
-  set_tests_properties(gpu_check.benchmarks PROPERTIES FAIL_REGULAR_EXPRESSION "left out")
+  add_bench_test(decompositions none --part 2 --case-seconds 900)
+  add_bench_test(benchmarks none --part 3 --case-seconds 900)
+  set_tests_properties(gpu_check.decompositions gpu_check.benchmarks PROPERTIES FAIL_REGULAR_EXPRESSION "left out")
   add_bench_test(wrong_peer wrong --filter "one shot"
     STATUS 1 PRINTS "Grouped [(]1 stream[)] gives 30000 for output element.*f32 [|] FAILED")
   add_bench_test(wrong_solver wrong --filter "lu and solve 1..32 f32"
     STATUS 1 PRINTS "cuBLAS [(]1 stream[)] gives .* for element 0.*f32 [|] FAILED")
+  add_bench_test(wrong_driver wrong --filter "svd 1..32 f32" --case-seconds 900
+    STATUS 1 PRINTS "gesvdjBatched [(]1 stream[)] leaves a scaled error.*f32 [|] FAILED")
+  if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)  # which surely has XsyevBatched
+    add_bench_test(missing_driver unsupported --filter "eigh 1..32 f32" --case-seconds 900
+      PRINTS "XsyevBatched is left out.*[(]syevjBatched, ")
+  endif()
   add_bench_test(missing_peer unsupported --filter "one shot" PRINTS "[|] 1 left out [|] [0-9.]+×")
   add_bench_test(stuck_peer stuck --filter "ragged gemm 1..32" --case-seconds 1
     STATUS 1 PRINTS "Alarm clock.*f32 [|] FAILED.*f64 [|] FAILED")

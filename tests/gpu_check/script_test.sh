@@ -77,7 +77,7 @@ holds gpu-check.md "| suite: first | passed, test cases: 7, skips: 1 |"
 holds calls "first --suite=two words on cuda, no size, no mode" "second  on cuda, no size, heap" \
   "sheaf_compare_test  on cuda, large, no mode" "sheaf_compare_test  on cuda, small, direct" \
   "sheaf check cuda on cuda" "--tool memcheck" "--tool racecheck" "--error-exitcode"
-holds calls "sheaf-bench-cuda --part 1 on" "sheaf-bench-cuda --part 2 on"
+holds calls "sheaf-bench-cuda --part 1 on" "sheaf-bench-cuda --part 2 on" "sheaf-bench-cuda --part 3 on"
 holds gpu-check.md "| analogies | skipped: it needs --text and --questions |"
 lacks gpu-check.md rehearsal
 limit=$(sed -n 's/.* s of at most //p' gpu-check.md)
@@ -147,7 +147,7 @@ holds gpu-check.md "| suite: first | passed" "| suite | FAILED: interrupted |"
 begin "a rehearsal on the CPU says that it is one"
 gives 0 --backend cpu --small
 holds gpu-check.md "says nothing about a GPU" "Card: none" "| memcheck | skipped" "| benchmarks | skipped" \
-  "| workloads | skipped" "| embeddings | skipped: it needs a GPU"
+  "| workloads | skipped" "| decompositions | skipped" "| embeddings | skipped: it needs a GPU"
 holds calls "sheaf_compare_test  on cpu, small"
 
 begin "wrong options are refused before anything runs"

@@ -34,7 +34,7 @@ struct Systems {
   }
 
   void solve(int i) const {
-    const sheaf::plugin::HostMatrix<const T> matrix{a[i], n, n, 1, lda};
+    const sheaf::plugin::InputMatrix<T> matrix{{a[i], n, n, 1, lda}};
     const sheaf::plugin::HostMatrix<T> side{b[i], n, 1, 1, n};
     for (int k = 0; k < n && pivots != nullptr; ++k) reference::swap_rows(side, k, pivots[i * n + k] - 1);
     reference::substitute(matrix, side, {false, true, routine == Routine::getrs});
@@ -89,6 +89,11 @@ cusolverStatus_t cusolverDnDestroy(cusolverDnHandle_t handle) {
 
 cusolverStatus_t cusolverDnSetStream(cusolverDnHandle_t handle, cudaStream_t stream) {
   handle->stream = stream;
+  return CUSOLVER_STATUS_SUCCESS;
+}
+
+cusolverStatus_t cusolverDnGetStream(cusolverDnHandle_t handle, cudaStream_t* stream) {
+  *stream = handle->stream;
   return CUSOLVER_STATUS_SUCCESS;
 }
 
