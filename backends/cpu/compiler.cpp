@@ -186,8 +186,10 @@ class Compiler {
     program_.streamed.push_back(
         std::make_unique<StreamedBundle>(batch_.arrays(), groups, encoders_, program_.thread_buffers));
     program_.operand_bytes = std::numeric_limits<double>::infinity();  // so many members hardly fit the cache
-    for (const plugin::Group& group : groups)
-      writers_.front().recorder.need_thread_scratch(encoders_[group.item().op()].most_thread_scratch);
+    for (const plugin::Group& group : groups) {
+      const GroupScratch most = encoders_[group.item().op()].most_thread_scratch;
+      if (most != nullptr) writers_.front().recorder.need_thread_scratch(most(group));
+    }
   }
 
   const plugin::Batch& batch_;

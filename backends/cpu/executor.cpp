@@ -13,9 +13,8 @@ Executor::Executor(InstructionSet instruction_set, Threads& threads)
     : threads_(threads), planners_(threads.count()), encoders_(SHEAF_OP_FIRST_PRIVATE) {
   for (const Registration* op = Registration::first; op != nullptr; op = op->next) {
     const auto which = static_cast<std::size_t>(instruction_set);
-    const auto most_scratch = op->groups.most_thread_scratch.at(which);
     encoders_[op->listed.number] = {op->encoders.at(which), op->groups.encoders.at(which),
-                                    most_scratch != nullptr ? most_scratch() : 0,
+                                    op->groups.most_thread_scratch.at(which),
                                     (op->listed.flags & SHEAF_TAKES_GROUPS) != 0};
   }
 }

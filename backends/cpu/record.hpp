@@ -211,11 +211,14 @@ struct Zeroing {
 using GroupEncoder = void (*)(plugin::GroupMembers& members, const Zeroing* zeroing, plugin::Range chains,
                               Recorder& recorder);
 
+/// The most thread scratch that any member of the group needs.
+using GroupScratch = std::size_t (*)(const plugin::Group& group);
+
 struct OpEncoders {
   Encoder item = nullptr;
-  GroupEncoder group = nullptr;         ///< Most ops have none.
-  std::size_t most_thread_scratch = 0;  ///< That any member of a group may need.
-  bool is_thread_safe = false;          ///< Threads may call `item` side by side, each with its own Recorder.
+  GroupEncoder group = nullptr;                ///< Most ops have none.
+  GroupScratch most_thread_scratch = nullptr;  ///< Null if the op needs none.
+  bool is_thread_safe = false;                 ///< Threads may call `item` side by side, each with its own Recorder.
 };
 
 }  // namespace sheaf::cpu

@@ -26,8 +26,12 @@ set(sheaf_cuda_host_sources
   runtime/stream.cpp)
 set(sheaf_cuda_device_sources
   kernels/modules/mixed.cu  # first, since it takes longest
+  kernels/modules/complex.cu
+  kernels/modules/complex_decompositions.cu
+  kernels/modules/decompositions.cu
   kernels/modules/embeddings.cu
   kernels/modules/gemms.cu
+  kernels/modules/products.cu
   kernels/modules/solvers.cu
   kernels/modules/training.cu
   kernels/modules/vectors.cu)

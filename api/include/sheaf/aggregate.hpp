@@ -42,6 +42,8 @@ class SHEAF_API Argument {
 class SHEAF_API RealArgument {
  public:
   RealArgument(double value) noexcept : scalar_(value) {}
+  template <detail::Complex Number>
+  RealArgument(const Number& value) noexcept : scalar_(value) {}
   RealArgument(const Element& element) : RealArgument(Scalar(element)) {}
   RealArgument(const Scalar& scalar);
   template <std::integral T>

@@ -41,6 +41,8 @@ class Coefficient {
   /// Throws if the set is an empty handle.
   Coefficient(Matrices elements) : set_(std::move(elements)) { (void)set_.buffer(); }
   Coefficient(double number) noexcept : single_(number) {}
+  template <detail::Complex Number>
+  Coefficient(const Number& number) noexcept : single_(number) {}
   Coefficient(const Element& element) noexcept : single_(element) {}
   Coefficient(const Scalar& single) noexcept : single_(single) {}
 

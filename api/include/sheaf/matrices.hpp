@@ -77,8 +77,10 @@ class SHEAF_API Matrices {
   [[nodiscard]] Matrices select(const Integers& members) const;
   [[nodiscard]] Matrices select(std::initializer_list<std::int64_t> members) const { return select(Integers(members)); }
 
-  /// The same members, with rows and columns swapped. It takes constant time.
+  /// The same members, each as Matrix's function of that name gives it. These take constant time.
   [[nodiscard]] Matrices transposed() const;
+  [[nodiscard]] Matrices conjugated() const;
+  [[nodiscard]] Matrices adjoint() const { return transposed().conjugated(); }
 
  private:
   friend struct detail::Access;

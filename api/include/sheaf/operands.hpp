@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "sheaf/export.hpp"
+#include "sheaf/plugin/data_type.hpp"
 
 namespace sheaf {
 
@@ -43,8 +44,15 @@ class Matrix {
 
   /// The same elements, with rows and columns swapped.
   [[nodiscard]] Matrix transposed() const noexcept {
-    return {region_, cols_, rows_, offset_, col_stride_, row_stride_};
+    return Matrix(region_, cols_, rows_, offset_, col_stride_, row_stride_).conjugated_if(conjugated_);
   }
+
+  /// The same elements, which an op reads as their complex conjugates. That changes nothing for a real type. A complex
+  /// one must be an input of a built-in op.
+  [[nodiscard]] Matrix conjugated() const noexcept { return conjugated_if(true); }
+  /// Transposed and conjugated.
+  [[nodiscard]] Matrix adjoint() const noexcept { return transposed().conjugated(); }
+  [[nodiscard]] bool is_conjugated() const noexcept { return conjugated_; }
 
  private:
   friend class DataBuffer;
@@ -57,12 +65,19 @@ class Matrix {
          std::int64_t row_stride, std::int64_t col_stride) noexcept
       : region_(region), rows_(rows), cols_(cols), offset_(offset), row_stride_(row_stride), col_stride_(col_stride) {}
 
+  [[nodiscard]] Matrix conjugated_if(bool conjugates) const noexcept {
+    Matrix result = *this;
+    result.conjugated_ = conjugated_ != conjugates;
+    return result;
+  }
+
   detail::Region region_;
   std::int64_t rows_ = 0;
   std::int64_t cols_ = 0;
   std::int64_t offset_ = 0;
   std::int64_t row_stride_ = 0;
   std::int64_t col_stride_ = 0;
+  bool conjugated_ = false;
 };
 
 /// An operand whose element i is at `offset + i * stride`. As a matrix it is one column, and `transposed()` is one row.
@@ -73,6 +88,8 @@ class Vector : public Matrix {
   [[nodiscard]] std::int64_t length() const noexcept { return rows(); }
   [[nodiscard]] std::int64_t stride() const noexcept { return row_stride(); }
 
+  [[nodiscard]] Vector conjugated() const noexcept { return Vector(Matrix::conjugated()); }
+
  private:
   friend class DataBuffer;
   friend class Scratch;
@@ -81,6 +98,7 @@ class Vector : public Matrix {
 
   Vector(const detail::Region& region, std::int64_t length, std::int64_t offset, std::int64_t stride) noexcept
       : Matrix(region, length, 1, offset, stride, 1) {}
+  explicit Vector(const Matrix& column) noexcept : Matrix(column) {}
 };
 
 /// One element, which is also a vector of length 1.
@@ -88,28 +106,37 @@ class Element : public Vector {
  public:
   Element() = default;
 
+  [[nodiscard]] Element conjugated() const noexcept { return Element(Vector::conjugated()); }
+
  private:
   friend class DataBuffer;
   friend class Scratch;
   friend struct detail::Access;
 
   Element(const detail::Region& region, std::int64_t index) noexcept : Vector(region, 1, index, 1) {}
+  explicit Element(const Vector& single) noexcept : Vector(single) {}
 };
 
 /// An argument such as `alpha`: a number, or an f32 or f64 element that is read when the item runs. Either is rounded
-/// to the item's type. Like an operand, it only borrows an element's buffer.
+/// to the item's type. A complex item of a built-in op also takes complex ones. Like an operand, it only borrows an
+/// element's buffer.
 class Scalar {
  public:
-  // NOLINTBEGIN(google-explicit-constructor): both convert, as in `.alpha = 2`.
+  // NOLINTBEGIN(google-explicit-constructor): they convert, as in `.alpha = 2`.
   Scalar(double value) noexcept : value_(value) {}
-  Scalar(const Element& element) noexcept : in_buffer_(true), region_(element.region_), index_(element.offset_) {}
+  template <detail::Complex Number>
+  Scalar(const Number& value) noexcept : value_(value.real()), imaginary_(value.imag()) {}
+  Scalar(const Element& element) noexcept
+      : in_buffer_(true), conjugated_(element.conjugated_), region_(element.region_), index_(element.offset_) {}
   // NOLINTEND(google-explicit-constructor)
 
  private:
   friend struct detail::Access;
 
   double value_ = 0;
+  double imaginary_ = 0;
   bool in_buffer_ = false;
+  bool conjugated_ = false;
   detail::Region region_;
   std::int64_t index_ = 0;
 };

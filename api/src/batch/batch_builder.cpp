@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "batch/complex_parts.hpp"
 #include "device/shape_state.hpp"
 #include "sets/bounds.hpp"
 #include "sheaf/batch.hpp"
@@ -52,11 +53,16 @@ sheaf_column column_for(const SetColumn& set, const Matrix& cover, const sheaf_o
 
 }  // namespace
 
+[[gnu::cold]] void BatchBuilder::record_fault(const Op& op, std::size_t index, ErrorCode code,
+                                              std::string_view argument, std::string_view problem) {
+  if (!fault_) fault_ = {index, code, std::string(op.name), fmt::format("{} {}", argument, problem)};
+}
+
 [[gnu::cold, gnu::noinline]] void BatchBuilder::record_fault(const Op& op, std::string_view argument,
                                                              const Matrix& matrix) {
   if (fault_) return;
   const auto record = [&](ErrorCode code, std::string_view problem) {
-    fault_ = {items_->items.size(), code, std::string(op.name), fmt::format("{} {}", argument, problem)};
+    record_fault(op, items_->items.size(), code, argument, problem);
   };
   const Region& region = Access::region(matrix);
   if (region.storage == nullptr) {
@@ -106,26 +112,46 @@ inline std::uint32_t BatchBuilder::append_reals(Items& to, const Op& op, std::sp
   return first;
 }
 
-void BatchBuilder::append(const Op& op, std::span<const Matrix* const> operands, std::span<const Scalar* const> reals) {
+[[gnu::always_inline]] inline void BatchBuilder::append_item(Items& to, const Op& op,
+                                                             std::span<const Matrix* const> operands,
+                                                             std::span<const Scalar* const> reals) {
   if (size() == Batch::max_size) check_room(1);
+  const auto first_operand = next_entry(to.operands, operands.size(), "operands");
+  sheaf_operand* resolved = to.operands.extend(operands.size());
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    if (resolve(*operands[i], resolved[i])) continue;
+    if (!has_bit(op.optional, i) || !is_absent(*operands[i])) record_fault(op, op.operands[i], *operands[i]);
+  }
+  const std::uint32_t first_real = append_reals(to, op, reals);
+
+  sheaf_item& item = *to.items.extend(1) = {};
+  const Op& chosen = with_signature_for(op, {resolved, operands.size()});
+  item.op = chosen.number;
+  item.type = item_type(chosen, {resolved, operands.size()});
+  item.operand_count = static_cast<std::uint8_t>(operands.size());
+  item.real_count = static_cast<std::uint8_t>(reals.size());
+  item.first_operand = first_operand;
+  item.first_real = first_real;
+}
+
+/// For the last item, whose integers are the last of the batch's.
+void BatchBuilder::append_complex_parts(Items& to, const Op& op, std::span<const Matrix* const> operands,
+                                        std::span<const Scalar* const> reals) {
+  const std::size_t index = to.items.size() - 1;
+  sheaf_item& item = to.items[index];
+  const ComplexParts parts(op, item, operands, reals);
+  if (!parts.problem.empty()) return record_fault(op, index, ErrorCode::invalid_argument, parts.culprit, parts.problem);
+  if (parts.integers.empty()) return;
+  if (item.op == SHEAF_OP_COPY) item.op = SHEAF_OP_CONJUGATE_COPY;
+  item.first_integer = append_integers(to, parts.integers) - item.integer_count;
+  item.integer_count += parts.integers.size();
+}
+
+void BatchBuilder::append(const Op& op, std::span<const Matrix* const> operands, std::span<const Scalar* const> reals) {
   Items& to = items_.edit();
   all_or_nothing([&] {
-    const auto first_operand = next_entry(to.operands, operands.size(), "operands");
-    sheaf_operand* resolved = to.operands.extend(operands.size());
-    for (std::size_t i = 0; i < operands.size(); ++i) {
-      if (resolve(*operands[i], resolved[i])) continue;
-      if (!has_bit(op.optional, i) || !is_absent(*operands[i])) record_fault(op, op.operands[i], *operands[i]);
-    }
-    const std::uint32_t first_real = append_reals(to, op, reals);
-
-    sheaf_item& item = *to.items.extend(1) = {};
-    const Op& chosen = with_signature_for(op, {resolved, operands.size()});
-    item.op = chosen.number;
-    item.type = item_type(chosen, {resolved, operands.size()});
-    item.operand_count = static_cast<std::uint8_t>(operands.size());
-    item.real_count = static_cast<std::uint8_t>(reals.size());
-    item.first_operand = first_operand;
-    item.first_real = first_real;
+    append_item(to, op, operands, reals);
+    if (may_have_complex_parts(operands, reals)) append_complex_parts(to, op, operands, reals);
   });
 }
 
@@ -154,8 +180,9 @@ void BatchBuilder::append(const Op& op, std::span<const Matrix* const> operands,
                           const Extras& extras) {
   Items& to = items_.edit();
   all_or_nothing([&] {
-    append(op, operands, reals);
+    append_item(to, op, operands, reals);
     append_extras(to, extras);
+    if (may_have_complex_parts(operands, reals)) append_complex_parts(to, op, operands, reals);
   });
 }
 

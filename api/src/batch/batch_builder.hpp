@@ -114,7 +114,13 @@ class BatchBuilder {
   void roll_back(const Mark& mark) noexcept;
   bool resolve(const Matrix& matrix, sheaf_operand& operand);
   std::uint32_t append_reals(Items& to, const Op& op, std::span<const Scalar* const> reals);
+  void append_item(Items& to, const Op& op, std::span<const Matrix* const> operands,
+                   std::span<const Scalar* const> reals);
   void append_extras(Items& to, const Extras& extras);
+  void append_complex_parts(Items& to, const Op& op, std::span<const Matrix* const> operands,
+                            std::span<const Scalar* const> reals);
+  void record_fault(const Op& op, std::size_t index, ErrorCode code, std::string_view argument,
+                    std::string_view problem);
   void record_fault(const Op& op, std::string_view argument, const Matrix& matrix);
 
   CopyOnWrite<Items> items_;  // plans share them

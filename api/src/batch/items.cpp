@@ -24,7 +24,7 @@ void append_members(const sheaf_batch& from, std::uint32_t index, Items& to) {
   to.operands.make_room(std::size_t{count} * item.operand_count);
   for (std::uint32_t i = 0; i < count; ++i) {
     const plugin::Item member = members[i];
-    item.op = with_signature_for(op, member.operands()).number;
+    if (op.number == SHEAF_OP_MATRIX_DOT) item.op = op.schema->signature_for(member.operands()).number;
     item.first_operand = static_cast<std::uint32_t>(to.operands.size());
     std::ranges::copy(member.operands(), to.operands.extend(item.operand_count));
     if (!shares_reals) {

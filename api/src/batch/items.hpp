@@ -1,6 +1,7 @@
 // A batch's items as the ABI's flat arrays. They hold no buffer, so plans on other buffers can share them.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
@@ -50,8 +51,12 @@ std::uint32_t next_entry(const Array& array, std::size_t count, const char* kind
 
 /// The descriptor of the op's signature that these operands fit.
 inline const Op& with_signature_for(const Op& op, std::span<const sheaf_operand> operands) {
-  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): each op outlives the call that appends its item
+  // NOLINTBEGIN(bugprone-return-const-ref-from-parameter): each op outlives the call that appends its item
   if (op.schema == nullptr || op.schema->signatures.size() == 1 || op.runs_as) return op;
+  const std::uint32_t type = operands.front().type;
+  const bool has_one_type = std::ranges::all_of(operands, [&](const sheaf_operand& x) { return x.type == type; });
+  if (has_one_type && op.signature->types.has(static_cast<DataType>(type)) && !op.signature->vectors_only) return op;
+  // NOLINTEND(bugprone-return-const-ref-from-parameter)
   return builtin_ops[op.schema->signature_for(operands).number];
 }
 

@@ -10,6 +10,14 @@ namespace sheaf::detail {
 
 void check_copy(const Op& op, const plugin::Item& item);
 
+void check_gram(const Op& op, const plugin::Item& item);
+
+void check_qr(const Op& op, const plugin::Item& item);
+void check_least_squares(const Op& op, const plugin::Item& item);
+void check_eigh(const Op& op, const plugin::Item& item);
+void check_svd(const Op& op, const plugin::Item& item);
+std::string explain_breakdown(const plugin::Failure& failure);
+
 void check_triangular_solve(const Op& op, const plugin::Item& item);
 void check_lu(const Op& op, const plugin::Item& item);
 void check_lu_solve(const Op& op, const plugin::Item& item);
@@ -35,6 +43,11 @@ constexpr Op::Extras extras_of(std::uint32_t number) {
     case SHEAF_OP_TRIANGULAR_SOLVE:   return {.check = check_triangular_solve, .explain = explain_singular};
     case SHEAF_OP_LU:                 return {.check = check_lu, .explain = explain_singular};
     case SHEAF_OP_LU_SOLVE:           return {.check = check_lu_solve, .explain = explain_singular};
+    case SHEAF_OP_QR:                 return {.check = check_qr, .explain = explain_breakdown};
+    case SHEAF_OP_LEAST_SQUARES:      return {.check = check_least_squares, .explain = explain_breakdown};
+    case SHEAF_OP_EIGH:               return {.check = check_eigh, .explain = explain_breakdown};
+    case SHEAF_OP_SVD:                return {.check = check_svd, .explain = explain_breakdown};
+    case SHEAF_OP_GRAM:               return {.check = check_gram, .explain = explain_bad_bag};
     case SHEAF_OP_EMBEDDING_BAG:
     case SHEAF_OP_SCATTER_ADD:        return {.check = check_bags, .explain = explain_bad_bag};
     case SHEAF_OP_SKIP_GRAM:          return {.check = check_skip_gram, .explain = explain_bad_token};

@@ -79,7 +79,18 @@ OpTable::OpTable(std::span<const sheaf_op> listed) {
   }
   for (const Op& op : builtin_ops) {
     if (const Entry* native = op.runs_as ? find(*op.runs_as) : nullptr) add({op, native->types, describe(op)});
+    if (op.schema != nullptr && !op.runs_as && find(op.number) == nullptr) add_under_first_number(op);
   }
+}
+
+/// A plugin may list an op's first number in any type. It then gets those items of a later signature that fit the
+/// first.
+void OpTable::add_under_first_number(Op op) {
+  const Entry* first = find(op.schema->signatures.front().number);
+  if (first == nullptr) return;
+  const TypeSet types{first->types.bits & op.signature->types.bits & ~first->op.signature->types.bits};
+  op.runs_as = first->op.number;
+  if (types.bits != 0) add({op, types, describe(op)});
 }
 
 void OpTable::check_own(const sheaf_op& op) const {

@@ -54,6 +54,7 @@ class OpTable {
   /// Throws if a plugin may not list this op of its own.
   void check_own(const sheaf_op& op) const;
   void add(Entry entry);
+  void add_under_first_number(Op op);
 
   std::vector<Entry> entries_;
   std::array<const Entry*, builtin_ops.size()> builtin_{};  // by number

@@ -25,7 +25,8 @@ std::string_view typing_operand(const Op& op, const plugin::Item& item) {
   return last;
 }
 
-[[noreturn]] void refuse_type(const Op& op, const plugin::Item& item, std::size_t which, TypeSet allowed) {
+[[noreturn]] void refuse_type(const Op& op, const plugin::Item& item, DataType item_type, std::size_t which,
+                              TypeSet allowed) {
   const schema::TypeRule rule = op.signature->rule(which);
   const std::string_view type = name_of(static_cast<DataType>(item.operands()[which].type));
   std::vector<std::string> names;
@@ -35,7 +36,7 @@ std::string_view typing_operand(const Op& op, const plugin::Item& item) {
     op.refuse(item.index(), ErrorCode::invalid_argument, "{} is {}; {}", op.operands[which], type, remedy);
   }
   op.refuse(item.index(), ErrorCode::invalid_argument, "{} is {} but {} is {}; {}", op.operands[which], type,
-            typing_operand(op, item), name_of(item.type()), remedy);
+            typing_operand(op, item), name_of(item_type), remedy);
 }
 
 std::string size_of_operand(const Op& op, const plugin::Item& item, std::size_t which) {
@@ -78,9 +79,10 @@ std::string allowed_values(const schema::IntegerRule& rule) {
 
 void check_signature(const Op& op, const plugin::Item& item) {
   const auto operands = item.operands();
+  const DataType type = op.signature->item_type(operands);
   for (std::size_t i = 0; i < operands.size(); ++i) {
-    const TypeSet allowed = op.signature->rule(i).allowed(item.type(), all_types);
-    if (item.has(i) && !allowed.has(static_cast<DataType>(operands[i].type))) refuse_type(op, item, i, allowed);
+    const TypeSet allowed = op.signature->rule(i).allowed(type, all_types);
+    if (item.has(i) && !allowed.has(static_cast<DataType>(operands[i].type))) refuse_type(op, item, type, i, allowed);
   }
 }
 

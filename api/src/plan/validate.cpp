@@ -149,7 +149,9 @@ class Validator {
 
   [[noreturn]] void refuse_unsupported(const Item& item) const {
     const Op& op = *find_builtin_op(item.op());
-    if (device_.ops().find(op.name) != nullptr) {
+    const TypeSet listed = device_.ops().types_of(op.name);
+    for (std::size_t i = 0; listed.bits != 0 && i < item.operands().size(); ++i) check_listed(op, listed, item, i);
+    if (listed.bits != 0) {
       op.refuse(item.index(), ErrorCode::unsupported,
                 "backend {} runs {}, but not on such operands as these, which need op number {}; use a newer plugin",
                 device_.name(), op.name, op.number);
@@ -174,6 +176,9 @@ class Validator {
       host_->check_counts(item);
     } else if (!op_->runs_as) {
       check_limits(item);
+    } else if (op_->number >= SHEAF_OP_GEMM) {
+      const bool has_complex_parts = item.integers().size() > op_->integers.size();
+      if (has_complex_parts || !builtin_ops[*op_->runs_as].signature->fits(item.operands())) refuse_unsupported(item);
     }
     plugin::FlatArray<sheaf_item>& items = result_.renumbered;
     if (items.size() == 0) std::copy_n(arrays_.items, arrays_.item_count, items.extend(arrays_.item_count));
@@ -237,18 +242,34 @@ class Validator {
     for (std::size_t i = 0; i < item.reals().size(); ++i) {
       const sheaf_real& real = item.reals()[i];
       if (real.address == 0 || real.type == SHEAF_F32 || real.type == SHEAF_F64) continue;
-      op_->refuse(item.index(), ErrorCode::invalid_argument, "{} is an element of type {}; it must be f32 or f64",
-                  op_->reals[i], name_of(static_cast<DataType>(real.type)));
+      const bool takes_complex =
+          is_complex(item.type()) && op_->schema != nullptr && !op_->runs_as && op_->signature->takes_complex_parts();
+      if (takes_complex && is_complex(static_cast<DataType>(real.type))) continue;
+      op_->refuse(item.index(), ErrorCode::invalid_argument, "{} is an element of type {}; it must be {}",
+                  op_->reals[i], name_of(static_cast<DataType>(real.type)),
+                  takes_complex ? "f32, f64 or complex" : "f32 or f64");
     }
   }
 
   void check_operand_type(const Item& item, std::size_t which) const {
     const auto type = static_cast<DataType>(item.operands()[which].type);
     if (!item.has(which) || !has_bit(op_->listed, which) || types_.has(type)) return;
-    op_->refuse(item.index(), ErrorCode::unsupported,
-                "{0} is {1}, but backend {2} runs {3} only in {4}; cast its buffer, or, if `sheaf backends` lists one "
-                "that has the type, load it with the option `.needs = {{.ops = {{\"{3}\"}}, .types = {{...}}}}`",
-                op_->operands[which], name_of(type), device_.name(), op_->name, names_of(types_));
+    if (op_->schema == nullptr) return check_listed(*op_, types_, item, which);
+    check_listed(*op_, device_.ops().types_of(op_->name), item, which);
+    // The backend has the type, but under a signature that the other operands do not fit.
+    for (const schema::TypeSignature& signature : op_->schema->signatures) {
+      if (signature.types.has(type)) check_signature(builtin_ops[signature.number], item);
+    }
+    refuse_unsupported(item);
+  }
+
+  void check_listed(const Op& op, TypeSet listed, const Item& item, std::size_t which) const {
+    const auto type = static_cast<DataType>(item.operands()[which].type);
+    if (!item.has(which) || !has_bit(op.listed, which) || listed.has(type)) return;
+    op.refuse(item.index(), ErrorCode::unsupported,
+              "{0} is {1}, but backend {2} runs {3} only in {4}; cast its buffer, or, if `sheaf backends` lists one "
+              "that has the type, load it with the option `.needs = {{.ops = {{\"{3}\"}}, .types = {{...}}}}`",
+              op.operands[which], name_of(type), device_.name(), op.name, names_of(listed));
   }
 
   void check_output(const Item& item, std::uint32_t which) {

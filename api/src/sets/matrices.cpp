@@ -10,8 +10,8 @@ using detail::Access;
 using detail::fail;
 using detail::state_of;
 
-Matrices detail::set_handle(DataBuffer buffer, const Region& region, SetColumn column) {
-  SetState state{std::move(buffer), region.storage->shared_from_this(), region, std::move(column)};
+Matrices detail::set_handle(DataBuffer buffer, const Region& region, SetColumn column, bool is_conjugated) {
+  SetState state{std::move(buffer), region.storage->shared_from_this(), region, std::move(column), is_conjugated};
   return Access::make<Matrices>(std::make_shared<const SetState>(std::move(state)));
 }
 
@@ -36,7 +36,7 @@ Vector Matrices::vector(std::size_t member) const {
   if (x.cols() != 1) {
     fail(ErrorCode::invalid_argument, "member {} is {} x {}, and a vector is one column", member, x.rows(), x.cols());
   }
-  return Access::vector(state_->region, x.rows(), x.offset(), x.row_stride());
+  return Access::conjugated_if(x.is_conjugated(), Access::vector(state_->region, x.rows(), x.offset(), x.row_stride()));
 }
 
 Element Matrices::element(std::size_t member) const {
@@ -44,17 +44,23 @@ Element Matrices::element(std::size_t member) const {
   if (x.rows() != 1 || x.cols() != 1) {
     fail(ErrorCode::invalid_argument, "member {} is {} x {}, and not one element", member, x.rows(), x.cols());
   }
-  return Access::element(state_->region, x.offset());
+  return Access::conjugated_if(x.is_conjugated(), Access::element(state_->region, x.offset()));
 }
 
 Matrices Matrices::select(const Integers& members) const {
   const detail::SetState& set = state_of(*this);
-  return detail::set_handle(set.buffer, set.region, set.column.select(members));
+  return detail::set_handle(set.buffer, set.region, set.column.select(members), set.is_conjugated);
 }
 
 Matrices Matrices::transposed() const {
   const detail::SetState& set = state_of(*this);
-  return detail::set_handle(set.buffer, set.region, {set.column.members, set.column.picks, !set.column.transposed});
+  return detail::set_handle(set.buffer, set.region, {set.column.members, set.column.picks, !set.column.transposed},
+                            set.is_conjugated);
+}
+
+Matrices Matrices::conjugated() const {
+  const detail::SetState& set = state_of(*this);
+  return detail::set_handle(set.buffer, set.region, set.column, !set.is_conjugated);
 }
 
 }  // namespace sheaf

@@ -16,17 +16,22 @@ struct SetState {
   std::shared_ptr<Storage> storage;
   Region region;
   SetColumn column;
+  bool is_conjugated = false;
 
-  [[nodiscard]] Matrix member(std::size_t number) const { return Access::matrix(region, column.at(number)); }
+  [[nodiscard]] Matrix member(std::size_t number) const {
+    return Access::conjugated_if(is_conjugated, Access::matrix(region, column.at(number)));
+  }
   /// A vector that covers all members.
   [[nodiscard]] Matrix whole() const {
     const Interval cover = column.cover();
-    return Access::vector(region, static_cast<std::int64_t>(cover.size()), static_cast<std::int64_t>(cover.begin), 1);
+    const auto length = static_cast<std::int64_t>(cover.size());
+    return Access::conjugated_if(is_conjugated,
+                                 Access::vector(region, length, static_cast<std::int64_t>(cover.begin), 1));
   }
 };
 
 /// The region must hold the column's members. `buffer` is its handle, unless it is scratch.
-Matrices set_handle(DataBuffer buffer, const Region& region, SetColumn column);
+Matrices set_handle(DataBuffer buffer, const Region& region, SetColumn column, bool is_conjugated = false);
 
 /// Refuses an empty handle.
 inline const SetState& state_of(const Matrices& set) { return held(Access::state(set), "Matrices"); }

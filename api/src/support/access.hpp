@@ -50,7 +50,14 @@ struct Access {
   static const Region& region(const Matrix& matrix) { return matrix.region_; }
   static bool in_buffer(const Scalar& scalar) { return scalar.in_buffer_; }
   static double value(const Scalar& scalar) { return scalar.value_; }
+  static double imaginary(const Scalar& scalar) { return scalar.imaginary_; }
+  static bool is_conjugated(const Scalar& scalar) { return scalar.conjugated_; }
   static Matrix element(const Scalar& scalar) { return {scalar.region_, 1, 1, scalar.index_, 1, 1}; }
+
+  template <class Operand>
+  static Operand conjugated_if(bool conjugates, const Operand& operand) {
+    return conjugates ? operand.conjugated() : operand;
+  }
 };
 
 /// The state of a handle that must have one.

@@ -21,13 +21,16 @@ using Encoders = std::array<Encoder, 3>;
 #define SHEAF_ENCODERS(name) \
   { HWY_CHOOSE_FALLBACK(name), HWY_CHOOSE_AVX2(name), HWY_CHOOSE_AVX3(name) }
 
+/// For an op that has no SIMD code.
+constexpr Encoders for_all_instruction_sets(Encoder encoder) { return {encoder, encoder, encoder}; }
+
 /// How an op takes groups.
 struct Groups {
   /// False for an op whose encoder calls `reserve_scratch`, since threads share the encoding of a group.
   bool taken = true;
   std::array<GroupEncoder, 3> encoders{};
-  /// For an op whose encoder calls `need_thread_scratch`: the most that it can ask for.
-  std::array<std::size_t (*)(), 3> most_thread_scratch{};
+  /// For an op whose encoder calls `need_thread_scratch`: the most that it can ask for a member.
+  std::array<GroupScratch, 3> most_thread_scratch{};
 };
 
 /// Define one at namespace scope for each op. They form a list, which needs no memory and no destructor.

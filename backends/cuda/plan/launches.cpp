@@ -51,7 +51,7 @@ std::size_t LaunchPlanner::variant_for(Families families) const {
 }
 
 /// A variant has real work if its pieces give each multiprocessor a block. Other pieces join such a variant that can
-/// run them, and the rest share one more launch. Nothing is returned if that leaves one launch.
+/// run them, and the rest share one more launch, unless they run apart. Nothing is returned if that leaves one launch.
 std::vector<std::vector<Piece>> LaunchPlanner::split_by_variant(std::span<const Piece> pieces) const {
   const std::size_t rest = variants_.size();
   std::vector<std::int64_t> threads(rest);
@@ -61,6 +61,7 @@ std::vector<std::vector<Piece>> LaunchPlanner::split_by_variant(std::span<const 
   };
   const auto launch_for = [&](const Piece& piece) {
     std::size_t variant = variant_for(piece.families);
+    if (runs_apart(piece.families)) return variant;
     while (variant < rest && (!is_busy(variant) || (piece.families & ~variants_[variant].families) != 0)) ++variant;
     return variant;
   };
@@ -177,7 +178,9 @@ void LaunchPlanner::end_launch(bool is_alone) {
   launch_.blocks = static_cast<std::uint32_t>(blocks);
   launch_.starts_round = std::exchange(round_is_empty_, false);
   const bool narrow = is_alone && sum_of_block_times_ - longest_block_time_ <= cost::of_launch;
-  if (!std::exchange(after_narrow_, narrow) || !narrow) return tables_.launches.push_back(launch_);
+  const bool joins = std::exchange(after_narrow_, narrow) && narrow &&
+                     can_share_kernel(tables_.launches.back().families, launch_.families);
+  if (!joins) return tables_.launches.push_back(launch_);
 
   PlannedLaunch& launch = tables_.launches.back();
   launch.blocks += launch_.blocks;

@@ -35,7 +35,7 @@ void add_chain(std::vector<Round>& rounds, std::span<const Piece> chain, double 
   for (const Piece& piece : chain) {
     const Piece whole = folded(piece);
     const bool spreads = outlasts_level && whole.time - piece.time > cost::of_launch;
-    if (open && !spreads) {
+    if (open && !spreads && can_share_kernel(rounds[round - 1].back().families, piece.families)) {
       rounds[round - 1].back().append(whole);
     } else {
       add_to_round(rounds, round++, spreads ? piece : whole);

@@ -1,6 +1,7 @@
 // Every op of Sheaf's.
 #pragma once
 
+#include "sheaf/ops/decompositions.hpp"
 #include "sheaf/ops/embeddings.hpp"
 #include "sheaf/ops/gemm.hpp"
 #include "sheaf/ops/nd4j.hpp"
@@ -12,7 +13,7 @@
 namespace sheaf::schema {
 
 /// The ops that Batch::add takes as structs.
-using NativeOps = decltype(GemmOps{} + VectorOps{} + SolverOps{} + EmbeddingOps{} + Word2vecOps{});
+using NativeOps = decltype(GemmOps{} + VectorOps{} + SolverOps{} + DecompositionOps{} + EmbeddingOps{} + Word2vecOps{});
 
 /// The ops that a backend may list.
 using AllOps = decltype(NativeOps{} + Nd4jOps{});

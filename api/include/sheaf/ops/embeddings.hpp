@@ -1,6 +1,7 @@
 // Reading and updating rows of a table by number. fields.hpp explains how an op is stated.
 //
-// Arithmetic is in f32. Indices and offsets are checked when the item runs: a bad one fails the item before it writes.
+// Arithmetic is in f64 for a table of f64, and otherwise in f32. Indices and offsets are checked when the item runs: a
+// bad one fails the item before it writes.
 #pragma once
 
 #include "sheaf/ops/fields.hpp"
@@ -24,6 +25,8 @@ inline constexpr char padded[] = "padded";
 
 /// Of the table, the indices, the offsets, the bags' rows and the weights.
 inline constexpr BoundedList<TypeRule> bag_types{t, i32_or_i64, i32_or_i64, t_or(DataType::f32), t_or(DataType::f32)};
+/// The same, for a table of f64.
+inline constexpr BoundedList<TypeRule> f64_bag_types{t, i32_or_i64, i32_or_i64, t, t};
 
 /// Row b of `output` = the sum, mean or maximum of `weights[i] * table[indices[i]]` over the i of bag b. An empty bag
 /// gives zeros.
@@ -41,13 +44,15 @@ struct EmbeddingBag {
   OptionalInteger<Form, padded> padding_index{};
 
   static constexpr std::string_view name = "embedding_bag";
-  static constexpr std::array signatures{TypeSignature{SHEAF_OP_EMBEDDING_BAG, f16_bf16_f32, bag_types}};
+  static constexpr std::array signatures{
+      TypeSignature{SHEAF_OP_EMBEDDING_BAG, f16_bf16_f32, bag_types},
+      TypeSignature{SHEAF_OP_EMBEDDING_BAG_F64, type_set(DataType::f64), f64_bag_types}};
   SHEAF_ARGUMENTS(table, indices, offsets, output, mode, weights, padding_index)
 };
 
 /// `table[indices[i]] += alpha * weights[i] * values[b]` for each i in order, where b is the bag that i is in. This is
-/// the reverse of EmbeddingBag, whose fields it shares. A row's updates add in f32, and the sum is rounded to the
-/// table's type once for the item. `alpha == 0` never reads the values.
+/// the reverse of EmbeddingBag, whose fields it shares. In f16 and bf16, a row's updates add in f32, and the sum is
+/// rounded once for the item. `alpha == 0` never reads the values.
 template <class Form>
 struct ScatterAdd {
   InOut<Form, Matrix> table;
@@ -60,7 +65,9 @@ struct ScatterAdd {
   Coefficient<Form> alpha = 1;
 
   static constexpr std::string_view name = "scatter_add";
-  static constexpr std::array signatures{TypeSignature{SHEAF_OP_SCATTER_ADD, f16_bf16_f32, bag_types}};
+  static constexpr std::array signatures{
+      TypeSignature{SHEAF_OP_SCATTER_ADD, f16_bf16_f32, bag_types},
+      TypeSignature{SHEAF_OP_SCATTER_ADD_F64, type_set(DataType::f64), f64_bag_types}};
   SHEAF_ARGUMENTS(table, indices, offsets, values, mode, weights, padding_index, alpha)
 };
 

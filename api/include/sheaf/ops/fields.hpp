@@ -59,6 +59,9 @@ using InOut = typename Form::template Operand<Kind, operand_rule<Kind>(Intent::i
 /// An In that may be left out.
 template <class Form, class Kind, char... Sizes>
 using OptionalIn = typename Form::template Operand<Kind, operand_rule<Kind>(Intent::in, true, Sizes...)>;
+/// An Out that may be left out.
+template <class Form, class Kind, char... Sizes>
+using OptionalOut = typename Form::template Operand<Kind, operand_rule<Kind>(Intent::out, true, Sizes...)>;
 /// An InOut that may be left out.
 template <class Form, class Kind, char... Sizes>
 using OptionalInOut = typename Form::template Operand<Kind, operand_rule<Kind>(Intent::in_out, true, Sizes...)>;

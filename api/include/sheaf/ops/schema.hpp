@@ -139,4 +139,12 @@ inline constexpr Schema schema_of = detail::describe<Op<detail::Described>>(type
 template <template <class> class Op>
 inline constexpr std::uint32_t number_of = Op<detail::Described>::signatures[0].number;
 
+/// True for the number of any of the op's signatures.
+template <template <class> class Op>
+constexpr bool is_number_of(std::uint32_t number) noexcept {
+  bool found = false;
+  for (const TypeSignature& signature : Op<detail::Described>::signatures) found |= signature.number == number;
+  return found;
+}
+
 }  // namespace sheaf::schema

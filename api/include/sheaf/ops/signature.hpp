@@ -60,6 +60,11 @@ struct TypeSignature {
   BoundedList<TypeRule> operands{};  ///< One for each operand, or none if all are T.
   bool vectors_only = false;         ///< Each operand must be one column.
 
+  /// True if its complex items may have conjugated inputs and complex coefficients. abi.h says how those arrive.
+  [[nodiscard]] constexpr bool takes_complex_parts() const noexcept {
+    return number != SHEAF_OP_COPY && (types.bits & complex_types.bits) != 0;
+  }
+
   [[nodiscard]] constexpr TypeRule rule(std::size_t operand) const noexcept {
     return operands.empty() ? t : operands[operand];
   }

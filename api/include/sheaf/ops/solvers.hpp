@@ -21,7 +21,7 @@ inline constexpr BoundedList<std::string_view> choices_of<Triangle>{"lower", "up
 template <>
 inline constexpr BoundedList<std::string_view> choices_of<Side>{"left", "right"};
 
-/// Replaces a triangle of the symmetric positive definite `a` with L, where `a = L Lᵀ`, or with Lᵀ.
+/// Replaces a triangle of the symmetric or Hermitian positive definite `a` with L, where `a = L Lᴴ`, or with Lᴴ.
 ///
 /// Fails at pivot k if that is not above 0. The first k rows and columns then hold their own factor, and the rest of
 /// the triangle is NaN.
@@ -31,7 +31,8 @@ struct Cholesky {
   Triangle triangle = Triangle::lower;
 
   static constexpr std::string_view name = "cholesky";
-  static constexpr std::array signatures{TypeSignature{SHEAF_OP_CHOLESKY, f32_f64}};
+  static constexpr std::array signatures{TypeSignature{SHEAF_OP_CHOLESKY, f32_f64},
+                                         TypeSignature{SHEAF_OP_COMPLEX_CHOLESKY, complex_types}};
   SHEAF_ARGUMENTS(a, triangle)
 };
 
@@ -44,7 +45,8 @@ struct CholeskySolve {
   Triangle triangle = Triangle::lower;
 
   static constexpr std::string_view name = "cholesky_solve";
-  static constexpr std::array signatures{TypeSignature{SHEAF_OP_CHOLESKY_SOLVE, f32_f64}};
+  static constexpr std::array signatures{TypeSignature{SHEAF_OP_CHOLESKY_SOLVE, f32_f64},
+                                         TypeSignature{SHEAF_OP_COMPLEX_CHOLESKY_SOLVE, complex_types}};
   SHEAF_ARGUMENTS(factor, b, triangle)
 };
 
@@ -55,16 +57,18 @@ struct TriangularSolve {
   InOut<Form, Matrix> b;
   Side side = Side::left;
   Triangle triangle = Triangle::lower;  ///< Of `a` as it is given, before any transposing.
-  bool transposed = false;              ///< Solves with `aᵀ`.
+  bool transposed = false;              ///< Solves with `aᵀ`. For `aᴴ`, also pass `a.conjugated()`.
   bool unit_diagonal = false;           ///< Takes the diagonal for ones, and does not read it.
 
   static constexpr std::string_view name = "triangular_solve";
-  static constexpr std::array signatures{TypeSignature{SHEAF_OP_TRIANGULAR_SOLVE, f32_f64}};
+  static constexpr std::array signatures{TypeSignature{SHEAF_OP_TRIANGULAR_SOLVE, f32_f64},
+                                         TypeSignature{SHEAF_OP_COMPLEX_TRIANGULAR_SOLVE, complex_types}};
   SHEAF_ARGUMENTS(a, b, side, triangle, transposed, unit_diagonal)
 };
 
 /// Replaces the m x n matrix `a` with L below the diagonal and U on and above it, where `P a = L U` and L's diagonal is
-/// all ones. Each pivot is the first element of its column with the largest magnitude, or the first NaN.
+/// all ones. Each pivot is the first element of its column with the largest magnitude, or the first NaN. As in LAPACK,
+/// a complex magnitude is `|re| + |im|` here.
 ///
 /// Fails at the first pivot that is 0 or NaN, but completes the factors all the same.
 template <class Form>
@@ -73,7 +77,8 @@ struct Lu {
   Out<Form, Vector> pivots;  ///< min(m, n) of them. Step i swapped row i with row `pivots[i]`, counted from 0.
 
   static constexpr std::string_view name = "lu";
-  static constexpr std::array signatures{TypeSignature{SHEAF_OP_LU, f32_f64, {t, i32_or_i64}}};
+  static constexpr std::array signatures{TypeSignature{SHEAF_OP_LU, f32_f64, {t, i32_or_i64}},
+                                         TypeSignature{SHEAF_OP_COMPLEX_LU, complex_types, {t, i32_or_i64}}};
   SHEAF_ARGUMENTS(a, pivots)
 };
 
@@ -84,10 +89,11 @@ struct LuSolve {
   In<Form, Matrix, 'n', 'n'> factors;  ///< What Lu left in `a`.
   In<Form, Vector, 'n'> pivots;
   InOut<Form, Matrix, 'n', 'k'> b;
-  bool transposed = false;  ///< Solves `aᵀ x = b`.
+  bool transposed = false;  ///< Solves `aᵀ x = b`. For `aᴴ`, also pass `factors.conjugated()`.
 
   static constexpr std::string_view name = "lu_solve";
-  static constexpr std::array signatures{TypeSignature{SHEAF_OP_LU_SOLVE, f32_f64, {t, i32_or_i64, t}}};
+  static constexpr std::array signatures{TypeSignature{SHEAF_OP_LU_SOLVE, f32_f64, {t, i32_or_i64, t}},
+                                         TypeSignature{SHEAF_OP_COMPLEX_LU_SOLVE, complex_types, {t, i32_or_i64, t}}};
   SHEAF_ARGUMENTS(factors, pivots, b, transposed)
 };
 

@@ -9,7 +9,8 @@
 namespace sheaf {
 namespace schema {
 
-/// `result` = the sum of `x(i, j) * y(i, j)`, for two vectors or two matrices; 0 if they are empty.
+/// `result` = the sum of `x(i, j) * y(i, j)`, for two vectors or two matrices; 0 if they are empty. The inner
+/// product of complex ones takes `x.conjugated()`.
 template <class Form>
 struct Dot {
   In<Form, Matrix, 'm', 'n'> x;
@@ -18,7 +19,8 @@ struct Dot {
 
   static constexpr std::string_view name = "dot";
   static constexpr std::array signatures{TypeSignature{.number = SHEAF_OP_DOT, .types = f32_f64, .vectors_only = true},
-                                         TypeSignature{SHEAF_OP_MATRIX_DOT, f32_f64}};
+                                         TypeSignature{SHEAF_OP_MATRIX_DOT, f32_f64},
+                                         TypeSignature{SHEAF_OP_COMPLEX_DOT, complex_types}};
   SHEAF_ARGUMENTS(x, y, result)
 };
 
@@ -30,7 +32,8 @@ struct Axpy {
   Coefficient<Form> alpha = 1;
 
   static constexpr std::string_view name = "axpy";
-  static constexpr std::array signatures{TypeSignature{SHEAF_OP_AXPY, f32_f64}};
+  static constexpr std::array signatures{TypeSignature{SHEAF_OP_AXPY, f32_f64},
+                                         TypeSignature{SHEAF_OP_COMPLEX_AXPY, complex_types}};
   static constexpr InPlace in_place = InPlace::on_inputs;
   SHEAF_ARGUMENTS(x, y, alpha)
 };
@@ -42,7 +45,8 @@ struct Scale {
   Coefficient<Form> alpha = 1;
 
   static constexpr std::string_view name = "scale";
-  static constexpr std::array signatures{TypeSignature{SHEAF_OP_SCALE, f32_f64}};
+  static constexpr std::array signatures{TypeSignature{SHEAF_OP_SCALE, f32_f64},
+                                         TypeSignature{SHEAF_OP_COMPLEX_SCALE, complex_types}};
   SHEAF_ARGUMENTS(x, alpha)
 };
 
@@ -53,11 +57,12 @@ struct Fill {
   Coefficient<Form> value = 0;
 
   static constexpr std::string_view name = "fill";
-  static constexpr std::array signatures{TypeSignature{SHEAF_OP_FILL, f32_f64}};
+  static constexpr std::array signatures{TypeSignature{SHEAF_OP_FILL, f32_f64},
+                                         TypeSignature{SHEAF_OP_COMPLEX_FILL, complex_types}};
   SHEAF_ARGUMENTS(x, value)
 };
 
-/// `result(i, j) = x(i, j) * y(i, j)`, each correctly rounded. `result` may be x, y or both.
+/// `result(i, j) = x(i, j) * y(i, j)`, correctly rounded in a real type. `result` may be x, y or both.
 template <class Form>
 struct Hadamard {
   In<Form, Matrix, 'm', 'n'> x;
@@ -65,33 +70,36 @@ struct Hadamard {
   Out<Form, Matrix, 'm', 'n'> result;
 
   static constexpr std::string_view name = "hadamard";
-  static constexpr std::array signatures{TypeSignature{SHEAF_OP_HADAMARD, f32_f64}};
+  static constexpr std::array signatures{TypeSignature{SHEAF_OP_HADAMARD, f32_f64},
+                                         TypeSignature{SHEAF_OP_COMPLEX_HADAMARD, complex_types}};
   static constexpr InPlace in_place = InPlace::on_inputs;
   SHEAF_ARGUMENTS(x, y, result)
 };
 
 /// `to = from`. To transpose, pass `from.transposed()`. It converts between any two types as element_cast does, but
-/// refuses complex to real.
+/// refuses complex to real. A conjugated `from` must have the type of `to`.
 template <class Form>
 struct Copy {
   In<Form, Matrix, 'm', 'n'> from;
   Out<Form, Matrix, 'm', 'n'> to;
 
   static constexpr std::string_view name = "copy";
-  static constexpr std::array signatures{TypeSignature{SHEAF_OP_COPY, all_types, {any_listed, t}}};
+  static constexpr std::array signatures{TypeSignature{SHEAF_OP_COPY, all_types, {any_listed, t}},
+                                         TypeSignature{SHEAF_OP_CONJUGATE_COPY, complex_types}};
   static constexpr InPlace in_place = InPlace::on_inputs;
   SHEAF_ARGUMENTS(from, to)
 };
 
-/// `result` = the square root of the sum of x's squares; 0 if x is empty. No square overflows or underflows, so the
-/// result is right whenever the type can hold it.
+/// `result` = the square root of the sum of the `|x(i, j)|²`; 0 if x is empty. It is real. No square overflows or
+/// underflows, so the result is right whenever the type can hold it.
 template <class Form>
 struct Norm2 {
   In<Form, Matrix> x;
   Out<Form, Element> result;
 
   static constexpr std::string_view name = "norm2";
-  static constexpr std::array signatures{TypeSignature{SHEAF_OP_NORM2, f32_f64}};
+  static constexpr std::array signatures{TypeSignature{SHEAF_OP_NORM2, f32_f64},
+                                         TypeSignature{SHEAF_OP_COMPLEX_NORM2, complex_types, {t, real_of_t}}};
   SHEAF_ARGUMENTS(x, result)
 };
 

@@ -132,6 +132,27 @@ enum {
   SHEAF_OP_SQUARE_ROOT = 35,
   SHEAF_OP_HADAMARD = 36,
   SHEAF_OP_MATRIX_DOT = 37,
+  SHEAF_OP_QR = 38,
+  SHEAF_OP_LEAST_SQUARES = 39,
+  SHEAF_OP_EIGH = 40,
+  SHEAF_OP_SVD = 41,
+  SHEAF_OP_GRAM = 42,
+  SHEAF_OP_HALF_GEMM = 43,
+  SHEAF_OP_COMPLEX_GEMM = 44,
+  SHEAF_OP_COMPLEX_DOT = 45,
+  SHEAF_OP_COMPLEX_AXPY = 46,
+  SHEAF_OP_COMPLEX_SCALE = 47,
+  SHEAF_OP_COMPLEX_FILL = 48,
+  SHEAF_OP_COMPLEX_HADAMARD = 49,
+  SHEAF_OP_CONJUGATE_COPY = 50,
+  SHEAF_OP_COMPLEX_NORM2 = 51,
+  SHEAF_OP_COMPLEX_CHOLESKY = 52,
+  SHEAF_OP_COMPLEX_CHOLESKY_SOLVE = 53,
+  SHEAF_OP_COMPLEX_TRIANGULAR_SOLVE = 54,
+  SHEAF_OP_COMPLEX_LU = 55,
+  SHEAF_OP_COMPLEX_LU_SOLVE = 56,
+  SHEAF_OP_EMBEDDING_BAG_F64 = 57,
+  SHEAF_OP_SCATTER_ADD_F64 = 58,
   SHEAF_OP_HOST_FUNCTION = 1023, /**< the plugin calls sheaf_batch.host_function */
   SHEAF_OP_FIRST_PRIVATE = 1024  /**< a plugin numbers its own ops from here */
 };
@@ -167,7 +188,8 @@ typedef struct sheaf_operand {
   uint32_t buffer; /**< index into sheaf_batch.buffers */
 } sheaf_operand;
 
-/** A scalar: `value` if `address` is 0, and otherwise an f32 or f64 element, to be read when the item runs. */
+/** A scalar: `value` if `address` is 0, and otherwise an f32 or f64 element, to be read when the item runs. Where an
+ * item may have complex parts, the element may be complex too. */
 typedef struct sheaf_real {
   double value;
   uint64_t address;
@@ -186,7 +208,11 @@ typedef struct sheaf_array {
   uint32_t first, count;
 } sheaf_array;
 
-/** An item's five argument lists are ranges of the batch's arrays. Items may share a range. */
+/** An item's five argument lists are ranges of the batch's arrays. Items may share a range.
+ *
+ * Complex parts. A complex item of a built-in op from number 38 on may have further integers after its op's own. Bit i
+ * of the first is set if input i is read as its conjugate, where the reals count on from the operands. Then each real
+ * has one, with the bits of the f64 that is the imaginary part of `value`. An item without them has all of them 0. */
 typedef struct sheaf_item {
   uint32_t op;
   uint8_t type;

@@ -60,6 +60,9 @@ constexpr TypeSet type_set(Types... types) noexcept {
 }
 
 inline constexpr TypeSet f32_f64 = type_set(DataType::f32, DataType::f64);
+inline constexpr TypeSet complex_types = type_set(DataType::complex64, DataType::complex128);
+inline constexpr TypeSet f32_f64_complex{f32_f64.bits | complex_types.bits};
+inline constexpr TypeSet f16_bf16 = type_set(DataType::f16, DataType::bf16);
 inline constexpr TypeSet f16_bf16_f32 = type_set(DataType::f16, DataType::bf16, DataType::f32);
 inline constexpr TypeSet all_types{2 * TypeSet::bit_of(all_data_types.back()) -
                                    TypeSet::bit_of(all_data_types.front())};

@@ -14,6 +14,7 @@
 #include "sheaf/plugin/aggregate_executor.hpp"
 #include "sheaf/plugin/arguments.hpp"
 #include "sheaf/plugin/error.hpp"
+#include "sheaf/plugin/helpers/decompositions/reference.hpp"
 #include "sheaf/plugin/helpers/embeddings/reference.hpp"
 #include "sheaf/plugin/helpers/for_each_index.hpp"
 #include "sheaf/plugin/helpers/gemm/reference.hpp"
@@ -37,16 +38,23 @@ std::optional<Failure> outcome_of(Call call) {
   }
 }
 
-/// A `compute` takes the item's type as its template argument, unless it looks at the operands' types itself. It serves
-/// all of the op's signatures, so if those differ in their types, it must.
+template <template <class> class Op>
+constexpr TypeSet types_of() {
+  TypeSet all;
+  for (const auto& signature : Arguments<Op>::signatures) all.bits |= signature.types.bits;
+  return all;
+}
+
+/// A `compute` serves all of the op's signatures. It takes the item's type as its template argument, unless it looks at
+/// the operands' types itself.
 template <template <class> class Op>
 std::optional<Failure> run_as(const Item& item) {
   const Arguments<Op> op = arguments<Op>(item);
   if constexpr (requires { compute(op, item); }) {
     return outcome_of([&] { return compute(op, item); });
   } else {
-    return visit_type<schema::schema_of<Op>.signatures[0].types>(
-        item.type(), [&]<class T>(T) { return outcome_of([&] { return compute<T>(op, item); }); });
+    return visit_type<types_of<Op>()>(item.type(),
+                                      [&]<class T>(T) { return outcome_of([&] { return compute<T>(op, item); }); });
   }
 }
 
@@ -63,7 +71,8 @@ std::optional<Failure> run_as(const Item& item) {
   return listed;
 }
 
-/// Runs one item, whose addresses are host pointers. One that fails has written nothing, unless it is a factorisation.
+/// Runs one item, whose addresses are host pointers. One that fails has written nothing, unless it is a factorisation
+/// or a decomposition.
 /// Throws an Error for an op or a type that `ops` does not list.
 [[nodiscard]] inline std::optional<Failure> run(const Item& item) {
   std::optional<Failure> (*kernel)(const Item&) = nullptr;

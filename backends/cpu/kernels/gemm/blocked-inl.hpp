@@ -20,6 +20,15 @@ namespace sheaf::cpu::HWY_NAMESPACE {
 inline constexpr std::int64_t panel_depth = 128;
 inline constexpr std::int64_t block_side = 192;
 
+/// As a group of one.
+template <class T>
+HWY_INLINE void multiply_one(const GemmProblem<T>& gemm) {
+  const auto group = GemmGroup<T>::of(gemm);
+  const auto term = GemmTerm<T>::of(gemm);
+  const GemmWork<T> work{group, &term, &term + 1};
+  group.regular ? multiply_group<RegularTiles>(work) : multiply_group<AnyTiles>(work);
+}
+
 /// Multiplies by one panel of b. Its copy also pays for packed rows, if they are far apart and many rows of a use them.
 template <class T>
 HWY_INLINE void multiply_by_panel(GemmProblem<T> gemm, T* packed) {
@@ -29,10 +38,7 @@ HWY_INLINE void multiply_by_panel(GemmProblem<T> gemm, T* packed) {
     copy_matrix(gemm.b, panel);
     gemm.b = panel.as_const();
   }
-  const auto group = GemmGroup<T>::of(gemm);
-  const auto term = GemmTerm<T>::of(gemm);
-  const GemmWork<T> work{group, &term, &term + 1};
-  group.regular ? multiply_group<RegularTiles>(work) : multiply_group<AnyTiles>(work);
+  multiply_one(gemm);
 }
 
 /// c is one block, with packed rows, and k is at most `panel_depth`.

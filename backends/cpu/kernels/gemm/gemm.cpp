@@ -7,8 +7,8 @@
 #include <hwy/foreach_target.h>  // compiles this file again for each instruction set
 
 #include "kernels/gemm/columns-inl.hpp"
+#include "kernels/gemm/products-inl.hpp"
 #include "kernels/gemm/records-inl.hpp"
-#include "kernels/gemm/subtract_product-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace sheaf::cpu::HWY_NAMESPACE {
@@ -30,6 +30,13 @@ void subtract_product(HostMatrix<const T> a, HostMatrix<const T> b, HostMatrix<T
   multiply_any(oriented<T>({a, b, c, -1, 1}), threads);
 }
 
+template <class T>
+void multiply_packed(const GemmProblem<T>& gemm) {
+  multiply_one(gemm);
+}
+
+template void multiply_packed(const GemmProblem<float>&);
+template void multiply_packed(const GemmProblem<double>&);
 template void subtract_product(HostMatrix<const float>, HostMatrix<const float>, HostMatrix<float>, Threads&);
 template void subtract_product(HostMatrix<const double>, HostMatrix<const double>, HostMatrix<double>, Threads&);
 

@@ -143,7 +143,9 @@ std::size_t most_scratch_in() {
   return sizeof(T) * most;
 }
 
-std::size_t most_factor_scratch() { return std::max(most_scratch_in<float>(), most_scratch_in<double>()); }
+std::size_t most_factor_scratch(const plugin::Group& group) {
+  return visit_type<f32_f64>(group.item().type(), []<class T>(T) { return most_scratch_in<T>(); });
+}
 
 void encode_cholesky(const plugin::Item& item, Recorder& recorder) {
   visit_type<f32_f64>(item.type(), [&]<class T>(T) { add_cholesky<T>(item, recorder); });

@@ -10,7 +10,7 @@
 #include <cstdint>
 
 #include "kernels/core/strided_copy-inl.hpp"
-#include "kernels/gemm/subtract_product-inl.hpp"
+#include "kernels/gemm/products-inl.hpp"
 #include "kernels/solvers/lines-inl.hpp"
 #include "threads.hpp"
 

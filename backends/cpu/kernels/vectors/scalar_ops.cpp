@@ -29,7 +29,7 @@ void encode_scalar_op(const plugin::Item& item, Recorder& recorder) {
   recorder.add_cost(cost::of_item);
 }
 
-constexpr Encoders scalar_op_encoders{encode_scalar_op, encode_scalar_op, encode_scalar_op};
+constexpr Encoders scalar_op_encoders = for_all_instruction_sets(encode_scalar_op);
 const Registration divide_op(SHEAF_OP_DIVIDE, f32_f64, scalar_op_encoders);
 const Registration multiply_op(SHEAF_OP_MULTIPLY, f32_f64, scalar_op_encoders);
 const Registration negate_op(SHEAF_OP_NEGATE, f32_f64, scalar_op_encoders);

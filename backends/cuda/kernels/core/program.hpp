@@ -34,7 +34,13 @@ enum class Family : std::uint8_t {
   small_solvers,
   large_solvers,
   embeddings,
-  training
+  training,
+  // Each of the rest has a kernel to itself.
+  decompositions,
+  complex_decompositions,
+  complex_algebra,
+  half_gemms,
+  grams
 };
 
 /// Bit f stands for the family f.
@@ -44,6 +50,12 @@ template <class... Each>
 constexpr Families families_of(Each... each) {
   return ((1U << static_cast<unsigned>(each)) | ...);
 }
+
+/// One kernel with every family would take long to compile, and leave too few registers. So a chain is cut where it
+/// enters or leaves one of these.
+constexpr bool runs_apart(Families families) { return families >= families_of(Family::decompositions); }
+
+constexpr bool can_share_kernel(Families one, Families other) { return one == other || !runs_apart(one | other); }
 
 // ---- What a record can refer to. The Recorder makes these, and the Step resolves them. ----
 

@@ -278,7 +278,8 @@ class Recorder {
     starts_chain_ = false;
     if (!piece.starts_chain) {
       Piece& last = pieces_[pieces_.size() - 1];
-      if (last.parts == piece.parts && (piece.parts == 1 || (follows_by_part && last.log2_span == piece.log2_span))) {
+      const bool keeps_teams = piece.parts == 1 || (follows_by_part && last.log2_span == piece.log2_span);
+      if (last.parts == piece.parts && keeps_teams && can_share_kernel(last.families, piece.families)) {
         return last.append(piece);
       }
     }

@@ -102,11 +102,17 @@ KernelFunction kernel_function() {
   return {reinterpret_cast<const void*>(Function), load};
 }
 
-/// Every variant has the vector ops, so that a chain may clear or scale its block without needing the mixed one.
+/// Such a variant has the vector ops too, so that a chain may clear or scale its block without needing the mixed one.
 template <int Blocks, Family... Present>
 Variant variant_of() {
   return {kernel_function<run_records<Blocks, Family::vectors, Present...>>(), families_of(Family::vectors, Present...),
           Blocks};
+}
+
+/// For a family that runs apart.
+template <int Blocks, Family Only>
+Variant lone_variant_of() {
+  return {kernel_function<run_records<Blocks, Only>>(), families_of(Only), Blocks};
 }
 
 /// Each of these has `ops`, an array of KernelOp.

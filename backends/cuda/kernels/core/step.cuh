@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <type_traits>
 
 #include "kernels/core/module.hpp"
@@ -98,6 +99,11 @@ class Step {
     }
     team().sync();
     return team().any(last);
+  }
+
+  /// Reports the failure, if there is one. All threads of the step have found the same.
+  __device__ void report(FailureSlot slot, const std::optional<plugin::Failure>& failure) const {
+    if (failure && part_ == 0 && team().rank() == 0) fail(slot, {failure->code, failure->detail});
   }
 
   /// Reports that the item met bad data. One thread calls it. The item's other parts and steps still run.

@@ -10,12 +10,21 @@ namespace sheaf::cuda {
 /// 1, 2, 4, 8, 16 or 32 neighbouring lanes of a warp, or a whole block. All of its threads must make each call.
 class Team {
  public:
+  static constexpr bool is_alone = false;
+
   /// The team of that size to which this thread belongs. With a constant size, every loop below unrolls.
   __device__ explicit Team(int size) : size_(size) {}
 
   [[nodiscard]] __device__ int size() const { return size_; }
   [[nodiscard]] __device__ int rank() const { return static_cast<int>(threadIdx.x) & (size_ - 1); }
   [[nodiscard]] __device__ bool is_block() const { return size_ > warp_threads; }
+
+  /// This thread's part of the team, if that is split to do so many jobs side by side. It is at most a warp.
+  [[nodiscard]] __device__ Team crew_for(int jobs) const {
+    int threads = size_ < warp_threads ? size_ : warp_threads;
+    while (threads > 1 && size_ / threads < jobs) threads /= 2;
+    return Team(threads);
+  }
 
   /// The team's lanes in this thread's warp.
   [[nodiscard]] __device__ unsigned mask() const {

@@ -1,4 +1,5 @@
-// All families in one kernel, for chains that mix them, and for rounds too narrow to be worth a launch for each.
+// All families that do not run apart, in one kernel. It is for chains that mix them, and for rounds too narrow to be
+// worth a launch for each.
 #include "kernels/catalogue.hpp"
 #include "kernels/core/run_records.cuh"
 #include "kernels/embeddings/embeddings.cuh"

@@ -2,35 +2,22 @@
 #pragma once
 
 #include <cstdint>
-#include <type_traits>
 
 #include "kernels/core/member.cuh"
 #include "kernels/core/recorder.hpp"
 #include "kernels/core/reduction.cuh"
 #include "kernels/core/step.cuh"
 #include "kernels/core/strips.cuh"
+#include "kernels/vectors/squares.cuh"
 #include "sheaf/plugin/aggregate_executor.hpp"
 #include "sheaf/plugin/helpers/straighten.hpp"
-#include "sheaf/plugin/helpers/vectors/rules.hpp"
 
 namespace sheaf::cuda {
 
 template <class T>
 struct Norm {
   static constexpr Family family = Family::vectors;
-  static constexpr bool needs_scaling = std::is_same_v<T, double>;  // A double holds the square of any f32.
-
-  struct Squares : plugin::SumOfSquares {
-    [[nodiscard]] __device__ Squares over(Team team) const {
-      Squares all;
-      all.middle = team.sum(middle);
-      if (needs_scaling && team.any(tiny != 0 || huge != 0)) {
-        all.tiny = team.sum(tiny);
-        all.huge = team.sum(huge);
-      }
-      return all;
-    }
-  };
+  using Squares = SquaresOf<T>;
 
   const T* x;
   T* result;
@@ -51,7 +38,7 @@ struct Norm {
       load_strip(x + strip.x, strip.x_stride, strip.count, xs);
 #pragma unroll
       for (const double element : xs) {
-        if constexpr (needs_scaling) {
+        if constexpr (Squares::needs_scaling) {
           squares.add(element);
         } else {
           squares.middle = fma(element, element, squares.middle);

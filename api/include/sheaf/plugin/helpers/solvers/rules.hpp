@@ -86,15 +86,35 @@ SHEAF_HOST_DEVICE inline Solve solve_of(const Arguments<schema::TriangularSolve>
 
 /// Of a validated CholeskySolve, TriangularSolve or LuSolve.
 [[gnu::always_inline]] inline Solve solve_of(const Item& item) noexcept {
-  if (item.op() == SHEAF_OP_CHOLESKY_SOLVE) return solve_of(arguments<schema::CholeskySolve>(item));
-  if (item.op() == SHEAF_OP_LU_SOLVE) return solve_of(arguments<schema::LuSolve>(item));
+  if (schema::is_number_of<schema::CholeskySolve>(item.op())) return solve_of(arguments<schema::CholeskySolve>(item));
+  if (schema::is_number_of<schema::LuSolve>(item.op())) return solve_of(arguments<schema::LuSolve>(item));
   return solve_of(arguments<schema::TriangularSolve>(item));
+}
+
+/// For each sweep of a complex Solve, whether it reads its matrix conjugated.
+struct Conjugations {
+  bool first = false;
+  bool second = false;
+};
+
+/// The upper triangle holds `Lᴴ`, so turned it is the conjugate of L.
+SHEAF_HOST_DEVICE inline Conjugations conjugations_of(const Arguments<schema::CholeskySolve>& op) noexcept {
+  const bool of_l = op.factor.is_conjugated != (op.triangle == Triangle::upper);
+  return {of_l, !of_l};
+}
+
+SHEAF_HOST_DEVICE inline Conjugations conjugations_of(const Arguments<schema::LuSolve>& op) noexcept {
+  return {op.factors.is_conjugated, op.factors.is_conjugated};
+}
+
+SHEAF_HOST_DEVICE inline Conjugations conjugations_of(const Arguments<schema::TriangularSolve>& op) noexcept {
+  return {op.a.is_conjugated, op.a.is_conjugated};
 }
 
 /// False for 0 and for NaN.
 template <class T>
 SHEAF_HOST_DEVICE bool is_usable_pivot(T pivot) noexcept {
-  return pivot < 0 || pivot > 0;
+  return taxicab_size(pivot) > 0;
 }
 
 /// A pivot that is 0 or NaN, or for Cholesky not above 0.

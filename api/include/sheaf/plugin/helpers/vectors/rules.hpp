@@ -7,6 +7,7 @@
 #include "sheaf/plugin/abi.h"
 #include "sheaf/plugin/arguments.hpp"
 #include "sheaf/plugin/helpers/host_device.hpp"
+#include "sheaf/plugin/helpers/straighten.hpp"
 
 namespace sheaf::plugin {
 
@@ -46,6 +47,55 @@ struct ElementUpdate {
   return {x, x, value};
 }
 
+/// A complex item of Axpy, Scale, Fill or Hadamard, or a Copy that conjugates, with its matrices straightened. An op
+/// that lacks x or y has its result there.
+template <class T>
+struct ComplexUpdate {
+  InputMatrix<T> x;
+  InputMatrix<T> y;
+  StridedMatrix<T> result;
+  RealView alpha;
+  std::uint32_t op;
+
+  /// The result has elements.
+  static ComplexUpdate of(const Item& item) noexcept {
+    const auto make = [&](const auto& first, const auto& second, const auto& output, const RealView& factor) {
+      ComplexUpdate made{first.template input<T>(), second.template input<T>(), output.template as<T>(), factor,
+                         item.op()};
+      straighten(made.result, made.x.stored, made.y.stored);
+      return made;
+    };
+    if (item.op() == SHEAF_OP_COMPLEX_AXPY) {
+      const auto axpy = arguments<schema::Axpy>(item);
+      return make(axpy.x, axpy.y, axpy.y, axpy.alpha);
+    }
+    if (item.op() == SHEAF_OP_COMPLEX_HADAMARD) {
+      const auto product = arguments<schema::Hadamard>(item);
+      return make(product.x, product.y, product.result, 0);
+    }
+    if (item.op() == SHEAF_OP_CONJUGATE_COPY) {
+      const auto copy = arguments<schema::Copy>(item);
+      return make(copy.from, copy.from, copy.to, 0);
+    }
+    const auto scale = arguments<schema::Scale>(item);  // Fill has the same form
+    return make(scale.x, scale.x, scale.x, scale.alpha);
+  }
+
+  /// Calls `for_each(value)`, unless the item has no effect. That must set each element (i, j) to `value(i, j)`.
+  template <class ForEach>
+  SHEAF_KERNEL_CODE void run(ForEach for_each) const {
+    using Index = std::int64_t;
+    const T factor = alpha.now<T>();
+    const InputMatrix<T> u = x;
+    const InputMatrix<T> v = y;
+    if (op == SHEAF_OP_COMPLEX_FILL) return for_each([=](Index /*i*/, Index /*j*/) { return factor; });
+    if (op == SHEAF_OP_COMPLEX_SCALE) return for_each([=](Index i, Index j) { return scaled(factor, u.stored(i, j)); });
+    if (op == SHEAF_OP_COMPLEX_HADAMARD) return for_each([=](Index i, Index j) { return u(i, j) * v(i, j); });
+    if (op == SHEAF_OP_CONJUGATE_COPY) return for_each([=](Index i, Index j) { return u(i, j); });
+    if (factor != T{0}) for_each([=](Index i, Index j) { return v.stored(i, j) + scaled(factor, u(i, j)); });
+  }
+};
+
 /// Whether a Copy saturates. Only a backend that lists `max_integers` for the op gets the integer that says so.
 inline bool saturates(const Item& copy) noexcept { return !copy.integers().empty() && copy.integers()[0] == 1; }
 
@@ -73,6 +123,12 @@ struct SumOfSquares {
     } else {
       middle += size * size;  // or NaN
     }
+  }
+
+  template <class R>
+  SHEAF_HOST_DEVICE void add(Complex<R> x) noexcept {
+    add(x.re);
+    add(x.im);
   }
 
   SHEAF_HOST_DEVICE void add(const SumOfSquares& other) noexcept {
