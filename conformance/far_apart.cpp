@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <complex>
 #include <cstdlib>
 #include <memory>
 #include <system_error>
@@ -34,6 +35,10 @@ DataBuffer sparse_buffer(const Backend& backend, DataType type, std::int64_t len
   }
 }
 
+void put(const DataBuffer& buffer, std::int64_t index, std::complex<double> value) {
+  buffer.put(index, value, {.real_part = true});
+}
+
 Result run_far_apart(const Backend& backend, const Program& program) {
   LoadedArrays loaded(backend, program.arrays);
   std::vector<Item> items = program.items;
@@ -45,7 +50,8 @@ Result run_far_apart(const Backend& backend, const Program& program) {
       const Array& array = program.arrays[view->array];
       const DataBuffer buffer = loaded.buffers()[view->array] = sparse_buffer(backend, array.type, far.extent());
       for (std::int64_t at = 0; at < far.rows * far.cols; ++at) {
-        buffer.put(far.index(at / far.cols, at % far.cols), array.values[view->index(at / far.cols, at % far.cols)]);
+        const Number value = array.get(view->index(at / far.cols, at % far.cols));
+        put(buffer, far.index(at / far.cols, at % far.cols), {value.re, value.im});
       }
       near_views.push_back(std::exchange(*view, far));
     }
@@ -59,8 +65,8 @@ Result run_far_apart(const Backend& backend, const Program& program) {
     results[view.array] = near.buffers()[view.array];
     for (std::int64_t at = 0; at < far.rows * far.cols; ++at) {
       const std::int64_t from = far.index(at / far.cols, at % far.cols);
-      results[view.array].put(view.index(at / far.cols, at % far.cols),
-                              loaded.buffers()[view.array].get<double>(from, {.real_part = true}));
+      put(results[view.array], view.index(at / far.cols, at % far.cols),
+          loaded.buffers()[view.array].get<std::complex<double>>(from));
     }
   }
   return {contents_of(results), failures};

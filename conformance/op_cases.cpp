@@ -20,7 +20,8 @@ std::vector<OpCases (*)()>& registered() {
 std::vector<DataType> defined_types(std::string_view op) {
   std::vector<DataType> types;
   for (const DataType type : all_data_types) {
-    if (signature_of(op).schema->signatures.front().types.has(type)) types.push_back(type);
+    const auto has_it = [type](const schema::TypeSignature& signature) { return signature.types.has(type); };
+    if (std::ranges::any_of(signature_of(op).schema->signatures, has_it)) types.push_back(type);
   }
   return types;
 }
@@ -62,10 +63,10 @@ class Pile {
   View share(const Array& array, std::int64_t number) {
     const auto [entry, is_new] = shared_.try_emplace({array.type, number}, pile_.arrays.size());
     if (is_new) pile_.arrays.push_back({array.type, {}, true});
-    std::vector<double>& values = pile_.arrays[entry->second].values;
+    Array& shared = pile_.arrays[entry->second];
     const std::int64_t start = random_.one_of({0, 0, 1, 5, 40});
     const Values kind = is_floating(array.type) ? Values::reals : Values::integers;
-    while (values.size() < start + array.values.size()) values.push_back(round_to(array.type, random_.value(kind)));
+    while (shared.length() < start + array.length()) shared.append(random_.value(kind, array.type));
     return {.array = entry->second, .offset = start};
   }
 
@@ -75,6 +76,8 @@ class Pile {
 };
 
 }  // namespace
+
+bool Sweep::runs_in(DataType type) const { return only_in.empty() || std::ranges::count(only_in, type) != 0; }
 
 Registration::Registration(OpCases (*describe)()) { registered().push_back(describe); }
 
@@ -139,6 +142,19 @@ std::vector<Claim> claims_of(const Backend& backend) {
     }
   }
   return claims;
+}
+
+bool takes(const Backend& backend, const TypedDraw& draw) {
+  Random random(1);
+  const Program program = draw(random, usual_margin).program;
+  LoadedArrays loaded(backend, program.arrays);
+  try {
+    (void)backend.executor().prepare(loaded.batch(program.items));
+    return true;
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::unsupported) throw;
+    return false;
+  }
 }
 
 TypedDraws mixed_samples(const Backend& backend, std::size_t count, bool with_failures) {

@@ -22,6 +22,10 @@ struct Sweep {
   bool at_guard_pages = false;
   std::vector<DataType> only_in{};       ///< Empty for all of the op's types.
   std::optional<DataType> also_needs{};  ///< A second type that the backend must claim the op in.
+  /// Its items have an op number that a backend need not list. They are also tried as ops on sets.
+  bool has_own_number = false;
+
+  [[nodiscard]] bool runs_in(DataType type) const;
 };
 
 /// The same, for a case that is no list of trials.
@@ -45,6 +49,7 @@ struct OpCases {
   std::vector<OpCase> others{};
   std::string_view alias{};  ///< An op that backends are given as this one.
   bool takes_strides = true;
+  TypeSet thinned_in{};  ///< To save time, these types get a share of each long sweep, which the seed selects.
 };
 
 /// Define one at namespace scope. The function is called when the cases are first listed.
@@ -75,6 +80,9 @@ struct Claim {
 };
 
 std::vector<Claim> claims_of(const Backend& backend);
+
+/// False if the backend refuses the drawn items as unsupported.
+bool takes(const Backend& backend, const TypedDraw& draw);
 
 /// Samples of all claims in turn, at least `count`, with failing items among them if wanted. Skips if there is no
 /// claim.

@@ -18,13 +18,26 @@ Case placeholder(std::string_view op, DataType type, Status status, const char* 
   return {fmt::format("op/{}/{}", op, name_of(type)), [=](const Subject&) { end_case({status, {reason}}); }};
 }
 
+/// All of a short sweep, and about a fifth of a long one.
+TypedDraws thinned(TypedDraws draws, std::uint64_t seed) {
+  constexpr std::int64_t short_sweep = 20;
+  const std::int64_t count = std::ssize(draws);
+  const std::int64_t kept = std::max(short_sweep, count / 5);
+  Random random(seed);
+  std::erase_if(draws, [&](const TypedDraw&) { return random.any(1, count) > kept; });
+  return draws;
+}
+
 void run_sweep(const Subject& subject, const Claim& claim, const Sweep& sweep) {
   if (sweep.also_needs && !subject.backend.supports(claim.op->op, *sweep.also_needs)) {
     skip(fmt::format("the backend does not claim it in {}", name_of(*sweep.also_needs)));
   }
   TypedDraws draws;
   for (const Draw& draw : sweep.draws) draws.push_back({claim.type, draw});
+  if (sweep.has_own_number && !takes(subject.backend, draws.front())) skip("the backend does not list that form of it");
+  if (claim.op->thinned_in.has(claim.type)) draws = thinned(std::move(draws), subject.seed);
   sweep.at_guard_pages ? verify_at_guard_pages(subject, draws) : verify(subject, draws);
+  if (sweep.has_own_number) verify_groups(subject, TypedDraws(6, draws.front()));
 }
 
 void add_claim(const Claim& claim, CaseList& cases) {
@@ -39,7 +52,7 @@ void add_claim(const Claim& claim, CaseList& cases) {
     add("bad_data", [=](const Subject& subject) { verify(subject, TypedDraws(40, {claim.type, claim.op->failing})); });
   }
   for (const Sweep& sweep : op.sweeps) {
-    if (!sweep.only_in.empty() && std::ranges::count(sweep.only_in, claim.type) == 0) continue;
+    if (!sweep.runs_in(claim.type)) continue;
     add(sweep.name, [claim, &sweep](const Subject& subject) { run_sweep(subject, claim, sweep); });
   }
   for (const OpCase& other : op.others) {

@@ -23,12 +23,14 @@ void Cases::gemm(const GemmCase& gemm) {
   const std::int64_t m = random_->at_most(gemm.m);
   const std::int64_t n = random_->at_most(gemm.n);
   const std::int64_t k = random_->at_most(gemm.k);
-  const bool multiplies = round_to(type_, gemm.alpha) != 0;
-  program_.items.push_back({SHEAF_OP_GEMM,
-                            {input(lay_out(m, k, random_->at_most(gemm.a)), multiplies),
-                             input(lay_out(k, n, random_->at_most(gemm.b)), multiplies),
-                             output(lay_out(m, n, random_->at_most(gemm.c)), round_to(type_, gemm.beta) != 0)},
-                            {coefficient(gemm.alpha), coefficient(gemm.beta)}});
+  const DataType sums = arithmetic_type(type_);
+  const bool multiplies = round_to(sums, gemm.alpha) != 0;
+  const View a = input(lay_out(m, k, random_->at_most(gemm.a)), multiplies);
+  const View b = input(lay_out(k, n, random_->at_most(gemm.b)), multiplies);
+  const DataType c_type = sums != type_ && random_->one_in(2) ? sums : type_;
+  const View shape = lay_out(m, n, random_->at_most(gemm.c));
+  const View c = output(shape, c_type, drawn(shape, c_type, round_to(sums, gemm.beta) != 0));
+  program_.items.push_back({SHEAF_OP_GEMM, {a, b, c}, {coefficient(gemm.alpha), coefficient(gemm.beta)}});
 }
 
 void Cases::gemm(std::int64_t m, std::int64_t n, std::int64_t k, std::uint64_t transposes, std::int64_t padding) {
@@ -52,10 +54,12 @@ void Cases::element_wise(std::uint32_t op, std::int64_t rows, std::int64_t cols,
   rows = random_->at_most(rows);
   cols = random_->at_most(cols);
   Item item{op, {}, {}};
-  if (op != SHEAF_OP_COPY) item.reals.push_back(coefficient(op == SHEAF_OP_AXPY ? alpha() : factor({-3, 0.5, 1})));
+  if (op != SHEAF_OP_COPY)
+    item.reals.push_back(coefficient(op == SHEAF_OP_AXPY ? alpha() : complex_factor({-3, 0.5, 1})));
   if (op == SHEAF_OP_AXPY || op == SHEAF_OP_COPY) {
     item.operands.push_back(input(lay_out(rows, cols, random_->at_most(from))));
   }
+  if (op == SHEAF_OP_COPY) item.operands.front().conjugated = false;  // which has an op number of its own
   item.operands.push_back(
       output(lay_out(rows, cols, random_->at_most(to)), op == SHEAF_OP_AXPY || op == SHEAF_OP_SCALE));
   program_.items.push_back(std::move(item));
@@ -79,22 +83,35 @@ double Cases::factor(std::initializer_list<double> exact) {
   return size * random_->value(Values::reals);
 }
 
-View Cases::input(View view, bool is_read) { return input(view, type_, drawn(view, is_read)); }
+Number Cases::complex_factor(std::initializer_list<double> exact) {
+  if (!is_complex(type_) || !random_->one_in(2)) return factor(exact);
+  return {random_->one_in(3) ? 0 : factor(exact), factor(exact)};
+}
 
-View Cases::output(View view, bool is_read) { return output(view, type_, drawn(view, is_read)); }
+View Cases::input(View view, DataType type, std::span<const Number> values) {
+  view.conjugated = is_complex(type) && random_->one_in(3);
+  return add_array(view, {type, {}}, values);
+}
+
+View Cases::output(View view, DataType type, std::span<const Number> values) {
+  return add_array(view, {type, {}, true}, values);
+}
 
 View Cases::input(View view, DataType type, const std::vector<double>& values) {
-  return add_array(view, {type, values}, poison(type));
+  return input(view, type, std::vector<Number>(values.begin(), values.end()));
 }
 
 View Cases::output(View view, DataType type, const std::vector<double>& values) {
-  return add_array(view, {type, values, true}, guard_value(type));
+  return output(view, type, std::vector<Number>(values.begin(), values.end()));
 }
 
-Coefficient Cases::coefficient(double value) {
+Coefficient Cases::held(Number value, bool may_be_complex) {
+  using enum DataType;
   if (!holds_coefficients_ || !random_->one_in(2)) return {value};
-  const bool fits_f32 = round_to(DataType::f32, value) == value;
-  return {value, input({}, fits_f32 && random_->one_in(2) ? DataType::f32 : DataType::f64, {value})};
+  const bool is_narrow = round_to(complex64, value) == value && random_->one_in(2);
+  const DataType both_parts = is_narrow ? complex64 : complex128;
+  const bool has_both = may_be_complex && (value.im != 0 || random_->one_in(2));
+  return {value, input({}, has_both ? both_parts : part_type(both_parts), std::span(&value, 1))};
 }
 
 void Cases::add(const Signature& signature, Item item) {
@@ -103,24 +120,24 @@ void Cases::add(const Signature& signature, Item item) {
   program_.items.push_back(std::move(item));
 }
 
-std::vector<double> Cases::drawn(const View& view, bool is_read) {
-  std::vector<double> values(view.rows * view.cols, poison(type_));
-  if (is_read) std::ranges::generate(values, [&] { return random_->value(values_); });
+std::vector<Number> Cases::drawn(const View& view, DataType type, bool is_read) {
+  std::vector<Number> values(view.rows * view.cols, {poison(type), poison(type)});
+  if (is_read) std::ranges::generate(values, [&] { return random_->value(values_, type); });
   return values;
 }
 
-View Cases::add_array(View view, const Array& contents, double surroundings) {
+View Cases::add_array(View view, Array array, std::span<const Number> values) {
   view.array = program_.arrays.size();
   view.offset += margin_;
-  std::vector<double> values(view.extent() + 2 * margin_, surroundings);
-  std::size_t next = 0;
-  for (const std::int64_t at : view.indices()) values[at] = round_to(contents.type, contents.values.at(next++));
-  program_.arrays.push_back({contents.type, std::move(values), contents.written});
+  const double surroundings = array.written ? guard_value(array.type) : poison(array.type);
+  array.values.assign((view.extent() + 2 * margin_) * array.parts(), surroundings);
+  program_.arrays.push_back(std::move(array));
+  set_elements(view, values, program_.arrays);
   return view;
 }
 
-double Cases::alpha() { return factor({1, 1, -1, 2, 0.5}); }
+Number Cases::alpha() { return complex_factor({1, 1, -1, 2, 0.5}); }
 
-double Cases::beta() { return factor({0, 0, 1, 1, -2, -0.25}); }
+Number Cases::beta() { return complex_factor({0, 0, 1, 1, -2, -0.25}); }
 
 }  // namespace sheaf::check

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <initializer_list>
+#include <span>
 #include <vector>
 
 #include "program.hpp"
@@ -17,17 +18,19 @@ struct GemmCase {
   Form a{};
   Form b{};
   Form c{};
-  double alpha = 1;
-  double beta = 0;
+  Number alpha = 1;
+  Number beta = 0;
 };
 
 /// Gives each operand an array of its own, with `margin` spare elements at each end. Whatever an item must not read is
-/// NaN, and whatever lies round its output is a guard value, so a stray read or write changes the result.
+/// NaN, and whatever lies round its output is a guard value, so a stray read or write changes the result. Some
+/// complex inputs are conjugated views, of elements that are stored to suit.
 class Cases {
  public:
   Cases(DataType type, Random& random, Values values = Values::integers, std::int64_t margin = 16)
       : type_(type), random_(&random), values_(values), margin_(margin) {}
 
+  /// In f16 and bf16, c is sometimes f32.
   void gemm(const GemmCase& gemm);
 
   /// A gemm with drawn coefficients. Bits 0, 1 and 2 of `transposes` make a, b and c column-major.
@@ -50,18 +53,28 @@ class Cases {
   /// One of `exact`. With real values it is often a number that uses every bit, and may be tiny or large.
   double factor(std::initializer_list<double> exact);
 
+  /// The same, but in a complex type it often has an imaginary part, and sometimes no other.
+  Number complex_factor(std::initializer_list<double> exact);
+
   // The parts of an item of any op.
 
   /// An operand of drawn values, laid out like `view`. It is NaN unless it is read.
-  View input(View view, bool is_read = true);
-  View output(View view, bool is_read = true);
+  View input(View view, bool is_read = true) { return input(view, type_, drawn(view, type_, is_read)); }
+  View output(View view, bool is_read = true) { return output(view, type_, drawn(view, type_, is_read)); }
 
   /// An operand that holds `values`, row by row.
+  View input(View view, DataType type, std::span<const Number> values);
+  View output(View view, DataType type, std::span<const Number> values);
   View input(View view, DataType type, const std::vector<double>& values);
   View output(View view, DataType type, const std::vector<double>& values);
 
+  /// An output of any type that holds NaN, or an integer that is no index.
+  View blank_output(View view, DataType type) { return output(view, type, drawn(view, type, false)); }
+
   /// The number, or after `hold_coefficients` sometimes an element that holds it.
-  Coefficient coefficient(double value);
+  Coefficient coefficient(double value) { return held(value, false); }
+  /// The same, but in a complex item that element may be complex.
+  Coefficient coefficient(Number value) { return held(value, is_complex(type_)); }
 
   /// The signature must outlive the program.
   void add(const Signature& signature, Item item);
@@ -76,10 +89,11 @@ class Cases {
   [[nodiscard]] Program& program() { return program_; }
 
  private:
-  std::vector<double> drawn(const View& view, bool is_read);
-  View add_array(View view, const Array& contents, double surroundings);
-  double alpha();
-  double beta();
+  std::vector<Number> drawn(const View& view, DataType type, bool is_read);
+  View add_array(View view, Array array, std::span<const Number> values);
+  Coefficient held(Number value, bool may_be_complex);
+  Number alpha();
+  Number beta();
 
   DataType type_;
   Random* random_;

@@ -11,35 +11,35 @@
 namespace sheaf::check {
 namespace {
 
-std::vector<double> gather(const View& view, const Arrays& arrays) {
-  std::vector<double> values;
-  values.reserve(view.rows * view.cols);
-  for (const std::int64_t index : view.indices()) values.push_back(arrays[view.array].values.at(index));
-  return values;
-}
-
-double value_of(const Item& item, std::size_t real, const Arrays& arrays) {
+Number value_of(const Item& item, std::size_t real, const Arrays& arrays) {
   const Coefficient& coefficient = item.reals[real];
-  const double value = coefficient.element ? gather(*coefficient.element, arrays).front() : coefficient.value;
-  return round_to(arrays[item.output().array].type, value);
+  const Number value = coefficient.element ? elements_in(*coefficient.element, arrays).front() : coefficient.value;
+  return round_to(arithmetic_type(arrays[item.output().array].type), value);
 }
 
 /// Adds `factor * terms[i]` to `sums[i]`.
-void add_terms(double factor, std::span<const double> terms, Outcome* sums) {
-  for (const double term : terms) {
-    sums->value += factor * term;
-    sums->magnitude += std::abs(factor * term);
+void add_terms(Outcome factor, std::span<const Number> terms, Outcome* sums) {
+  for (const Number& term : terms) {
+    sums->value += factor.value * term;
+    sums->magnitude += factor.magnitude * term.taxicab();
     ++sums;
   }
 }
 
+void add_terms(Number factor, std::span<const Number> terms, Outcome* sums) {
+  add_terms(Outcome{factor, factor.taxicab()}, terms, sums);
+}
+
 /// Adds `alpha * a * b`, for packed matrices of which b has `n` columns.
-void add_product(double alpha, std::span<const double> a, std::span<const double> b, std::size_t n,
+void add_product(Number alpha, std::span<const Number> a, std::span<const Number> b, std::size_t n,
                  std::span<Outcome> sums) {
   if (alpha == 0 || a.empty() || b.empty()) return;
   const std::size_t k = b.size() / n;
   for (std::size_t i = 0; i < a.size() / k; ++i) {
-    for (std::size_t p = 0; p < k; ++p) add_terms(alpha * a[i * k + p], b.subspan(p * n, n), &sums[i * n]);
+    for (std::size_t p = 0; p < k; ++p) {
+      const Number& element = a[i * k + p];
+      add_terms(Outcome{alpha * element, alpha.taxicab() * element.taxicab()}, b.subspan(p * n, n), &sums[i * n]);
+    }
   }
 }
 
@@ -55,11 +55,13 @@ std::string compare(const std::vector<Item>& items, const Arrays& got, const Arr
     if (values.size() != wanted.size()) return fmt::format("array {} has the wrong length", array);
     const std::int64_t at = std::ranges::mismatch(values, wanted, same).in1 - values.begin();
     if (at == std::ssize(values)) continue;
-    std::string text =
-        fmt::format("{} array {}[{}] is {}, not {}", name_of(expected[array].type), array, at, values[at], wanted[at]);
+    const std::int64_t index = at / expected[array].parts();
+    const auto shown = [&](const Array& in) { return text_of(in.type, in.get(index)); };
+    std::string text = fmt::format("{} array {}[{}] is {}, not {}", name_of(expected[array].type), array, index,
+                                   shown(got[array]), shown(expected[array]));
     const bool alone = std::ranges::count(items, array, [](const Item& item) { return item.output().array; }) == 1;
     for (std::size_t i = 0; i < items.size(); ++i) {
-      if (holds(items[i].output(), array, at) || (alone && items[i].output().array == array)) {
+      if (holds(items[i].output(), array, index) || (alone && items[i].output().array == array)) {
         text += fmt::format("\nitem {}, as it should end: {}", i, describe(items[i], expected));
       }
     }
@@ -76,12 +78,13 @@ double relative_bound(const Item& item, DataType type) {
   if (item.op == SHEAF_OP_FILL || item.op == SHEAF_OP_COPY) return 0;
   const bool sums = item.op == SHEAF_OP_GEMM || item.op == SHEAF_OP_DOT;
   const std::int64_t k = sums ? item.operands[1].rows : 0;
-  return static_cast<double>(k + 2) * (type == DataType::f32 ? FLT_EPSILON : DBL_EPSILON);
+  const double epsilon = part_type(type) == DataType::f64 ? DBL_EPSILON : FLT_EPSILON;
+  return static_cast<double>(k + 2) * (is_complex(type) ? 2 : 1) * epsilon;
 }
 
 std::vector<Outcome> evaluate(const Item& item, const Arrays& arrays) {
   std::vector<Outcome> sums(item.output().rows * item.output().cols);
-  const auto operand = [&](std::size_t which) { return gather(item.operands[which], arrays); };
+  const auto operand = [&](std::size_t which) { return elements_in(item.operands[which], arrays); };
   const auto real = [&](std::size_t which) { return value_of(item, which, arrays); };
   switch (item.op) {
     case SHEAF_OP_GEMM:
@@ -96,7 +99,7 @@ std::vector<Outcome> evaluate(const Item& item, const Arrays& arrays) {
       add_terms(1, operand(1), sums.data());
       break;
     case SHEAF_OP_FILL:
-      add_terms(real(0), std::vector<double>(sums.size(), 1), sums.data());
+      add_terms(real(0), std::vector<Number>(sums.size(), 1), sums.data());
       break;
     default:  // scale and copy
       add_terms(item.op == SHEAF_OP_SCALE ? real(0) : 1, operand(0), sums.data());
@@ -107,9 +110,7 @@ std::vector<Outcome> evaluate(const Item& item, const Arrays& arrays) {
 void store(const Item& item, const std::vector<Outcome>& outcomes, Arrays& arrays) {
   Array& array = arrays[item.output().array];
   auto outcome = outcomes.begin();
-  for (const std::int64_t index : item.output().indices()) {
-    array.values.at(index) = round_to(array.type, outcome++->value);
-  }
+  for (const std::int64_t index : item.output().indices()) array.set(index, outcome++->value);
 }
 
 Arrays run_on_host(const Program& program) {
@@ -153,9 +154,10 @@ std::string compare_within_bound(const Item& item, const Arrays& before, const A
   Arrays expected = before;
   auto outcome = outcomes.begin();
   for (const std::int64_t index : item.output().indices()) {
-    const double got = after[array].values[index];
-    const bool close = std::abs(got - outcome->value) <= bound * outcome->magnitude;
-    expected[array].values[index] = close ? got : outcome->value;
+    const Number got = after[array].get(index);
+    const Number error = got - outcome->value;
+    const double most = bound * outcome->magnitude;
+    expected[array].set(index, std::abs(error.re) <= most && std::abs(error.im) <= most ? got : outcome->value);
     ++outcome;
   }
   return compare({item}, after, expected, same_value);

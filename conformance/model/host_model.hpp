@@ -10,8 +10,8 @@ namespace sheaf::check {
 
 /// One element of an item's output.
 struct Outcome {
-  double value = 0;
-  double magnitude = 0;  ///< The sum of the absolute values of its terms.
+  Number value = 0;
+  double magnitude = 0;  ///< The sum of the absolute values of its terms, where that of a factor is `|re| + |im|`.
 };
 
 /// While an item's terms are integers and its magnitudes stay below this, every order of summation is exact in f32.
@@ -42,7 +42,7 @@ std::string compare_bits(const Program& program, const Arrays& got, const Arrays
 
 /// `after` must be `before` with the item applied. An output element may be off by (k + 2) * epsilon * magnitude, where
 /// k is the length of the sum in a gemm or a dot, and 0 otherwise. That holds for any order of summation, fused or not,
-/// and covers the model's own rounding. A fill or a copy is exact.
+/// and covers the model's own rounding. Each part of a complex one may be off by twice that. A fill or a copy is exact.
 std::string compare_within_bound(const Item& item, const Arrays& before, const Arrays& after);
 
 }  // namespace sheaf::check

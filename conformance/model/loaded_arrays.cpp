@@ -1,6 +1,7 @@
 #include "loaded_arrays.hpp"
 
 #include <algorithm>
+#include <complex>
 #include <memory>
 
 #include "guarded_memory.hpp"
@@ -10,7 +11,32 @@ namespace {
 
 constexpr std::int64_t second_wrap_start = 3;
 
+using Complexes = std::vector<std::complex<double>>;
+
+template <class Operand>
+Operand as_read_through(const View& view, const Operand& stored) {
+  return view.conjugated ? stored.conjugated() : stored;
+}
+
+void write_array(const Array& array, const DataBuffer& buffer) {
+  if (!is_complex(array.type)) return buffer.set_data(array.values);
+  Complexes elements(array.length());
+  std::ranges::copy(array.values, reinterpret_cast<double*>(elements.data()));
+  buffer.set_data(elements);
+}
+
+Array read_array(const DataBuffer& buffer) {
+  if (!is_complex(buffer.type())) return {buffer.type(), buffer.to_vector<double>()};
+  const Complexes elements = buffer.to_vector<std::complex<double>>();
+  const auto* parts = reinterpret_cast<const double*>(elements.data());
+  return {buffer.type(), {parts, parts + 2 * elements.size()}};
+}
+
 }  // namespace
+
+Scalar scalar_of(Number number) {
+  return number.im == 0 ? Scalar(number.re) : Scalar(std::complex(number.re, number.im));
+}
 
 bool wraps_host_memory(const Backend& backend) {
   try {
@@ -25,7 +51,7 @@ bool wraps_host_memory(const Backend& backend) {
 LoadedArrays::LoadedArrays(const Backend& backend, const Arrays& arrays, Placement placement) {
   for (const Array& array : arrays) {
     if (placement == Placement::uploaded) {
-      buffers_.push_back(backend.allocate(array.type, std::ssize(array.values)));
+      buffers_.push_back(backend.allocate(array.type, array.length()));
     } else {
       wrap(backend, array, placement);
     }
@@ -34,20 +60,20 @@ LoadedArrays::LoadedArrays(const Backend& backend, const Arrays& arrays, Placeme
 }
 
 void LoadedArrays::wrap(const Backend& backend, const Array& array, Placement placement) {
-  const std::size_t bytes = array.values.size() * size_of(array.type);
+  const std::size_t bytes = array.length() * size_of(array.type);
   const auto memory = std::make_shared<GuardedMemory>(bytes);
   const std::span<std::byte> pages = memory->elements<std::byte>();
   const std::byte* start = placement == Placement::ends_at_guard ? pages.last(bytes).data() : pages.data();
   const auto wrap_from = [&](std::int64_t first) {
     const auto address = reinterpret_cast<std::uint64_t>(start + first * size_of(array.type));
-    return backend.adopt(array.type, address, std::ssize(array.values) - first, true, memory);
+    return backend.adopt(array.type, address, array.length() - first, true, memory);
   };
   buffers_.push_back(wrap_from(0));
   if (placement == Placement::wrapped_twice) second_wraps_.push_back(wrap_from(second_wrap_start));
 }
 
 void LoadedArrays::write(const Arrays& arrays) const {
-  for (std::size_t i = 0; i < arrays.size(); ++i) buffers_[i].set_data(arrays[i].values);
+  for (std::size_t i = 0; i < arrays.size(); ++i) write_array(arrays[i], buffers_[i]);
 }
 
 Batch LoadedArrays::batch(std::span<const Item> items, Ordering ordering) {
@@ -61,9 +87,7 @@ Arrays LoadedArrays::read() const { return contents_of(buffers_); }
 Arrays contents_of(const std::vector<DataBuffer>& buffers) {
   Arrays arrays;
   arrays.reserve(buffers.size());
-  for (const DataBuffer& buffer : buffers) {
-    arrays.push_back({buffer.type(), buffer.to_vector<double>({.real_part = true})});
-  }
+  for (const DataBuffer& buffer : buffers) arrays.push_back(read_array(buffer));
   return arrays;
 }
 
@@ -99,23 +123,23 @@ Aggregate LoadedArrays::aggregate(const Item& item) {
 Matrix LoadedArrays::matrix(const View& view) {
   View moved = view;
   const DataBuffer& buffer = buffer_for(moved);
-  return buffer.matrix(view.rows, view.cols, moved.offset, view.row_stride, view.col_stride);
+  return as_read_through(view, buffer.matrix(view.rows, view.cols, moved.offset, view.row_stride, view.col_stride));
 }
 
 Vector LoadedArrays::vector(const View& view) {
   View moved = view;
   const DataBuffer& buffer = buffer_for(moved);
-  return buffer.vector(view.rows, moved.offset, view.row_stride);
+  return as_read_through(view, buffer.vector(view.rows, moved.offset, view.row_stride));
 }
 
 Element LoadedArrays::element(const View& view) {
   View moved = view;
   const DataBuffer& buffer = buffer_for(moved);
-  return buffer.element(moved.offset);
+  return as_read_through(view, buffer.element(moved.offset));
 }
 
 Scalar LoadedArrays::scalar(const Coefficient& coefficient) {
-  return coefficient.element ? Scalar(element(*coefficient.element)) : Scalar(coefficient.value);
+  return coefficient.element ? Scalar(element(*coefficient.element)) : scalar_of(coefficient.value);
 }
 
 const DataBuffer& LoadedArrays::buffer_for(View& view) {

@@ -18,6 +18,8 @@ enum class Placement : std::uint8_t {
   ends_at_guard,    ///< The byte after each array faults.
 };
 
+Scalar scalar_of(Number number);
+
 /// False if the backend's addresses are not the host's, or it takes no memory that it did not allocate.
 bool wraps_host_memory(const Backend& backend);
 

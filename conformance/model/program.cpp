@@ -19,6 +19,7 @@ std::string describe_view(const View& view, const Arrays& arrays) {
   const Array& array = arrays[view.array];
   std::string text = fmt::format("{} x {} {} in buffer {}, offset {}", view.rows, view.cols, name_of(array.type),
                                  view.array, view.offset);
+  if (view.conjugated) text = "the conjugate of " + text;
   if (view.extent() == 0) return text;
   if (view.rows > 1) text += fmt::format(", row stride {}", view.row_stride);
   if (view.cols > 1) text += fmt::format(", column stride {}", view.col_stride);
@@ -27,7 +28,7 @@ std::string describe_view(const View& view, const Arrays& arrays) {
   for (std::int64_t row = 0; row < view.rows; ++row) {
     for (std::int64_t col = 0; col < view.cols; ++col) {
       if (row != 0 || col != 0) text += col == 0 ? "; " : ", ";
-      text += text_of(array.type, array.values.at(view.index(row, col)));
+      text += text_of(array.type, array.get(view.index(row, col)));
     }
   }
   return text + "]";
@@ -57,6 +58,20 @@ std::string describe_integer(const Signature& op, std::size_t which, std::int64_
 
 }  // namespace
 
+Number Array::get(std::int64_t index) const {
+  return is_complex(type) ? Number(values.at(2 * index), values.at(2 * index + 1)) : values.at(index);
+}
+
+void Array::set(std::int64_t index, Number value) {
+  values.at(parts() * index) = round_to(type, value.re);
+  if (is_complex(type)) values.at(2 * index + 1) = round_to(type, value.im);
+}
+
+void Array::append(Number value) {
+  values.push_back(round_to(type, value.re));
+  if (is_complex(type)) values.push_back(round_to(type, value.im));
+}
+
 std::vector<std::int64_t> View::indices() const {
   std::vector<std::int64_t> all;
   all.reserve(rows * cols);
@@ -74,6 +89,25 @@ std::int64_t View::lowest() const {
 std::int64_t View::extent() const {
   if (rows == 0 || cols == 0) return 0;
   return (rows - 1) * std::abs(row_stride) + (cols - 1) * std::abs(col_stride) + 1;
+}
+
+std::vector<Number> elements_in(const View& view, const Arrays& arrays) {
+  std::vector<Number> values;
+  values.reserve(view.rows * view.cols);
+  for (const std::int64_t index : view.indices()) {
+    const Number stored = arrays[view.array].get(index);
+    values.push_back(view.conjugated ? stored.conjugate() : stored);
+  }
+  return values;
+}
+
+void set_elements(const View& view, std::span<const Number> values, Arrays& arrays) {
+  if (std::ssize(values) < view.rows * view.cols) throw std::logic_error("there are too few values for the view");
+  auto value = values.begin();
+  for (const std::int64_t index : view.indices()) {
+    arrays[view.array].set(index, view.conjugated ? value->conjugate() : *value);
+    ++value;
+  }
 }
 
 View lay_out(std::int64_t rows, std::int64_t cols, const Form& form) {
@@ -109,6 +143,13 @@ const Signature& signature_of(const Item& item) {
 
 bool is_floating(DataType type) { return type >= DataType::f16; }
 
+DataType part_type(DataType type) {
+  if (!is_complex(type)) return type;
+  return type == DataType::complex64 ? DataType::f32 : DataType::f64;
+}
+
+DataType arithmetic_type(DataType type) { return f16_bf16.has(type) ? DataType::f32 : type; }
+
 double round_to(DataType type, double value) {
   using enum DataType;
   if (type == f32 || type == complex64) return static_cast<float>(value);
@@ -121,9 +162,16 @@ double round_to(DataType type, double value) {
   return std::round(type >= u8 ? std::max(value, 0.0) : value) + 0.0;  // an integer has no minus zero
 }
 
-std::string text_of(DataType type, double value) {
-  if (is_floating(type) && size_of(type) <= sizeof(float)) return fmt::format("{}", static_cast<float>(value));
-  return fmt::format("{}", value);
+Number round_to(DataType type, Number value) {
+  return {round_to(type, value.re), is_complex(type) ? round_to(type, value.im) : 0};
+}
+
+std::string text_of(DataType type, Number value) {
+  if (is_complex(type)) {
+    return fmt::format("({}, {})", text_of(part_type(type), value.re), text_of(part_type(type), value.im));
+  }
+  if (is_floating(type) && size_of(type) <= sizeof(float)) return fmt::format("{}", static_cast<float>(value.re));
+  return fmt::format("{}", value.re);
 }
 
 std::string describe(const Item& item, const Arrays& arrays) {
@@ -137,7 +185,8 @@ std::string describe(const Item& item, const Arrays& arrays) {
   }
   for (std::size_t i = 0; i < item.reals.size(); ++i) {
     const Coefficient& real = item.reals[i];
-    add(names.reals.at(i), real.element ? describe_view(*real.element, arrays) : fmt::format("{}", real.value));
+    const DataType widest = real.value.im == 0 ? DataType::f64 : DataType::complex128;
+    add(names.reals.at(i), real.element ? describe_view(*real.element, arrays) : text_of(widest, real.value));
   }
   for (std::size_t i = 0; i < item.integers.size(); ++i) {
     add(names.integers.at(i), describe_integer(names, i, item.integers[i]));

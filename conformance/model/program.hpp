@@ -4,20 +4,34 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "number.hpp"
 #include "sheaf/ops/schema.hpp"
 #include "sheaf/plugin/data_type.hpp"
 
 namespace sheaf::check {
 
-/// The contents of a buffer. Each value can be held exactly in `type`; a complex one has no imaginary part.
+/// The contents of a buffer.
 struct Array {
   DataType type = DataType::f32;
+  /// Each can be held exactly in `type`. A complex element takes two: its real part, and then its imaginary part.
   std::vector<double> values;
   bool written = false;  ///< An item's output lies in it.
+
+  /// How many values an element takes.
+  [[nodiscard]] std::int64_t parts() const { return is_complex(type) ? 2 : 1; }
+  /// In elements.
+  [[nodiscard]] std::int64_t length() const { return std::ssize(values) / parts(); }
+
+  [[nodiscard]] Number get(std::int64_t index) const;
+
+  // These round to the type. A real one drops the imaginary part.
+  void set(std::int64_t index, Number value);
+  void append(Number value);
 };
 
 using Arrays = std::vector<Array>;
@@ -30,6 +44,7 @@ struct View {
   std::int64_t offset = 0;
   std::int64_t row_stride = 0;
   std::int64_t col_stride = 0;
+  bool conjugated = false;  ///< Its item reads the conjugates of what is stored.
 
   [[nodiscard]] std::int64_t index(std::int64_t row, std::int64_t col) const {
     return offset + row * row_stride + col * col_stride;
@@ -50,6 +65,12 @@ struct View {
 /// Stands for an optional operand that is left out.
 inline constexpr View absent{.array = SIZE_MAX, .rows = 0, .cols = 0};
 
+/// The elements as an item reads them, row by row.
+std::vector<Number> elements_in(const View& view, const Arrays& arrays);
+
+/// Makes them `values`, but for rounding.
+void set_elements(const View& view, std::span<const Number> values, Arrays& arrays);
+
 /// How a matrix lies in memory: in lines, which are its rows or its columns.
 struct Form {
   bool column_major = false;
@@ -64,7 +85,7 @@ View lay_out(std::int64_t rows, std::int64_t cols, const Form& form);
 
 /// `value`, unless `element` is set.
 struct Coefficient {
-  double value = 0;
+  Number value = 0;
   std::optional<View> element{};
 };
 
@@ -105,11 +126,18 @@ struct Program {
 
 bool is_floating(DataType type);
 
+/// The type of a complex type's parts, or else the type itself.
+DataType part_type(DataType type);
+
+/// What an item of this type computes in, and rounds its coefficients to: f32 for f16 and bf16.
+DataType arithmetic_type(DataType type);
+
 /// The nearest value that the type holds. An integer must be within its range, or else negative, which gives 0.
 double round_to(DataType type, double value);
+Number round_to(DataType type, Number value);
 
 /// The fewest digits that tell the value from the others of its type.
-std::string text_of(DataType type, double value);
+std::string text_of(DataType type, Number value);
 
 /// One line for the item, and one for each argument, with the values of the small ones.
 std::string describe(const Item& item, const Arrays& arrays);

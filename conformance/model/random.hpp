@@ -68,6 +68,9 @@ class Random {
     return std::uniform_real_distribution<double>(-1, 1)(engine_);
   }
 
+  /// With an imaginary part if the type has one.
+  Number value(Values values, DataType type) { return {value(values), is_complex(type) ? value(values) : 0}; }
+
   std::vector<std::byte> bytes(std::size_t count) {
     std::vector<std::byte> drawn(count);
     for (std::byte& byte : drawn) byte = static_cast<std::byte>(engine_());

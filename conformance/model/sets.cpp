@@ -79,33 +79,33 @@ class LikeItems {
     Item item = model_;
     for (std::size_t i = 0; i < item.operands.size(); ++i) {
       const View& view = given.operands[i];
-      if (view != absent) item.operands[i] = append(view, sample.arrays[view.array], item.operands[i].array);
+      if (view != absent) item.operands[i] = append(view, sample.arrays[view.array], item.operands[i]);
     }
     for (std::size_t i = 0; i < item.reals.size(); ++i) {
       if (!item.reals[i].element) continue;
       Array& elements = program_.arrays[item.reals[i].element->array];
-      item.reals[i].element->offset = std::ssize(elements.values);
-      elements.values.push_back(round_to(elements.type, given.reals[i].value));
+      item.reals[i].element->offset = elements.length();
+      elements.append(given.reals[i].value);
     }
     return program_.items.emplace_back(std::move(item));
   }
 
  private:
-  View append(const View& view, const Array& from, std::size_t array) {
-    std::vector<double>& values = program_.arrays[array].values;
-    const Form packed{.column_major = packing_ == Packing::alternating && array % 2 == 1};
+  /// Into the array of `like`.
+  View append(const View& view, const Array& from, const View& like) {
+    Array& to = program_.arrays[like.array];
+    const Form packed{.column_major = packing_ == Packing::alternating && like.array % 2 == 1};
     View moved = packing_ == Packing::as_drawn ? view : lay_out(view.rows, view.cols, packed);
-    moved.array = array;
-    moved.offset += std::ssize(values);
+    moved.array = like.array;
+    moved.conjugated = like.conjugated;
+    moved.offset += to.length();
     if (packing_ == Packing::as_drawn) {
-      values.insert(values.end(), from.values.begin(), from.values.end());
+      to.values.insert(to.values.end(), from.values.begin(), from.values.end());
       return moved;
     }
-    values.resize(values.size() + moved.extent());
+    to.values.resize(to.values.size() + moved.extent() * to.parts());
     for (std::int64_t row = 0; row < view.rows; ++row) {
-      for (std::int64_t col = 0; col < view.cols; ++col) {
-        values[moved.index(row, col)] = from.values[view.index(row, col)];
-      }
+      for (std::int64_t col = 0; col < view.cols; ++col) to.set(moved.index(row, col), from.get(view.index(row, col)));
     }
     return moved;
   }
@@ -129,13 +129,14 @@ void append_kind(std::span<const Program* const> samples, Packing packing, bool 
 
 /// True if the items differ only in their views within the same arrays.
 bool go_together(const Item& x, const Item& y) {
-  const auto alike = [](const Coefficient& a, const Coefficient& b) {
-    return a.element && b.element ? a.element->array == b.element->array
-                                  : !a.element && !b.element && a.value == b.value;
+  const auto of_one_set = [](const View& a, const View& b) {
+    return a.array == b.array && a.conjugated == b.conjugated;
+  };
+  const auto alike = [&](const Coefficient& a, const Coefficient& b) {
+    return a.element && b.element ? of_one_set(*a.element, *b.element) : !a.element && !b.element && a.value == b.value;
   };
   return x.op == y.op && &signature_of(x) == &signature_of(y) && x.integers == y.integers &&
-         std::ranges::equal(x.operands, y.operands, {}, &View::array, &View::array) &&
-         std::ranges::equal(x.reals, y.reals, alike);
+         std::ranges::equal(x.operands, y.operands, of_one_set) && std::ranges::equal(x.reals, y.reals, alike);
 }
 
 /// It has strides only if the views are not all packed in one layout.
@@ -194,7 +195,7 @@ class ArraySets {
       op.operands[i] = holds_for_all && others_count_members ? each::Operand(set[0]) : each::Operand(set);
     }
     for (std::size_t i = 0; i < first.reals.size(); ++i) {
-      op.reals.emplace_back(first.reals[i].value);
+      op.reals.emplace_back(scalar_of(first.reals[i].value));
       if (first.reals[i].element) op.reals[i] = select(run, [i](const Item& item) { return *item.reals[i].element; });
     }
     return op;
@@ -205,10 +206,11 @@ class ArraySets {
   [[nodiscard]] Matrices select(std::span<const Item> run, ViewOf view_of) const {
     const std::size_t array = view_of(run.front()).array;
     const std::vector<View>& all = views_.at(array);
-    if (std::ranges::equal(run, all, {}, view_of)) return sets_.at(array);
+    const Matrices set = view_of(run.front()).conjugated ? sets_.at(array).conjugated() : sets_.at(array);
+    if (std::ranges::equal(run, all, {}, view_of)) return set;
     std::vector<std::ptrdiff_t> numbers;
     for (const Item& item : run) numbers.push_back(std::ranges::find(all, view_of(item)) - all.begin());
-    return sets_.at(array).select(numbers);
+    return set.select(numbers);
   }
 
   std::map<std::size_t, std::vector<View>> views_;

@@ -33,7 +33,7 @@ enum class Packing : std::uint8_t {
 
 /// Two copies of the item of each sample, which must be of a native op. Items that one op on sets can stand for follow
 /// each other, and have one array for each argument. They take the coefficients of the first, unless those are
-/// elements.
+/// elements, and are conjugated as it is.
 ///
 /// With `repeats`, the two copies share their first input, and some items come again.
 Program side_by_side(std::span<const Program> samples, Packing packing, bool repeats);

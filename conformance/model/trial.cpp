@@ -56,21 +56,31 @@ std::string describe_wrong_element(const Program& program, std::size_t array, st
   return fmt::format("the guard at offset {} of buffer {}{} has been overwritten", index, array, beside);
 }
 
-std::optional<Finding> judge_array(const Trial& trial, std::size_t array, const std::vector<double>& found) {
+std::optional<Finding> judge_array(const Trial& trial, std::size_t array, const Array& found) {
   const Array& expected = trial.expected.arrays[array];
   const std::vector<double>& slack = trial.slack[array];
   const bool signs_matter = trial.signs_matter[array];
-  for (std::size_t at = 0; at < found.size(); ++at) {
+  for (std::size_t at = 0; at < found.values.size(); ++at) {
+    const double got = found.values[at];
     const double wanted = expected.values[at];
-    if (found[at] == wanted && (!signs_matter || std::signbit(found[at]) == std::signbit(wanted))) continue;
-    if (std::isnan(found[at]) && std::isnan(wanted)) continue;
-    const double error = slack.empty() ? 0 : slack[at];
-    if (error > 0 && (std::isinf(error) || std::abs(found[at] - wanted) <= error)) continue;
-    return Finding{describe_wrong_element(trial.program, array, static_cast<std::int64_t>(at)),
-                   text_of(expected.type, wanted) + (error > 0 ? fmt::format(", within {:.2g}", error) : ""),
-                   text_of(expected.type, found[at])};
+    if (got == wanted && (!signs_matter || std::signbit(got) == std::signbit(wanted))) continue;
+    if (std::isnan(got) && std::isnan(wanted)) continue;
+    const std::int64_t index = static_cast<std::int64_t>(at) / expected.parts();
+    if (found.get(index).is_nan() && expected.get(index).is_nan()) continue;
+    const double error = slack.empty() ? 0 : slack[index];
+    if (error > 0 && (std::isinf(error) || std::abs(got - wanted) <= error)) continue;
+    return Finding{
+        describe_wrong_element(trial.program, array, index),
+        text_of(expected.type, expected.get(index)) + (error > 0 ? fmt::format(", within {:.2g}", error) : ""),
+        text_of(expected.type, found.get(index))};
   }
   return std::nullopt;
+}
+
+/// How far from the rounded `sum` one may end that is `error` off before it is rounded, once, to a narrower type.
+double error_once_rounded(DataType type, double sum, double error) {
+  const double rounded = round_to(type, sum);
+  return std::fmax(round_to(type, sum + error) - rounded, rounded - round_to(type, sum - error));
 }
 
 }  // namespace
@@ -81,14 +91,14 @@ Trial::Trial(Program given)
       slack(program.arrays.size()),
       signs_matter(program.arrays.size()) {}
 
+void Trial::expect(const View& view, std::span<const Number> values) { set_elements(view, values, expected.arrays); }
+
 void Trial::expect(const View& view, const std::vector<double>& values) {
-  Array& array = expected.arrays[view.array];
-  std::size_t next = 0;
-  for (const std::int64_t index : view.indices()) array.values[index] = round_to(array.type, values.at(next++));
+  expect(view, std::vector<Number>(values.begin(), values.end()));
 }
 
 void Trial::allow(const View& view, std::int64_t row, std::int64_t col, double error) {
-  slack[view.array].resize(program.arrays[view.array].values.size());
+  slack[view.array].resize(program.arrays[view.array].length());
   slack[view.array][view.index(row, col)] = error;
 }
 
@@ -109,6 +119,9 @@ void Trial::append(const Trial& other) {
     failure.item += program.items.size();
     expected.failures.push_back(std::move(failure));
   }
+  for (const Property& property : other.properties) {
+    properties.push_back({property.judge, property.first_item + program.items.size()});
+  }
   for (const Item& item : other.program.items) {
     for (View* view : program.items.emplace_back(item).views()) view->array += program.arrays.size();
   }
@@ -126,9 +139,12 @@ Trial modelled(const Program& program, Values values) {
     store(item, outcomes, trial.expected.arrays);
     if (values == Values::integers) continue;
     const View& output = item.output();
-    const double bound = relative_bound(item, program.arrays[output.array].type);
+    const DataType type = program.arrays[output.array].type;
+    const double bound = relative_bound(item, type);
     for (std::int64_t at = 0; at < std::ssize(outcomes); ++at) {
-      trial.allow(output, at / output.cols, at % output.cols, bound * outcomes[at].magnitude);
+      double error = bound * outcomes[at].magnitude;
+      if (type != arithmetic_type(type)) error = error_once_rounded(type, outcomes[at].value.re, error);
+      trial.allow(output, at / output.cols, at % output.cols, error);
     }
   }
   return trial;
@@ -158,7 +174,12 @@ std::optional<Finding> judge(const Trial& trial, const Result& result) {
     finding = Finding{"the reported item failures are wrong", expected, describe_failures(result.failures, true)};
   }
   for (std::size_t array = 0; !finding && array < trial.program.arrays.size(); ++array) {
-    finding = judge_array(trial, array, result.arrays.at(array).values);
+    finding = judge_array(trial, array, result.arrays.at(array));
+  }
+  for (const Property& property : trial.properties) {
+    if (finding) break;
+    const std::span items = std::span(trial.program.items).subspan(property.first_item);
+    finding = property.judge(items, trial.program.arrays, result.arrays);
   }
   if (finding) finding->items = describe_items(trial.program);
   return finding;

@@ -1,6 +1,6 @@
 // A partial backend with one planted fault, which the name of its file selects. Names that are no fault give a sound
 // backend. With "device" in the name, the host cannot address its memory, and its runs wait in a queue. With "groups",
-// it has only axpy, and takes groups of that.
+// it has only axpy, and takes groups of that. With "algebra", it has only complex and 16-bit gemm, gram and svd.
 #include <dlfcn.h>
 #include <unistd.h>
 
@@ -57,6 +57,55 @@ void planted_gemm(const plugin::Item& item) {
   reference::for_each_index(c, [&](std::int64_t i, std::int64_t j) { c(i, j) = std::round(c(i, j) * 4096) / 4096; });
 }
 
+void planted_complex_gemm(const plugin::Item& item) {
+  auto op = plugin::arguments<schema::Gemm>(item);
+  if (is("ignores_conjugation")) op.b.is_conjugated = false;
+  if (is("real_alpha")) op.alpha.imaginary = 0;
+  if (is("plain_element")) op.beta.is_conjugated = false;
+  reference::compute<plugin::Complex<float>>(op, item);
+}
+
+/// Its fault is to keep the sum in c between blocks of k.
+void planted_half_gemm(const plugin::Item& item) {
+  constexpr std::int64_t block = 256;
+  auto op = plugin::arguments<schema::Gemm>(item);
+  for (auto head = op; is("rounds_each_block") && op.a.cols > block; head = op) {
+    head.a.cols = head.b.rows = block;
+    reference::compute<BFloat16>(head, item);
+    op.a.address += block * op.a.col_stride * sizeof(BFloat16);
+    op.b.address += block * op.b.row_stride * sizeof(BFloat16);
+    op.a.cols = op.b.rows -= block;
+    op.beta = 1;
+  }
+  reference::compute<BFloat16>(op, item);
+}
+
+std::optional<plugin::Failure> planted_gram(const plugin::Item& item) {
+  const auto op = plugin::arguments<schema::Gram>(item);
+  const std::optional<plugin::Failure> failure = reference::compute<float>(op, item);
+  const auto c = op.c.as<float>();
+  if (is("unsymmetric") && !failure && c.rows > 1 && c(1, 0) != std::round(c(1, 0) * 8) / 8) {
+    c(1, 0) = std::nextafter(c(1, 0), 0.0F);
+  }
+  return failure;
+}
+
+std::optional<plugin::Failure> planted_svd(const plugin::Item& item) {
+  const auto op = plugin::arguments<schema::Svd>(item);
+  const std::optional<plugin::Failure> failure = reference::compute<float>(op, item);
+  if (failure || op.s.rows == 0) return failure;
+  const auto s = op.s.as<float>();
+  const auto scale = [](const auto& operand, float factor) {
+    const auto x = operand.template as<float>();
+    if (operand.present()) reference::for_each_index(x, [&](std::int64_t i, std::int64_t j) { x(i, j) *= factor; });
+  };
+  if (is("zero_vectors") && s(0, 0) == 0) scale(op.u, 0);
+  if (is("other_signs")) scale(op.u, -1);
+  if (is("other_signs")) scale(op.vt, -1);
+  if (is("other_values") && !op.u.present()) s(0, 0) = std::nextafter(s(0, 0), INFINITY);
+  return std::nullopt;
+}
+
 void planted_axpy(const plugin::Item& item) {
   auto op = plugin::arguments<schema::Axpy>(item);
   std::int64_t& stride = op.x.row_stride;
@@ -95,15 +144,23 @@ void planted_copy(const sheaf_operand& from, const sheaf_operand& to) {
   });
 }
 
+std::optional<plugin::Failure> run_fallible_item(const plugin::Item& item) {
+  if (item.op() == SHEAF_OP_GRAM) return planted_gram(item);
+  if (item.op() == SHEAF_OP_SVD) return planted_svd(item);
+  return reference::embedding_bag<float>(plugin::bags_of(item));
+}
+
 void run_item(const plugin::Item& item, const plugin::Submission& submission) {
   if (item.op() == SHEAF_OP_GEMM) return planted_gemm(item);
+  if (item.op() == SHEAF_OP_COMPLEX_GEMM) return planted_complex_gemm(item);
+  if (item.op() == SHEAF_OP_HALF_GEMM) return planted_half_gemm(item);
   if (item.op() == SHEAF_OP_AXPY) return planted_axpy(item);
   if (item.op() == SHEAF_OP_FILL) return planted_fill(item);
   if (item.op() == SHEAF_OP_COPY) return planted_copy(item.operands()[0], item.operands()[1]);
   if (item.op() == SHEAF_OP_SCATTER_ADD) {
     return reference::scatter_in_place(plugin::bags_of(item), plugin::host_value<float>(item.reals()[0]));
   }
-  const std::optional<plugin::Failure> failure = reference::embedding_bag(plugin::bags_of(item));
+  const std::optional<plugin::Failure> failure = run_fallible_item(item);
   if (failure && !is("hides_failures")) submission.fail(item.index(), item.op(), *failure);
 }
 
@@ -302,6 +359,11 @@ class Backend final : public plugin::Backend, plugin::AggregateExecutor, plugin:
     using enum DataType;
     if (is("no_ops")) return {};
     if (is("rounds_each_update")) return {plugin::supported_op(SHEAF_OP_SCATTER_ADD, {f16, bf16})};
+    if (is("algebra")) {
+      return {plugin::supported_op(SHEAF_OP_COMPLEX_GEMM, {complex64}),
+              plugin::supported_op(SHEAF_OP_HALF_GEMM, {bf16}), plugin::supported_op(SHEAF_OP_GRAM, {f32}),
+              plugin::supported_op(SHEAF_OP_SVD, {f32})};
+    }
     if (is("groups")) {
       sheaf_op axpy = plugin::supported_op(SHEAF_OP_AXPY, {f32});
       axpy.flags = SHEAF_TAKES_GROUPS;

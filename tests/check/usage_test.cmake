@@ -16,7 +16,7 @@ fails(Auto loading "'Auto' is not one backend")
 
 plant(sound)
 run(2 ${SHEAF} check ${path} --filter op/lu)
-expect("${out}" "was not checked: 0 passed, 0 failed, 4 skipped")
+expect("${out}" "was not checked: 0 passed, 0 failed, 8 skipped")
 file(REMOVE ${path})
 
 # The report names the file that a link leads to.

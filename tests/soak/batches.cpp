@@ -48,15 +48,15 @@ class Arenas {
   View place(const Array& array) {
     const auto [entry, is_new] = arena_of_.try_emplace(array.type, program_.arrays.size());
     if (is_new) program_.arrays.push_back({array.type, {}, true});
-    std::vector<double>& arena = program_.arrays[entry->second].values;
+    Array& arena = program_.arrays[entry->second];
 
     // Indices that overlap mostly make their item fail, so they do it less often.
     const bool overlaps = random_.one_in(check::is_floating(array.type) || array.written ? 2 : 16);
     std::int64_t& first_free = first_free_[array.type];
-    const std::int64_t start = overlaps ? random_.any(first_free, std::ssize(arena)) : std::ssize(arena);
-    const std::int64_t covered = std::min(std::ssize(arena) - start, std::ssize(array.values));
-    arena.insert(arena.end(), array.values.begin() + covered, array.values.end());
-    first_free = start + std::ssize(array.values);
+    const std::int64_t start = overlaps ? random_.any(first_free, arena.length()) : arena.length();
+    const std::int64_t covered = std::min(arena.length() - start, array.length());
+    arena.values.insert(arena.values.end(), array.values.begin() + covered * array.parts(), array.values.end());
+    first_free = start + array.length();
     return {.array = entry->second, .offset = start};
   }
 
@@ -78,6 +78,8 @@ Source source_for(const check::OpCases& op, const Backend& backend) {
     source.usual.push_back(check::Claim{&op, type}.samples(1).front());
     if (op.failing) source.failing.push_back({type, op.failing});
     for (const check::Sweep& sweep : op.sweeps) {
+      if (!sweep.runs_in(type)) continue;
+      if (sweep.has_own_number && !check::takes(backend, {type, sweep.draws.front()})) continue;
       for (const check::Draw& draw : sweep.draws) source.of_any_size.push_back({type, draw});
     }
   }

@@ -1,4 +1,5 @@
 // Gemm.
+#include <algorithm>
 #include <array>
 #include <cmath>
 
@@ -10,7 +11,7 @@ namespace {
 Trial any_gemm(Cases& cases) {
   Random& random = cases.random();
   const auto side = [&] { return random.between(0, random.any(0, 3) == 0 ? 24 : 6); };
-  const auto factor = [&] { return cases.factor({1, 0, -1, 2, 0.5}); };
+  const auto factor = [&] { return cases.complex_factor({1, 0, -1, 2, 0.5}); };
   cases.gemm({side(), side(), side(), random.form(), random.form(), random.form(), factor(), factor()});
   if (random.one_in(4)) cases.zero_a_stride(2);
   return modelled(cases);
@@ -87,7 +88,7 @@ Trial gemm_at_an_edge(Cases& cases, std::int64_t n, std::int64_t variant) {
 /// What a zero coefficient, or one that rounds to zero, keeps from being read is NaN. So is c, if k and beta are 0.
 Trial gemm_with_a_zero(Cases& cases, std::int64_t m, std::int64_t variant) {
   cases.hold_coefficients();
-  const double zero = cases.type() == DataType::f32 && cases.random().one_in(3) ? 1e-60 : 0;
+  const double zero = round_to(cases.type(), 1e-60) == 0 && cases.random().one_in(3) ? 1e-60 : 0;
   const std::int64_t n = variant % 33 + 1;
   if (variant < 33) {
     cases.gemm({.m = m, .n = n, .k = 3, .beta = zero});
@@ -106,8 +107,8 @@ Trial nan_times_zero(Cases& cases, std::int64_t side, std::int64_t variant) {
   const View& holder = views[variant % 2];
   const View& zeros = views[1 - variant % 2];
   Arrays& arrays = cases.program().arrays;
-  for (const std::int64_t index : zeros.indices()) arrays[zeros.array].values[index] = 0;
-  if (holder.extent() != 0) arrays[holder.array].values[holder.index(holder.rows / 2, holder.cols - 1)] = NAN;
+  for (const std::int64_t index : zeros.indices()) arrays[zeros.array].set(index, 0);
+  if (holder.extent() != 0) arrays[holder.array].set(holder.index(holder.rows / 2, holder.cols - 1), NAN);
   return modelled(cases);
 }
 
@@ -124,6 +125,26 @@ Trial chain_past_a_nan(Cases& cases, std::int64_t side, std::int64_t /*variant*/
   return modelled(cases);
 }
 
+/// No term is negative, so the sums grow past the integers that 16 bits can tell apart. They are exact in f32.
+Trial long_sums(Cases& cases, std::int64_t hundreds, std::int64_t /*variant*/) {
+  Random& random = cases.random();
+  cases.gemm(random.any(1, 18), random.any(1, 18), 100 * hundreds + random.any(0, 99), random.any(0, 7));
+  for (const std::size_t factor : {0, 1}) {
+    for (double& value : cases.program().arrays[factor].values) value = std::abs(value);
+  }
+  return modelled(cases);
+}
+
+/// Each side is at or beside a power of two, as the tiles of a matrix unit are.
+Trial gemm_of_tiles(Cases& cases, std::int64_t power, std::int64_t variant) {
+  Random& random = cases.random();
+  const auto near = [&](std::int64_t exponent) { return (std::int64_t{1} << exponent) + random.any(-1, 1); };
+  std::array sides{near(power), near(random.any(3, 5)), near(random.any(3, power))};
+  std::ranges::rotate(sides, sides.begin() + variant);
+  cases.strided_gemm(sides[0], sides[1], sides[2]);
+  return modelled(cases);
+}
+
 const Registration gemm_registration([] {
   return OpCases{
       .op = "gemm",
@@ -136,8 +157,11 @@ const Registration gemm_registration([] {
                  {"edges", over(1, 33, 25, gemm_at_an_edge) + vector_products(1, 18) + vector_products(143, 146), true},
                  {"zero_coefficients", over(1, 33, 37, gemm_with_a_zero)},
                  {"nans", over(1, 40, 2, nan_times_zero) + over(1, 20, 1, chain_past_a_nan)},
-                 {"rounding", in_reals(Draws(200, any_gemm) + over(500, 510, 1, deep_gemm))}},
-      .alias = "aggregate_gemm"};
+                 {"rounding", in_reals(Draws(200, any_gemm) + over(500, 510, 1, deep_gemm))},
+                 {"tiles", over(3, 7, 3, gemm_of_tiles)},
+                 {.name = "long_sums", .draws = over(1, 15, 1, long_sums), .only_in = {DataType::f16, DataType::bf16}}},
+      .alias = "aggregate_gemm",
+      .thinned_in = {f16_bf16.bits | complex_types.bits}};
 });
 
 }  // namespace

@@ -11,45 +11,53 @@
 namespace sheaf::check {
 namespace {
 
-constexpr Wide lapack_threshold = 30;
+Dense residual_of(const Equation& equation) { return equation.target + product_of(equation.factors).times(-1); }
 
-void judge_equation(const Equation& equation, const Item& item, const Arrays& before) {
-  const Limits limits(before[item.operands[0].array].type);
-  const Wide roundoff = limits.epsilon / 2;
-  const auto require_small = [&](Wide residual, Wide scale, const auto& name) {
-    if (residual <= lapack_threshold * scale) return;
-    fail({fmt::format("{} the residual {} is too large", name(), equation.residual),
-          fmt::format("a scaled residual of at most {:g}", lapack_threshold),
-          fmt::format("{:.3g}", residual / scale),
-          {describe(item, before)}});
-  };
+bool is_small(Wide residual, Wide scale) { return residual <= lapack_threshold * scale; }
 
-  const Dense& target = equation.target;
-  const Dense product = product_of(equation.factors);
-  const Dense residual(target.rows(), target.cols(), [&](auto i, auto j) { return target(i, j) - product(i, j); });
-  require_small(residual.norm(), equation.lapack_scale * roundoff, [] { return "the norm of"; });
+Finding too_large(std::string_view part, const Equation& equation, Wide ratio) {
+  return {fmt::format("{} the residual {} is too large", part, equation.residual),
+          fmt::format("a scaled residual of at most {:g}", lapack_threshold), fmt::format("{:.3g}", ratio)};
+}
+
+std::optional<Finding> judge_norm_of(const Dense& residual, const Equation& equation, const Limits& limits) {
+  const Wide scale = equation.lapack_scale * limits.epsilon / 2;
+  if (is_small(residual.norm(), scale)) return std::nullopt;
+  return too_large("the norm of", equation, residual.norm() / scale);
+}
+
+std::optional<Finding> judge_norm_and_elements(const Equation& equation, const Limits& limits) {
+  const Dense residual = residual_of(equation);
+  if (std::optional<Finding> finding = judge_norm_of(residual, equation, limits)) return finding;
 
   std::vector<Dense> magnitudes(equation.factors.size());
   std::ranges::transform(equation.factors, magnitudes.begin(), &Dense::magnitudes);
   const Dense sums = product_of(magnitudes);
   const auto terms = static_cast<Wide>(equation.factors.back().rows());
-  for (std::int64_t i = 0; i < target.rows(); ++i) {
-    for (std::int64_t j = 0; j < target.cols(); ++j) {
-      require_small(std::abs(residual(i, j)), terms * (roundoff * sums(i, j) + limits.least_subnormal),
-                    [&] { return fmt::format("element ({}, {}) of", i, j); });
+  for (std::int64_t i = 0; i < residual.rows(); ++i) {
+    for (std::int64_t j = 0; j < residual.cols(); ++j) {
+      const Wide error = residual(i, j).magnitude();
+      const Wide scale = terms * (limits.epsilon / 2 * sums(i, j).re + limits.least_subnormal);
+      if (!is_small(error, scale)) return too_large(fmt::format("element ({}, {}) of", i, j), equation, error / scale);
     }
   }
+  return std::nullopt;
 }
 
 }  // namespace
+
+std::optional<Finding> judge_norm(const Equation& equation, DataType type) {
+  return judge_norm_of(residual_of(equation), equation, Limits(type));
+}
 
 void expect_nearly(Trial& trial, const View& view, const Dense& values, const Dense& scales, std::int64_t size) {
   trial.expect(view, values.values());
   const Wide bound = 2 * static_cast<Wide>(size + 4) * Limits(trial.program.arrays[view.array].type).epsilon;
   for (std::int64_t i = 0; i < view.rows; ++i) {
     for (std::int64_t j = 0; j < view.cols; ++j) {
-      const bool exact = scales(i, j) == 0 || !std::isfinite(values(i, j));
-      trial.allow(view, i, j, exact ? 0 : static_cast<double>(bound * std::max(std::abs(values(i, j)), scales(i, j))));
+      const Wide magnitude = values(i, j).magnitude();
+      const bool exact = scales(i, j) == 0 || !std::isfinite(magnitude);
+      trial.allow(view, i, j, exact ? 0 : static_cast<double>(bound * std::max(magnitude, scales(i, j).re)));
     }
   }
 }
@@ -59,7 +67,12 @@ OpCase residual_case(Draws draws, EquationOf equation_of) {
     Result result = in_one_batch()(backend, program);
     if (!result.failures.empty()) return result;  // which is a finding of its own
     for (const Item& item : program.items) {
-      judge_equation(equation_of(item, program.arrays, result.arrays), item, program.arrays);
+      const Limits limits(program.arrays[item.operands[0].array].type);
+      std::optional<Finding> finding =
+          judge_norm_and_elements(equation_of(item, program.arrays, result.arrays), limits);
+      if (!finding) continue;
+      finding->items = {describe(item, program.arrays)};
+      fail(*finding);
     }
     return result;
   };

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -22,6 +23,12 @@ struct Equation {
   std::vector<Dense> factors;
   Wide lapack_scale = 0;  ///< What LAPACK's tests divide the residual's norm by, apart from the unit roundoff.
 };
+
+/// LAPACK's tests let an error be this many times its scale and the unit roundoff.
+inline constexpr Wide lapack_threshold = 30;
+
+/// LAPACK's test of the residual's norm.
+std::optional<Finding> judge_norm(const Equation& equation, DataType type);
 
 using EquationOf = std::function<Equation(const Item&, const Arrays& before, const Arrays& after)>;
 

@@ -1,4 +1,4 @@
-// Cholesky is given the product of a known factor and its transpose.
+// Cholesky is given the product of a known factor and its adjoint.
 #include <cmath>
 
 #include "ops/solvers/accuracy.hpp"
@@ -28,7 +28,7 @@ Problem with_pivot(Random& random, Dense l, std::int64_t k, Pivot pivot) {
   for (std::int64_t i = k + 1; i < size && pivot == Pivot::infinite; ++i) l(i, k) = 0;
   if (pivot == Pivot::negative) l(k, 0) = l(0, 0);
 
-  Dense a = l * l.transposed();
+  Dense a = l * l.adjoint();
   if (pivot == Pivot::sound) return {a, l};
   if (pivot == Pivot::infinite) {
     a(k, k) = l(k, k) = infinity;
@@ -43,7 +43,7 @@ Problem with_pivot(Random& random, Dense l, std::int64_t k, Pivot pivot) {
 
 /// Puts a lower triangle where an item wants it.
 Dense as_given(const Dense& lower, Triangle triangle, Wide rest) {
-  return (triangle == Triangle::lower ? lower : lower.transposed()).triangle(triangle, rest);
+  return (triangle == Triangle::lower ? lower : lower.adjoint()).triangle(triangle, rest);
 }
 
 /// Bit 0 of the variant is the triangle, and the others choose the form.
@@ -51,8 +51,9 @@ Triangle triangle_in(std::int64_t variant) { return static_cast<Triangle>(varian
 constexpr std::int64_t variants = 6;
 
 View add_item(Cases& cases, const Dense& a, std::int64_t variant, Wide filler) {
-  const View view = cases.output(lay_out(a.rows(), a.cols(), drawn_form(cases.random(), variant / 2)), cases.type(),
-                                 as_given(a, triangle_in(variant), filler).values());
+  const Dense given = a.hermitian(Triangle::lower).half_for_op(triangle_in(variant), filler);
+  const View view =
+      cases.output(lay_out(a.rows(), a.cols(), drawn_form(cases.random(), variant / 2)), cases.type(), given.values());
   cases.add(signature, {0, {view}, {}, {variant % 2}});
   return view;
 }
@@ -63,7 +64,7 @@ Trial known_factor(Cases& cases, std::int64_t size, std::int64_t variant, Pivot 
   if (size == 0) pivot = Pivot::sound;
   const std::int64_t k = pivot == Pivot::sound ? 0 : drawn_place(random, size);
   const auto [a, l] =
-      with_pivot(random, dominant_matrix(random, size, size).triangle(Triangle::lower).times(unit), k, pivot);
+      with_pivot(random, dominant_matrix(cases, size, size).triangle(Triangle::lower).times(unit), k, pivot);
   const Wide filler = drawn_filler(random);
   const View view = add_item(cases, a, variant, filler);
 
@@ -102,14 +103,11 @@ Trial difficult(Cases& cases, std::int64_t size, std::int64_t difficulty) {
 }
 
 Equation equation_of(const Item& item, const Arrays& before, const Arrays& after) {
-  const auto lower = [&](const Arrays& arrays) {
-    const Dense given(item.operands[0], arrays);
-    return (triangle_in(item.integers[0]) == Triangle::lower ? given : given.transposed()).triangle(Triangle::lower);
-  };
-  const Dense half = lower(before);
-  const Dense a(half.rows(), half.cols(), [&](auto i, auto j) { return i >= j ? half(i, j) : half(j, i); });
-  const Dense l = lower(after);
-  return {"a - L L'", a, {l, l.transposed()}, static_cast<Wide>(a.rows()) * a.norm()};
+  const Triangle half = triangle_in(item.integers[0]);
+  const Dense a = Dense(item.operands[0], before).hermitian(half);
+  const Dense factor = Dense(item.operands[0], after).triangle(half);
+  const Dense l = half == Triangle::lower ? factor : factor.adjoint();
+  return {"a - L L'", a, {l, l.adjoint()}, static_cast<Wide>(a.rows()) * a.norm()};
 }
 
 const Registration registration([] {

@@ -23,15 +23,16 @@ constexpr std::int64_t odd_pivots = 4;
 class Problem {
  public:
   /// U is `unit` times small integers, and L is far below 1, so that no pivot is in doubt.
-  Problem(Random& random, std::int64_t rows, std::int64_t cols, Wide unit) : random_(random) {
-    const Dense start = dominant_matrix(random, rows, cols);
+  Problem(Cases& cases, std::int64_t rows, std::int64_t cols, Wide unit)
+      : random_(cases.random()), is_complex_(is_complex(cases.type())) {
+    const Dense start = dominant_matrix(cases, rows, cols);
     const auto element = [&](auto i, auto j) {
       if (i > j) return start(i, j) / start(0, 0);
-      return unit * start(i, j) * (i == j && random.any(0, 1) == 0 ? -1 : 1);
+      return unit * start(i, j) * (i == j ? drawn_direction(cases) : 1);
     };
     factors = {rows, cols, element};
     scales = {rows, cols, [&](auto i, auto j) { return 4 * (i > j ? 1 / start(0, 0) : unit); }};
-    pivots = {std::min(rows, cols), 1, [&](auto i, auto) { return random.any(i, rows - 1); }};
+    pivots = {std::min(rows, cols), 1, [&](auto i, auto) { return random_.any(i, rows - 1); }};
     unit_ = unit;
   }
 
@@ -44,7 +45,7 @@ class Problem {
       if (factors(k, j) == 0) factors(k, j) = unit_;  // so that NaN spreads whether or not zeros are skipped
     }
     permuted = lower_factor(factors) * upper_factor(factors);
-    if (pivot == Pivot::infinite) permuted(k, k) = factors(k, k) = -infinity;
+    if (pivot == Pivot::infinite) permuted(k, k).re = factors(k, k).re = -infinity;
     if (pivot == Pivot::nan) spoil(k);
   }
 
@@ -63,7 +64,7 @@ class Problem {
   Dense permuted;
 
  private:
-  [[nodiscard]] std::int64_t pivot_row(std::int64_t k) const { return std::llround(pivots(k, 0)); }
+  [[nodiscard]] std::int64_t pivot_row(std::int64_t k) const { return std::llround(pivots(k, 0).re); }
 
   void each_below(std::int64_t row, const auto& visit) {
     for (std::int64_t i = row + 1; i < factors.rows(); ++i) visit(i);
@@ -79,11 +80,17 @@ class Problem {
     pivots(k, 0) = k;
   }
 
-  /// Later rows get the pivot's magnitude, in a column that no earlier step changes.
+  /// Later rows get the pivot's magnitude, in a column that no earlier step changes. Some complex ones get
+  /// less of `|re| + |im|`, but a larger modulus.
   void tie(std::int64_t k) {
     stop_swapping_after(k);
     for (std::int64_t i = 0; i < k; ++i) factors(i, k) = 0;
     each_below(pivot_row(k), [&](std::int64_t i) { factors(i, k) = random_.any(-1, 1); });
+    if (!is_complex_) return;
+    factors(k, k) = factors(k, k).taxicab() * WideNumber(0.5, 0.5);
+    each_below(pivot_row(k), [&](std::int64_t i) {
+      if (random_.any(0, 1) == 0) factors(i, k) = random_.any(0, 1) == 0 ? WideNumber(0.75, -0.75) : WideNumber(0, 1);
+    });
   }
 
   /// Later rows get a NaN too, or an infinity, and the first NaN still wins.
@@ -97,6 +104,7 @@ class Problem {
   }
 
   Random& random_;
+  bool is_complex_;
   Wide unit_ = 1;
 };
 
@@ -126,7 +134,7 @@ Trial known_factors(Cases& cases, Shape shape, std::int64_t variant, Pivot pivot
   const std::int64_t steps = std::min(shape.rows, shape.cols);
   if (steps == 0) pivot = Pivot::sound;
   const std::int64_t k = pivot == Pivot::sound ? 0 : drawn_place(cases.random(), steps);
-  Problem problem(cases.random(), shape.rows, shape.cols, unit);
+  Problem problem(cases, shape.rows, shape.cols, unit);
   problem.make(pivot, k);
   add_item(cases, problem.a(), variant);
 
@@ -183,20 +191,22 @@ Trial difficult(Cases& cases, std::int64_t size, std::int64_t variant) {
 }
 
 /// Each pivot must be a row from its step on, and the largest of its column.
-void require_partial_pivoting(const Item& item, const Arrays& before, const Dense& l, const Dense& pivots) {
-  const Wide largest = 1 + Wide{Limits(before[item.operands[0].array].type).epsilon};
+void require_partial_pivoting(const Item& item, const Arrays& before, const Dense& factors, const Dense& pivots) {
+  const DataType type = before[item.operands[0].array].type;
+  const Wide largest = 1 + (is_complex(type) ? 8 : 1) * Wide{Limits(type).epsilon};
   for (std::int64_t k = 0; k < pivots.rows(); ++k) {
-    if (pivots(k, 0) < k || pivots(k, 0) >= l.rows()) {
+    if (const Wide row = pivots(k, 0).re; row < k || row >= factors.rows()) {
       fail({fmt::format("pivots({}) is wrong", k),
-            fmt::format("{} to {}", k, l.rows() - 1),
-            fmt::format("{:g}", pivots(k, 0)),
+            fmt::format("{} to {}", k, factors.rows() - 1),
+            fmt::format("{:g}", row),
             {describe(item, before)}});
     }
-    for (std::int64_t i = k; i < l.rows(); ++i) {
-      if (std::abs(l(i, k)) <= largest) continue;
+    for (std::int64_t i = k + 1; i < factors.rows(); ++i) {
+      const Wide share = (factors(i, k) * factors(k, k)).taxicab() / factors(k, k).taxicab();
+      if (share <= largest) continue;
       fail({fmt::format("pivot {} was not the largest of its column", k),
-            fmt::format("|L({}, {})| <= 1", i, k),
-            fmt::format("{:g}", l(i, k)),
+            fmt::format("|L({0}, {1}) U({1}, {1})| / |U({1}, {1})| <= 1", i, k),
+            fmt::format("{:g}", share),
             {describe(item, before)}});
     }
   }
@@ -207,7 +217,7 @@ Equation equation_of(const Item& item, const Arrays& before, const Arrays& after
   const Dense factors(item.operands[0], after);
   const Dense pivots(item.operands[1], after);
   const Dense l = lower_factor(factors);
-  require_partial_pivoting(item, before, l, pivots);
+  require_partial_pivoting(item, before, factors, pivots);
   return {
       "P a - L U", with_swapped_rows(a, pivots), {l, upper_factor(factors)}, static_cast<Wide>(a.cols()) * a.norm()};
 }

@@ -8,35 +8,6 @@
 namespace sheaf::check {
 namespace {
 
-/// Mixes the rows by rotations, which keeps the singular values. Equal seeds give equal rotations.
-Dense with_rotated_rows(Dense a, std::uint64_t seed) {
-  Random random(seed);
-  for (std::int64_t gap = 1; gap < a.rows(); gap *= 2) {
-    for (std::int64_t i = 0; i < a.rows(); ++i) {
-      const std::int64_t other = (i + gap) % a.rows();
-      const Wide sine = random.value(Values::reals);
-      const Wide cosine = std::sqrt(1 - sine * sine);
-      for (std::int64_t j = 0; j < a.cols(); ++j) {
-        const Wide above = a(i, j);
-        a(i, j) = cosine * above - sine * a(other, j);
-        a(other, j) = sine * above + cosine * a(other, j);
-      }
-    }
-  }
-  return a;
-}
-
-/// The same for the rows' scales.
-Dense with_graded_rows(Dense a, std::uint64_t seed, const Limits& limits) {
-  Random random(seed);
-  const int reach = -std::ilogb(limits.epsilon) / 2;
-  for (std::int64_t i = 0; i < a.rows(); ++i) {
-    const double scale = std::exp2(reach * random.value(Values::reals));
-    for (std::int64_t j = 0; j < a.cols(); ++j) a(i, j) *= scale;
-  }
-  return a;
-}
-
 double condition_number(Difficulty difficulty, const Limits& limits) {
   const double worst = 0.02 / limits.epsilon;
   if (difficulty == Difficulty::nearly_singular) return worst;
@@ -51,9 +22,9 @@ Dense conditioned_matrix(Cases& cases, std::int64_t rows, std::int64_t cols, Dif
 
   const std::uint64_t left = cases.random().any(0, INT64_MAX);
   for (const std::uint64_t seed : {left, symmetric ? left : left + 1}) {
-    a = with_rotated_rows(a, seed);
-    if (difficulty == Difficulty::graded) a = with_graded_rows(a, seed, limits);
-    a = a.transposed();
+    a = with_rotated_rows(a, seed, cases.type());
+    if (difficulty == Difficulty::graded) a = with_graded_rows(a, seed, -std::ilogb(limits.epsilon) / 2);
+    a = a.adjoint();
   }
   const Wide small = limits.least_normal / limits.epsilon;
   if (difficulty == Difficulty::near_underflow) return a.times(small);
@@ -107,9 +78,45 @@ std::int64_t drawn_place(Random& random, std::int64_t count) {
 
 Wide drawn_filler(Random& random) { return random.one_in(2) ? 999 : not_a_number; }
 
-Dense dominant_matrix(Random& random, std::int64_t rows, std::int64_t cols) {
-  const auto diagonal = static_cast<double>(std::bit_ceil<std::uint64_t>(4 * std::min(rows, cols)));
-  return {rows, cols, [&](auto i, auto j) { return i == j ? diagonal : random.value(Values::integers); }};
+WideNumber drawn_direction(Cases& cases) {
+  constexpr std::array<WideNumber, 6> directions{{{-1}, {1}, {0, 1}, {0, -1}, {1, -1}, {-1, -1}}};
+  return directions.at(cases.random().any(0, is_complex(cases.type()) ? 5 : 1));
+}
+
+Dense drawn_matrix(Cases& cases, std::int64_t rows, std::int64_t cols, Values values) {
+  return {rows, cols, [&](auto, auto) { return cases.random().value(values, cases.type()); }};
+}
+
+Dense dominant_matrix(Cases& cases, std::int64_t rows, std::int64_t cols) {
+  const std::int64_t least = is_complex(cases.type()) ? 8 : 4;  // above any `|re| + |im|`
+  const auto diagonal = static_cast<Wide>(std::bit_ceil<std::uint64_t>(std::max(least, 4 * std::min(rows, cols))));
+  return drawn_matrix(cases, rows, cols, Values::integers).with_diagonal(diagonal);
+}
+
+Dense with_rotated_rows(Dense a, std::uint64_t seed, DataType type) {
+  Random random(seed);
+  for (std::int64_t gap = 1; gap < a.rows(); gap *= 2) {
+    for (std::int64_t i = 0; i < a.rows(); ++i) {
+      const std::int64_t other = (i + gap) % a.rows();
+      const WideNumber sine = random.value(Values::reals, type) * (is_complex(type) ? 0.7 : 1);
+      const Wide cosine = std::sqrt(1 - (sine * sine.conjugate()).re);
+      for (std::int64_t j = 0; j < a.cols(); ++j) {
+        const WideNumber above = a(i, j);
+        a(i, j) = cosine * above - sine.conjugate() * a(other, j);
+        a(other, j) = sine * above + cosine * a(other, j);
+      }
+    }
+  }
+  return a;
+}
+
+Dense with_graded_rows(Dense a, std::uint64_t seed, int reach) {
+  Random random(seed);
+  for (std::int64_t i = 0; i < a.rows(); ++i) {
+    const double scale = std::exp2(reach * random.value(Values::reals));
+    for (std::int64_t j = 0; j < a.cols(); ++j) a(i, j) *= scale;
+  }
+  return a;
 }
 
 Dense general_matrix(Cases& cases, std::int64_t rows, std::int64_t cols, Difficulty difficulty) {

@@ -28,9 +28,21 @@ std::int64_t drawn_place(Random& random, std::int64_t count);
 /// For the half of a matrix that must not matter: NaN shows a stray read, and a number shows a stray write.
 Wide drawn_filler(Random& random);
 
-/// Integers from -3 to 3, round a diagonal that is a power of two and outweighs them. Its triangles are well
-/// conditioned, and up to a size of 256 the product of two is exact in f32.
-Dense dominant_matrix(Random& random, std::int64_t rows, std::int64_t cols);
+/// 1 or -1, or in a complex type also i or a number of that size such as 1 - i. To divide by any of them is exact.
+WideNumber drawn_direction(Cases& cases);
+
+/// Of values as Random draws them, in both parts if the type is complex.
+Dense drawn_matrix(Cases& cases, std::int64_t rows, std::int64_t cols, Values values);
+
+/// Parts from -3 to 3, round a diagonal that is a power of two and outweighs them. Its triangles are well conditioned,
+/// and up to a size of 256 the product of two is exact in f32.
+Dense dominant_matrix(Cases& cases, std::int64_t rows, std::int64_t cols);
+
+/// Mixes the rows by rotations, which keeps the singular values. Equal seeds give equal rotations.
+Dense with_rotated_rows(Dense a, std::uint64_t seed, DataType type);
+
+/// Scales each row by a power of two whose exponent is at most `reach` from 0. Equal seeds give equal scales.
+Dense with_graded_rows(Dense a, std::uint64_t seed, int reach);
 
 /// After the kinds in LAPACK's own tests. Epsilon and the range are those of the type.
 enum class Difficulty : std::uint8_t {

@@ -6,7 +6,6 @@
 #include "ops/solvers/matrices.hpp"
 #include "ops/solvers/nearly_singular.hpp"
 #include "ops/solvers/system.hpp"
-#include "sheaf/plugin/helpers/solvers/reference.hpp"
 
 namespace sheaf::check {
 namespace {
@@ -34,10 +33,12 @@ class Solve {
     pivots_view = lay_out(size, 1, drawn_form(random_));
     pivots = {size, 1, [&](auto, auto) { return random_.any(0, size - 1); }};  // also rows above, which Lu never gives
 
-    const Dense start = dominant_matrix(random_, size, size);
+    const Dense start = dominant_matrix(cases, size, size);
     a = {size, size, [&](auto i, auto j) {
            if (is_in_unit_triangle(i, j)) return start(i, j) / start(0, 0);
-           return start(i, j) * (i == j && random_.any(0, 1) == 0 ? -1 : 1);
+           if (i != j) return start(i, j);
+           const WideNumber direction = drawn_direction(cases);
+           return start(i, j) * (&op == &cholesky_solve ? std::copysign(Wide{1}, direction.re) : direction);
          }};
   }
 
@@ -49,7 +50,7 @@ class Solve {
   Trial known(Wide unit = 1) {
     const Item& item = add();
     store(item.operands.back(),
-          drawn(item.operands.back().rows, item.operands.back().cols, Values::integers).times(unit));
+          drawn_matrix(cases_, item.operands.back().rows, item.operands.back().cols, Values::integers).times(unit));
     Trial trial(cases_.program());
     expect_solution(trial);
     return trial;
@@ -60,7 +61,7 @@ class Solve {
     &op_ == &cholesky_solve ? take_cholesky_factor(difficulty) : take_lu_factors(difficulty);
     const Item& item = add();
     store(item.operands.back(),
-          right_hand_side_for(drawn(a.rows(), count, Values::reals), item, cases_.program().arrays));
+          right_hand_side_for(drawn_matrix(cases_, a.rows(), count, Values::reals), item, cases_.program().arrays));
     Trial trial(cases_.program());
     trial.allow(item.operands.back(), infinity);
     return trial;
@@ -80,30 +81,17 @@ class Solve {
     return static_cast<Triangle>(integers_[&op_ == &triangular_solve ? 1 : 0]);
   }
 
-  Dense drawn(std::int64_t rows, std::int64_t cols, Values values) {
-    return {rows, cols, [&](auto, auto) { return random_.value(values); }};
-  }
-
-  void store(const View& view, const Dense& values) {
-    for (std::int64_t i = 0; i < view.rows; ++i) {
-      for (std::int64_t j = 0; j < view.cols; ++j) {
-        cases_.program().arrays[view.array].values[view.index(i, j)] =
-            round_to(cases_.type(), static_cast<double>(values(i, j)));
-      }
-    }
-  }
+  void store(const View& view, const Dense& values) { set_elements(view, values.values(), cases_.program().arrays); }
 
   void take_cholesky_factor(Difficulty difficulty) {
-    a = definite_matrix(cases_, a.rows(), difficulty);
-    require(!plugin::reference::cholesky(a.borrowed()), "the checker's own matrix is not positive definite");
-    if (triangle() == Triangle::upper) a = a.transposed();
+    a = cholesky_factor(definite_matrix(cases_, a.rows(), difficulty));
+    if (triangle() == Triangle::upper) a = a.adjoint();
   }
 
   /// A triangular solve gets L if it has a unit diagonal, and otherwise U.
   void take_lu_factors(Difficulty difficulty) {
     a = general_matrix(cases_, a.rows(), a.cols(), difficulty);
-    const auto set_pivot = [&](std::int64_t k, std::int64_t row) { pivots(k, 0) = row; };
-    require(!plugin::reference::lu(a.borrowed(), set_pivot), "the checker's own matrix is singular");
+    pivots = factor_with_pivots(a);
     if (&op_ == &triangular_solve && has_unit_diagonal() != (triangle() == Triangle::lower)) a = a.transposed();
   }
 
@@ -174,6 +162,7 @@ Trial odd_pivot(const Signature& op, Cases& cases, std::int64_t size) {
   const std::int64_t k = drawn_place(random, size);
   if (random.one_in(4)) solve.a(size - 1, size - 1) = 0;
   solve.a(k, k) = random.one_of({0.0, -0.0, not_a_number, infinity});
+  if (is_complex(cases.type()) && &op != &cholesky_solve && random.one_in(6)) solve.a(k, k) = {1, not_a_number};
   if (random.one_in(8)) solve.count = 0;
   return solve.known();
 }

@@ -29,7 +29,7 @@ struct Factor {
     for (std::int64_t j = 0; j < b.cols(); ++j) {
       for (std::int64_t step = 0; step < size; ++step) {
         const std::int64_t i = row(step);
-        Wide rest = b(i, j);
+        WideNumber rest = b(i, j);
         for (std::int64_t known = 0; known < step; ++known) rest -= matrix(i, row(known)) * b(row(known), j);
         b(i, j) = rest / matrix(i, i);
       }
@@ -61,8 +61,8 @@ std::vector<Factor> factors_of(const Item& item, const Arrays& arrays) {
   }
   if (item.op == SHEAF_OP_CHOLESKY_SOLVE) {
     const Factor given = half_of(a, item.integers[0]);
-    const Factor l = given.kind == Kind::lower ? given : given.transposed();
-    return {l, l.transposed()};
+    const Dense l = given.kind == Kind::lower ? given.matrix : given.matrix.adjoint();
+    return {{l, Kind::lower}, {l.adjoint(), Kind::upper}};
   }
   const Factor p{permutation(a.rows(), Dense(item.operands[1], arrays)), Kind::permutation};
   const Factor l{lower_factor(a), Kind::lower};
@@ -86,10 +86,10 @@ std::optional<Fault> first_fault(const Item& item, const Arrays& arrays) {
   const Dense a(item.operands[0], arrays);
   const Dense pivots = item.op == SHEAF_OP_LU_SOLVE ? Dense(item.operands[1], arrays) : Dense();
   for (std::int64_t i = 0; i < pivots.rows(); ++i) {
-    if (pivots(i, 0) < 0 || pivots(i, 0) >= a.rows()) return Fault{ErrorCode::out_of_range, i};
+    if (pivots(i, 0).re < 0 || pivots(i, 0).re >= a.rows()) return Fault{ErrorCode::out_of_range, i};
   }
   for (std::int64_t i = 0; i < a.rows() && !has_unit_diagonal(item); ++i) {
-    if (a(i, i) == 0 || std::isnan(a(i, i))) return Fault{ErrorCode::item_failed, i};
+    if (a(i, i) == 0 || a(i, i).is_nan()) return Fault{ErrorCode::item_failed, i};
   }
   return std::nullopt;
 }
@@ -109,7 +109,7 @@ void expect_solution(Trial& trial) {
 
   std::vector<Wide> largest(x.cols());
   for (std::int64_t i = 0; i < x.rows(); ++i) {
-    for (std::int64_t j = 0; j < x.cols(); ++j) largest[j] = std::max(largest[j], std::abs(x(i, j)));
+    for (std::int64_t j = 0; j < x.cols(); ++j) largest[j] = std::max(largest[j], x(i, j).magnitude());
   }
   const Dense scales(x.rows(), x.cols(), [&](auto, auto j) { return largest[j]; });
   expect_nearly(trial, b, solves::turned_for(item, x), solves::turned_for(item, scales), x.rows());

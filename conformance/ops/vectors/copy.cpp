@@ -95,12 +95,31 @@ void conversions_to(const Subject& subject, DataType to) {
   }
 }
 
+Trial conjugate_copy(Cases& cases, std::int64_t rows, std::int64_t cols) {
+  Random& random = cases.random();
+  View from = cases.input(lay_out(rows, cols, random.form()));
+  from.conjugated = true;
+  cases.program().items.push_back({SHEAF_OP_COPY, {from, cases.output(lay_out(rows, cols, random.form()), false)}, {}});
+  return modelled(cases);
+}
+
+Sweep conjugate_copies() {
+  const Draw sample = [](Cases& cases) { return conjugate_copy(cases, cases.random().between(1, 9), 3); };
+  const Draw in_place = [](Cases& cases) { return onto_itself(cases, SHEAF_OP_COPY, true); };
+  return {.name = "conjugated",
+          .draws = Draws(10, sample) + Draws(20, in_place) + over(0, 40, 4, conjugate_copy) +
+                   over(3000, 3000, 4, conjugate_copy),
+          .only_in = {DataType::complex64, DataType::complex128},
+          .has_own_number = true};
+}
+
 const Registration copy_registration([] {
   OpCases cases = vector_op_cases("copy");
   std::erase_if(cases.sweeps, [](const Sweep& sweep) { return sweep.name == "rounding"; });
   for (Sweep& sweep : cases.sweeps) {  // one type of each size
     sweep.only_in = {DataType::u8, DataType::f16, DataType::f32, DataType::f64, DataType::complex128};
   }
+  cases.sweeps.push_back(conjugate_copies());
   cases.others = {{"conversions", conversions_to}};
   return cases;
 });

@@ -1,4 +1,4 @@
-// The element-wise product, whose result IEEE 754 gives to the bit.
+// The element-wise product, whose real result IEEE 754 gives to the bit.
 #include <array>
 #include <cmath>
 
@@ -10,19 +10,18 @@ namespace sheaf::check {
 namespace {
 namespace hadamard {
 
-/// The product of two f32 numbers is exact in f64, so it is rounded once.
+/// The product of two f32 numbers is exact in f64, so it is rounded once. A complex one may be slightly off.
 Trial product(Cases& cases, const View& x, const View& y, const View& result) {
   cases.add(signature_of("hadamard"), {0, {x, y, result}, {}});
   Trial trial(cases.program());
-  const auto given = [&](const View& view, std::int64_t i, std::int64_t j) {
-    return trial.program.arrays[view.array].values[view.index(i, j)];
-  };
-  for (std::int64_t i = 0; i < result.rows; ++i) {
-    for (std::int64_t j = 0; j < result.cols; ++j) {
-      trial.at(result, i, j) = round_to(cases.type(), given(x, i, j) * given(y, i, j));
-    }
+  const Dense xs(x, trial.program.arrays);
+  const Dense ys(y, trial.program.arrays);
+  const Dense products(x.rows, x.cols, [&](auto i, auto j) { return Number(xs(i, j)) * Number(ys(i, j)); });
+  trial.expect(result, products.values());
+  trial.signs_matter[result.array] = !is_complex(cases.type());
+  if (is_complex(cases.type()) && cases.values() == Values::reals) {
+    trial.allow(result, 4 * Limits(cases.type()).epsilon);  // since no part of a factor exceeds 1
   }
-  trial.signs_matter[result.array] = true;
   return trial;
 }
 
@@ -80,18 +79,20 @@ void through_the_struct(const Subject& subject, DataType type) {
   Batch batch;
   batch.add(Hadamard{.x = data.vector(2), .y = data.vector(2, 2), .result = data.vector(2, 4)});
   subject.backend.executor().run(batch);
-  require(data.to_vector<double>() == std::vector<double>{1, 2, 3, 4, 3, 8}, "(1, 2) times (3, 4) is not (3, 8)");
+  require(data.to_vector<double>({.real_part = true}) == std::vector<double>{1, 2, 3, 4, 3, 8},
+          "(1, 2) times (3, 4) is not (3, 8)");
 }
 
 const Registration registration([] {
-  return OpCases{.op = "hadamard",
-                 .sample = any_product,
-                 .sweeps = {{"sizes", over(0, 70, variants, of_vectors) + over(0, 40, variants, of_matrices)},
-                            {"edges", over(1, 35, variants, of_vectors), true},
-                            {"long", over(0, 0, 2, large)},
-                            {"rounding", in_reals(Draws(100, any_product))},
-                            {"special_values", {special_values}}},
-                 .others = {{"struct", through_the_struct}}};
+  return OpCases{
+      .op = "hadamard",
+      .sample = any_product,
+      .sweeps = {{"sizes", over(0, 70, variants, of_vectors) + over(0, 40, variants, of_matrices)},
+                 {"edges", over(1, 35, variants, of_vectors), true},
+                 {"long", over(0, 0, 2, large)},
+                 {"rounding", in_reals(Draws(100, any_product))},
+                 {.name = "special_values", .draws = {special_values}, .only_in = {DataType::f32, DataType::f64}}},
+      .others = {{"struct", through_the_struct}}};
 });
 
 }  // namespace hadamard

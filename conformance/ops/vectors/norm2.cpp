@@ -1,5 +1,6 @@
 // Norm2, against a sum of squares in a type that has room for all of them.
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "op_cases.hpp"
@@ -13,19 +14,29 @@ const Signature& signature = signature_of("norm2");
 
 using Numbers = std::vector<double>;
 
+/// In a complex type, each value goes to either part, or is shared between them.
+std::vector<Number> as_elements(Cases& cases, const Numbers& values) {
+  std::vector<Number> elements(values.begin(), values.end());
+  if (!is_complex(cases.type())) return elements;
+  for (Number& x : elements)
+    x = std::array{x, Number(0, x.re), Number(0.6 * x.re, -0.8 * x.re)}.at(cases.random().any(0, 2));
+  return elements;
+}
+
 /// Zeros add no error, so a long x with few other elements still shows one that is left out.
 Trial norm_of(Cases& cases, const View& shape, const Numbers& values) {
-  const View x = cases.input(shape, cases.type(), values);
-  const View result = cases.output({}, false);
+  const View x = cases.input(shape, cases.type(), as_elements(cases, values));
+  const View result = cases.blank_output({}, part_type(cases.type()));
   cases.add(signature, {0, {x, result}, {}});
 
   Trial trial(cases.program());
   Wide squares = 0;
   double terms = 0;
-  for (const std::int64_t index : x.indices()) {
-    const Wide value = trial.program.arrays[x.array].values[index];
-    squares += value * value;
-    terms += value != 0 ? 1 : 0;
+  for (const Number& element : elements_in(x, trial.program.arrays)) {
+    for (const Wide part : {element.re, element.im}) {
+      squares += part * part;
+      terms += part != 0 ? 1 : 0;
+    }
   }
   trial.expect(result, {static_cast<double>(std::sqrt(squares))});
   trial.signs_matter[result.array] = true;

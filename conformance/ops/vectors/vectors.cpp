@@ -3,8 +3,8 @@
 
 #include <array>
 #include <cmath>
+#include <numeric>
 
-#include "groups.hpp"
 #include "sheaf/op_info.hpp"
 
 namespace sheaf::check {
@@ -45,25 +45,17 @@ VectorLayout swept_layout(Random& random, std::int64_t size, std::int64_t varian
   }
 }
 
-/// An axpy or a copy onto the identical view.
-Trial onto_itself(Cases& cases, std::uint32_t op) {
-  add_vector_op(cases, SHEAF_OP_SCALE, any_layout(cases.random()));
-  Item& item = cases.program().items.front();
-  item = {op, {item.output(), item.output()}, op == SHEAF_OP_AXPY ? item.reals : std::vector<Coefficient>()};
-  return modelled(cases);
-}
-
 /// x is NaN, and alpha is 0 or rounds to it.
 Trial axpy_with_zero(Cases& cases, std::int64_t length, std::int64_t variant) {
   cases.hold_coefficients();
   const View layout = lay_out(cases.random().at_most(length), 1, {});
-  const double zero = cases.type() == DataType::f32 && variant == 1 ? 1e-60 : 0;
+  const double zero = part_type(cases.type()) == DataType::f32 && variant == 1 ? 1e-60 : 0;
   cases.program().items.push_back(
       {SHEAF_OP_AXPY, {cases.input(layout, false), cases.output(layout)}, {cases.coefficient(zero)}});
   return modelled(cases);
 }
 
-/// A scale or a fill of NaN, infinity and -2, in turn. The signs of zeros count.
+/// A scale or a fill of NaN, infinity and -2, in turn. The signs of zeros count, but not in a complex product.
 Trial on_special_values(Cases& cases, std::uint32_t op, std::int64_t length, double coefficient) {
   cases.hold_coefficients();
   std::vector<double> values(cases.random().at_most(length));
@@ -74,13 +66,13 @@ Trial on_special_values(Cases& cases, std::uint32_t op, std::int64_t length, dou
   Trial trial(cases.program());
   for (double& value : values) value = op == SHEAF_OP_SCALE ? value * coefficient : coefficient;
   trial.expect(x, values);
-  trial.signs_matter[x.array] = true;
+  trial.signs_matter[x.array] = op == SHEAF_OP_FILL || !is_complex(cases.type());
   return trial;
 }
 
 /// At one place, the two vectors of a dot or an axpy hold NaN, infinity or 0. Nothing is skipped as zero or as tiny.
-Draws special_pairs(std::uint32_t op) {
-  return over(1, 70, 9, [op](Cases& cases, std::int64_t length, std::int64_t variant) {
+Sweep special_pairs(std::uint32_t op) {
+  const auto draw = [op](Cases& cases, std::int64_t length, std::int64_t variant) {
     const std::array<double, 3> specials{NAN, INFINITY, 0};
     add_vector_op(cases, op, {length});
     Program& program = cases.program();
@@ -94,7 +86,8 @@ Draws special_pairs(std::uint32_t op) {
     plant(item.operands[0], specials.at(variant / 3));
     plant(item.operands[1], specials.at(variant % 3));
     return modelled(cases);
-  });
+  };
+  return {.name = "nans", .draws = over(1, 70, 9, draw), .only_in = {DataType::f32, DataType::f64}};
 }
 
 Trial dot_of_matrices(Cases& cases, const VectorLayout& layout) {
@@ -107,50 +100,41 @@ Trial dot_of_matrices(Cases& cases, const VectorLayout& layout) {
   cases.program().items.push_back({SHEAF_OP_MATRIX_DOT, {x, y, result}, {}, {}, {}, &signature_of("dot")});
 
   Trial trial(cases.program());
-  double sum = 0;
-  for (std::int64_t at = 0; at < rows * cols; ++at) {
-    sum += trial.at(x, at / cols, at % cols) * trial.at(y, at / cols, at % cols);
-  }
-  trial.expect(result, {sum});
+  const std::vector<Number> xs = elements_in(x, trial.program.arrays);
+  const std::vector<Number> ys = elements_in(y, trial.program.arrays);
+  trial.expect(result, std::array{std::inner_product(xs.begin(), xs.end(), ys.begin(), Number())});
   return trial;
 }
 
-/// They have an op number of their own, which a plugin need not list.
-void dots_of_matrices(const Subject& subject, DataType type) {
-  try {
-    const DataBuffer x = subject.backend.zeros(type, 5);
-    Batch batch;
-    batch.add(Dot{x.matrix(2, 2), x.matrix(2, 2), x.element(4)});
-    (void)subject.backend.executor().prepare(batch);
-  } catch (const Error& error) {
-    if (error.code() != ErrorCode::unsupported) throw;
-    skip("the backend takes only vectors");
-  }
-  const TypedDraw sample{type, [](Cases& cases) { return dot_of_matrices(cases, any_layout(cases.random())); }};
-  TypedDraws draws(60, sample);
+Sweep dots_of_matrices() {
+  const Draw sample = [](Cases& cases) {
+    VectorLayout layout = any_layout(cases.random());
+    if (layout.cols == 1) layout.cols = 4;
+    return dot_of_matrices(cases, layout);
+  };
   const auto swept = [](Cases& cases, std::int64_t size, std::int64_t variant) {
     return dot_of_matrices(cases, swept_layout(cases.random(), size, variant));
   };
   const auto large = [](Cases& cases, std::int64_t size, std::int64_t variant) {
     return dot_of_matrices(cases, {size, 500, {.padding = variant}, {}});
   };
-  for (const Draw& draw : over(1, 35, layout_variants, swept) + over(601, 601, 2, large)) draws.push_back({type, draw});
-  verify(subject, draws);
-  verify_groups(subject, TypedDraws(6, sample));
+  return {.name = "matrices",
+          .draws = Draws(60, sample) + over(1, 35, layout_variants, swept) + over(601, 601, 2, large),
+          .has_own_number = true};
 }
 
 const Registration dot_registration([] {
   OpCases cases = vector_op_cases("dot");
   cases.alias = "aggregate_dot";
-  cases.sweeps.push_back({"nans", special_pairs(SHEAF_OP_DOT)});
-  cases.others.push_back({"matrices", dots_of_matrices});
+  cases.sweeps.push_back(special_pairs(SHEAF_OP_DOT));
+  cases.sweeps.push_back(dots_of_matrices());
   return cases;
 });
 
 const Registration axpy_registration([] {
   OpCases cases = vector_op_cases("axpy");
   cases.alias = "aggregate_axpy";
-  cases.sweeps.push_back({"nans", special_pairs(SHEAF_OP_AXPY)});
+  cases.sweeps.push_back(special_pairs(SHEAF_OP_AXPY));
   cases.sweeps.push_back({"zero_alpha", over(1, 70, 2, axpy_with_zero)});
   return cases;
 });
@@ -174,6 +158,14 @@ const Registration fill_registration([] {
 
 }  // namespace
 
+Trial onto_itself(Cases& cases, std::uint32_t op, bool conjugates) {
+  add_vector_op(cases, SHEAF_OP_SCALE, any_layout(cases.random()));
+  Item& item = cases.program().items.front();
+  item = {op, {item.output(), item.output()}, op == SHEAF_OP_AXPY ? item.reals : std::vector<Coefficient>()};
+  item.operands.front().conjugated = conjugates;
+  return modelled(cases);
+}
+
 OpCases vector_op_cases(std::string_view name) {
   const std::uint32_t op = op_info(name).number;
   const bool has_input = op != SHEAF_OP_SCALE && op != SHEAF_OP_FILL;
@@ -193,7 +185,10 @@ OpCases vector_op_cases(std::string_view name) {
                            {"long", over(70'001, 70'001, 3, swept)},
                            {"rounding", in_reals(Draws(100, sample))}}};
   if (op == SHEAF_OP_AXPY || op == SHEAF_OP_COPY) {
-    cases.sweeps.push_back({"in_place", Draws(30, [=](Cases& each) { return onto_itself(each, op); })});
+    const Draw in_place = [=](Cases& each) {
+      return onto_itself(each, op, op == SHEAF_OP_AXPY && each.random().one_in(3));
+    };
+    cases.sweeps.push_back({"in_place", Draws(30, in_place)});
   }
   return cases;
 }

@@ -2,9 +2,11 @@ add_executable(sheaf_compare_test
   algebra_test.cpp
   casts_test.cpp
   comparison.cpp
+  decompositions_test.cpp
   embeddings_test.cpp
   nd4j_test.cpp
   residuals_test.cpp
+  samples_test.cpp
   solvers_test.cpp
   systems.cpp)
 target_link_libraries(sheaf_compare_test PRIVATE sheaf_check_cases sheaf_test_checks)

@@ -15,9 +15,10 @@ Program packed_gemms(DataType type, Values values, int count, std::int64_t low, 
   Random random(count);
   Program program{Arrays(3, {type, {}}), {}};
   const auto append = [&](std::size_t array, std::int64_t rows, std::int64_t cols) {
-    std::vector<double>& elements = program.arrays[array].values;
-    const View view{array, rows, cols, std::ssize(elements), cols, 1};
-    for (std::int64_t i = 0; i < rows * cols; ++i) elements.push_back(round_to(type, random.value(values)));
+    Array& elements = program.arrays[array];
+    const bool conjugated = is_complex(type) && array < 2 && random.one_in(2);
+    const View view{array, rows, cols, elements.length(), cols, 1, conjugated};
+    for (std::int64_t i = 0; i < rows * cols; ++i) elements.append(random.value(values, type));
     return view;
   };
   for (int i = 0; i < count; ++i) {
@@ -78,8 +79,17 @@ TEST_CASE("many independent gemms") {
   }
 }
 
+TEST_CASE("many independent gemms of complex and 16-bit numbers") {
+  for (const DataType type : {DataType::complex64, DataType::complex128, DataType::f16, DataType::bf16}) {
+    CAPTURE(name_of(type));
+    check_same_values(packed_gemms(type, Values::integers, sized(100, 100'000), 1, 4));
+    check_same_values(packed_gemms(type, Values::integers, sized(10, 5'000), 16, 16));
+    check_same_values(packed_gemms(type, Values::integers, sized(3, 500), 1, sized(70, 130)));
+  }
+}
+
 TEST_CASE("large items") {
-  for (const DataType type : real_types) {
+  for (const DataType type : real_and_complex_types) {
     CAPTURE(name_of(type));
     check_same_values(large_items(type, Values::integers));
   }

@@ -16,7 +16,7 @@ Program magnitudes_of(Program program) {
     for (double& value : array.values) value = std::abs(value);
   }
   for (Item& item : program.items) {
-    for (Coefficient& real : item.reals) real.value = std::abs(real.value);
+    for (Coefficient& real : item.reals) real.value = real.value.taxicab();
   }
   return program;
 }
@@ -26,6 +26,13 @@ Program magnitudes_of(Program program) {
 const Backend& cpu() {
   static const Backend loaded = load_backend("cpu", {.separate = true});
   return loaded;
+}
+
+void check_passes(const std::function<void(const Subject&)>& run) {
+  Subject subject;
+  subject.backend = backend();
+  const Verdict verdict = run_case({"comparison", run}, subject);
+  CHECK_MESSAGE((verdict.status == Status::passed), verdict.finding.text());
 }
 
 int sized(int small, int large) {

@@ -4,13 +4,22 @@
 // every multiprocessor of a card busy. Races between blocks show only then.
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <functional>
 
+#include "case.hpp"
 #include "checks.hpp"
 
 namespace sheaf::test {
 
+inline constexpr std::array real_and_complex_types{DataType::f32, DataType::f64, DataType::complex64,
+                                                   DataType::complex128};
+
 const Backend& cpu();
+
+/// Runs a case of the checker's on the backend.
+void check_passes(const std::function<void(const Subject&)>& run);
 
 /// One of the two, as SHEAF_TEST_SIZE says.
 int sized(int small, int large);

@@ -29,9 +29,11 @@ Systems::Place Systems::drawn(std::int64_t rows, std::int64_t cols, double limit
 
 Systems::Place Systems::dominant(std::int64_t rows, std::int64_t cols) {
   const Place a = drawn(rows, cols);
-  const check::Dense integers = check::dominant_matrix(random_, rows, cols);
+  check::Cases cases(type_, random_);
+  const check::Dense integers = check::dominant_matrix(cases, rows, cols);
   for (std::int64_t i = 0; i < rows; ++i) {
-    for (std::int64_t j = 0; j < cols; ++j) at(a, i, j) = static_cast<double>(1.3 * integers(i, j) / integers(0, 0));
+    for (std::int64_t j = 0; j < cols; ++j)
+      at(a, i, j) = static_cast<double>(1.3 * integers(i, j).re / integers(0, 0).re);
   }
   return a;
 }
