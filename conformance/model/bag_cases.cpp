@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <limits>
 
 #include "sheaf/executor.hpp"
 
@@ -11,7 +12,8 @@ namespace {
 
 const Signature& bag_signature(bool scatter) { return signature_of(scatter ? "scatter_add" : "embedding_bag"); }
 
-/// Draws a case's item, and works out its result in f32.
+/// Draws a case's item, and works out its result in this type.
+template <class Float>
 class BagModel {
  public:
   BagModel(Cases& cases, const BagCase& bag_case) : case_(bag_case) {
@@ -39,6 +41,9 @@ class BagModel {
   }
 
  private:
+  /// Far enough below the greatest for sums to round.
+  static constexpr int least_exponent = 4 - std::numeric_limits<Float>::digits;
+
   [[nodiscard]] std::int64_t bags() const { return std::ssize(case_.sizes); }
 
   /// Of small integers, or of powers of two with either sign. Each type holds both.
@@ -47,7 +52,8 @@ class BagModel {
     std::vector<double> values(layout.rows * layout.cols);
     for (double& value : values) {
       value = random.value(case_.values);
-      if (case_.values == Values::reals) value = std::ldexp(value < 0 ? -1 : 1, static_cast<int>(random.any(-20, 6)));
+      if (case_.values == Values::reals)
+        value = std::ldexp(value < 0 ? -1 : 1, static_cast<int>(random.any(least_exponent, 6)));
     }
     return written ? cases.output(layout, type, values) : cases.input(layout, type, values);
   }
@@ -78,30 +84,30 @@ class BagModel {
   void pool(std::int64_t bag, Trial& trial) const {
     const std::vector<std::int64_t> members = members_of(bag);
     for (std::int64_t col = 0; col < case_.width; ++col) {
-      float result = 0;
+      Float result = 0;
       for (const std::int64_t at : members) {
-        const auto term = static_cast<float>(weights_[at] * trial.at(table_, row_at(at), col));
+        const auto term = static_cast<Float>(weights_[at] * trial.at(table_, row_at(at), col));
         result = case_.mode != BagMode::max || at == members.front() ? result + term : std::max(result, term);
       }
-      if (case_.mode == BagMode::mean && !members.empty()) result /= static_cast<float>(members.size());
+      if (case_.mode == BagMode::mean && !members.empty()) result /= static_cast<Float>(members.size());
       trial.at(pooled_, bag, col) = round_to(case_.pooled_type, result);
     }
   }
 
   void scatter(std::int64_t bag, Trial& trial) const {
     const std::vector<std::int64_t> members = members_of(bag);
-    const auto divisor = static_cast<float>(case_.mode == BagMode::mean ? members.size() : 1);
+    const auto divisor = static_cast<Float>(case_.mode == BagMode::mean ? members.size() : 1);
     for (const std::int64_t at : members) {
-      const float factor = case_.alpha / divisor * static_cast<float>(weights_[at]);
+      const Float factor = Float{case_.alpha} / divisor * static_cast<Float>(weights_[at]);
       for (std::int64_t col = 0; col < case_.width; ++col) {
         double& element = trial.at(table_, row_at(at), col);
-        const float update = factor * static_cast<float>(trial.at(pooled_, bag, col));
-        element = static_cast<float>(element) + update;
+        const Float update = factor * static_cast<Float>(trial.at(pooled_, bag, col));
+        element = static_cast<Float>(element) + update;
       }
     }
   }
 
-  /// Until then, the table holds its sums in f32.
+  /// Until then, the table holds sums that are not rounded to its type.
   void round_table(Trial& trial) const {
     std::vector<double>& values = trial.expected.arrays[table_.array].values;
     for (const std::int64_t at : table_.indices()) values[at] = round_to(case_.table_type, values[at]);
@@ -112,6 +118,14 @@ class BagModel {
   std::vector<double> indices_, weights_;
   View table_, pooled_;
 };
+
+template <class Float>
+Trial modelled_trial(Cases& cases, const BagCase& bag_case) {
+  const BagModel<Float> model(cases, bag_case);
+  Trial trial(cases.program());
+  model.apply(trial);
+  return trial;
+}
 
 Trial bags_without_margins(const BagCase& bag_case, Random& random) {
   Cases cases(bag_case.table_type, random, bag_case.values, 0);
@@ -132,9 +146,10 @@ BagCase random_bag_case(Random& random, bool scatter, std::int64_t width, std::o
   if (drawn.offsets != Offsets::none)
     std::ranges::generate(drawn.sizes, [&] { return random.one_of({0, 1, 3, 6, 37}); });
   drawn.mode = random.one_of({BagMode::sum, BagMode::mean, scatter ? BagMode::sum : BagMode::max});
-  drawn.table_type = table_type.value_or(random.one_of({DataType::f32, DataType::f16, DataType::bf16}));
-  drawn.pooled_type = random.one_of({DataType::f32, drawn.table_type});
-  if (random.one_in(2)) drawn.weight_type = random.one_of({DataType::f32, drawn.table_type});
+  drawn.table_type = table_type.value_or(random.one_of({DataType::f32, DataType::f16, DataType::bf16, DataType::f64}));
+  const DataType arithmetic = drawn.table_type == DataType::f64 ? DataType::f64 : DataType::f32;
+  drawn.pooled_type = random.one_of({arithmetic, drawn.table_type});
+  if (random.one_in(2)) drawn.weight_type = random.one_of({arithmetic, drawn.table_type});
   drawn.index_type = random.one_of({DataType::i32, DataType::i64});
   drawn.offset_type = random.one_of({DataType::i32, DataType::i64});
   if (random.one_in(3)) drawn.padding_index = random.one_of({-1, 0, 1000});
@@ -146,10 +161,8 @@ BagCase random_bag_case(Random& random, bool scatter, std::int64_t width, std::o
 }
 
 Trial bag_trial(Cases& cases, const BagCase& bag_case) {
-  const BagModel model(cases, bag_case);
-  Trial trial(cases.program());
-  model.apply(trial);
-  return trial;
+  return bag_case.table_type == DataType::f64 ? modelled_trial<double>(cases, bag_case)
+                                              : modelled_trial<float>(cases, bag_case);
 }
 
 LoadedBags::LoadedBags(const Backend& backend, const BagCase& bag_case, Random& random)
@@ -158,9 +171,9 @@ LoadedBags::LoadedBags(const Backend& backend, const BagCase& bag_case, Random& 
 
 void LoadedBags::add_to(Batch& batch) const { loaded_.add(batch, trial_.program.items.front()); }
 
-std::vector<float> LoadedBags::result() const {
+std::vector<double> LoadedBags::result() const {
   const Arrays& arrays = trial_.program.arrays;
-  return loaded_.buffers()[std::ranges::find_if(arrays, &Array::written) - arrays.begin()].to_vector<float>();
+  return loaded_.buffers()[std::ranges::find_if(arrays, &Array::written) - arrays.begin()].to_vector<double>();
 }
 
 std::string LoadedBags::fault() const {

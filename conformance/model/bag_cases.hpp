@@ -55,7 +55,7 @@ class LoadedBags {
   void add_to(Batch& batch) const;
 
   /// All of the buffer that the item writes, with the gaps between its elements.
-  [[nodiscard]] std::vector<float> result() const;
+  [[nodiscard]] std::vector<double> result() const;
 
   /// Where the result differs from that of one run of the item. Empty if it does not.
   [[nodiscard]] std::string fault() const;

@@ -10,7 +10,7 @@ namespace {
 using Longs = std::vector<std::int64_t>;
 
 constexpr std::array bag_modes{BagMode::sum, BagMode::mean, BagMode::max};
-constexpr std::array table_types{DataType::f32, DataType::f16, DataType::bf16};
+constexpr std::array table_types{DataType::f32, DataType::f64, DataType::f16, DataType::bf16};
 
 /// A table and lists that tests write out. Each row is its value, `width` times.
 struct SmallBags {
@@ -109,6 +109,21 @@ TEST_CASE("half floats are summed in f32, and rounded once for each item") {
   CHECK(small.table.get<float>(0) == 258);
 }
 
+TEST_CASE("a table of f64 has its weights, its alpha and its sums in f64") {
+  constexpr double tiny = 0x1p-40;
+  SmallBags small({1, 3}, {0, 1}, {}, 1, 5, DataType::f64);
+  const DataBuffer weights = backend().upload(Doubles{1 + tiny, 1});
+  small.bag.weights = weights.vector(2);
+  run(small.bag);
+  CHECK(small.output.to_vector<double>() == Doubles(5, 4 + tiny));
+
+  small.output.fill(2);
+  ScatterAdd update = small.reverse();
+  update.alpha = 1 + tiny;
+  run(update);
+  CHECK(small.table.read<double>({.offset = 4, .stride = 5}) == Doubles{3 + 4 * tiny, 5 + 2 * tiny});
+}
+
 TEST_CASE("4096 ones add up to 4096 in every type, also between the updates of other rows") {
   for (const DataType type : table_types) {
     for (const Longs& turn : {Longs{1}, Longs{1, 3, 0, 3}}) {
@@ -170,6 +185,7 @@ TEST_CASE("a bad index or offset fails its item before it writes") {
     check_bags_fail({{1, 5, 9}, {0, 1, row, 4}, {0, 2, 4}, 2}, ErrorCode::out_of_range, row,
                     "no row " + std::to_string(row));
   }
+  check_bags_fail({{1}, {0, 7}, {}, 1, 3, DataType::f64}, ErrorCode::out_of_range, 7, "no row 7");
   check_bags_fail({{}, {0}, {}, 1}, ErrorCode::out_of_range, 0, "no row 0");
   check_bags_fail({{1}, {1}, {}, 1, 0}, ErrorCode::out_of_range, 1, "no row 1");
   check_bags_fail({{1, 5, 9}, {0, 1, 2}, {0, 2, 1}, 2}, ErrorCode::invalid_argument, 2, "offsets[2]");
@@ -206,8 +222,10 @@ TEST_CASE("bags whose arguments do not go together are refused") {
   ScatterAdd update = small.reverse();
   update.mode = BagMode::max;
   check_error(ErrorCode::invalid_argument, {"scatter_add", "max"}, [&] { run(update); });
-  check_error(ErrorCode::unsupported, {"table", "f64"}, [&] {
-    run(EmbeddingBag{doubles.matrix(3, 2), small.bag.indices, small.bag.offsets, doubles.matrix(2, 2, 6)});
+  refused({"output", "f32", "f64"}, [&](auto& bag) { bag.table = doubles.matrix(3, 2); });
+  const DataBuffer integers = backend().zeros(DataType::i32, 10);
+  check_error(ErrorCode::unsupported, {"table", "i32"}, [&] {
+    run(EmbeddingBag{integers.matrix(3, 2), small.bag.indices, small.bag.offsets, integers.matrix(2, 2, 6)});
   });
 }
 

@@ -31,6 +31,14 @@ TEST_CASE("one large EmbeddingBag or ScatterAdd gives the in-order bits") {
   for (const bool scatter : {false, true}) {
     check_large_bags({.scatter = scatter, .rows = 4000, .width = 40, .sizes = uneven_sizes(1500)});
     check_large_bags({.scatter = scatter,
+                      .rows = 2000,
+                      .width = 41,
+                      .sizes = uneven_sizes(1500),
+                      .mode = BagMode::mean,
+                      .table_type = DataType::f64,
+                      .pooled_type = DataType::f64,
+                      .weight_type = DataType::f64});
+    check_large_bags({.scatter = scatter,
                       .rows = 500,
                       .width = 1300,
                       .sizes = uneven_sizes(260),
@@ -82,12 +90,15 @@ TEST_CASE("one huge bag loses no term, and has the same bits on any number of th
   BagCase huge{.width = 5, .sizes = {2, 30'001, 0}, .padding_index = -1, .values = Values::integers};
   for (const BagMode mode : {BagMode::mean, BagMode::max}) {
     huge.mode = mode;
-    check_large_bags(huge);
+    for (const DataType type : {DataType::f64, DataType::f32}) {
+      huge.table_type = huge.pooled_type = type;
+      check_large_bags(huge);
+    }
   }
 
   huge.mode = BagMode::sum;
   huge.values = Values::reals;
-  std::vector<Floats> results;
+  std::vector<Doubles> results;
   for (const Backend& threaded : on_any_threads()) {
     Random random(26);
     const LoadedBags loaded(threaded, huge, random);
@@ -99,7 +110,7 @@ TEST_CASE("one huge bag loses no term, and has the same bits on any number of th
       results.push_back(loaded.result());
     }
   }
-  for (const Floats& result : results) CHECK(result == results.front());
+  for (const Doubles& result : results) CHECK(result == results.front());
 }
 
 TEST_CASE("a large item fails for its first fault, writes nothing, and runs once that is mended") {
@@ -107,7 +118,7 @@ TEST_CASE("a large item fails for its first fault, writes nothing, and runs once
     Random random(27);
     const BagCase bag_case{.scatter = scatter, .rows = 1, .width = 4, .sizes = std::vector<std::int64_t>(2000, 35)};
     const LoadedBags loaded(backend(), bag_case, random);
-    const Floats before = loaded.result();
+    const Doubles before = loaded.result();
     Batch batch;
     loaded.add_to(batch);
     const Plan plan = backend().executor().prepare(batch);

@@ -12,14 +12,16 @@ namespace sheaf::test {
 namespace {
 
 /// The results of many small items of any form, and of a few that take the whole device, run as one batch.
-std::vector<Floats> bag_results(const Backend& on, bool scatter) {
+std::vector<Doubles> bag_results(const Backend& on, bool scatter) {
   Random random(11);
   std::deque<LoadedBags> items;
   for (int i = 0; i < sized(12, 1'000); ++i) {
     items.emplace_back(on, random_bag_case(random, scatter, random.between(1, 150)), random);
   }
-  for (const auto& [type, width] : {std::pair{DataType::f32, 64}, {DataType::f16, 13}, {DataType::bf16, 200}}) {
+  for (const auto& [type, width] :
+       {std::pair{DataType::f32, 64}, {DataType::f16, 13}, {DataType::bf16, 200}, {DataType::f64, 34}}) {
     BagCase large{.scatter = scatter, .rows = sized(500, 20'000), .width = width, .table_type = type};
+    if (type == DataType::f64) large.pooled_type = type;
     for (int bag = 0; bag < sized(400, 20'000); ++bag) large.sizes.push_back(random.between(0, 20));
     items.emplace_back(on, large, random);
   }
@@ -31,7 +33,7 @@ std::vector<Floats> bag_results(const Backend& on, bool scatter) {
   Batch batch;
   for (const LoadedBags& item : items) item.add_to(batch);
   on.executor().run(batch);
-  std::vector<Floats> results(items.size());
+  std::vector<Doubles> results(items.size());
   std::ranges::transform(items, results.begin(), &LoadedBags::result);
   return results;
 }
@@ -39,9 +41,9 @@ std::vector<Floats> bag_results(const Backend& on, bool scatter) {
 TEST_CASE("EmbeddingBag and ScatterAdd") {
   for (const bool scatter : {false, true}) {
     CAPTURE(scatter);
-    const std::vector<Floats> got = bag_results(backend(), scatter);
-    const std::vector<Floats> expected = bag_results(cpu(), scatter);
-    const auto same = [](float x, float y) { return x == y || (std::isnan(x) && std::isnan(y)); };
+    const std::vector<Doubles> got = bag_results(backend(), scatter);
+    const std::vector<Doubles> expected = bag_results(cpu(), scatter);
+    const auto same = [](double x, double y) { return x == y || (std::isnan(x) && std::isnan(y)); };
     for (std::size_t item = 0; item < got.size(); ++item) {
       REQUIRE_MESSAGE(std::ranges::equal(got[item], expected[item], same), "item ", item, " differs");
     }

@@ -7,7 +7,7 @@ namespace sheaf::detail {
 void check_bags(const Op& op, const plugin::Item& item) {
   constexpr ErrorCode invalid = ErrorCode::invalid_argument;
   const plugin::Bags bags = plugin::bags_of(item);
-  const bool scatters = item.op() == SHEAF_OP_SCATTER_ADD;
+  const bool scatters = schema::is_number_of<schema::ScatterAdd>(item.op());
   const std::string_view pooled = scatters ? "values" : "output";
   const std::int64_t indices = bags.indices.rows;
   const bool has_offsets = bags.offsets.type != 0;

@@ -1,4 +1,4 @@
-// What EmbeddingBag and ScatterAdd share: the check of an item's indices, and table rows as vectors of f32.
+// What EmbeddingBag and ScatterAdd share: the check of an item's indices, and table rows as vectors of f32 or f64.
 #if defined(SHEAF_CPU_BAGS) == defined(HWY_TARGET_TOGGLE)  // once per instruction set
 #ifdef SHEAF_CPU_BAGS
 #undef SHEAF_CPU_BAGS
@@ -21,6 +21,7 @@ HWY_BEFORE_NAMESPACE();
 namespace sheaf::cpu::HWY_NAMESPACE {
 
 using plugin::Bags;
+using plugin::FloatFor;
 using plugin::host_pointer;
 using plugin::Positions;
 
@@ -28,12 +29,12 @@ using plugin::Positions;
 
 /// Up to `Lanes` floats. A row that is no multiple of a vector ends with one that overlaps the one before, since AVX2
 /// has no masked access to 16-bit elements.
-template <int Lanes>
-using FloatLanes = hn::CappedTag<float, Lanes>;
+template <class Float, int Lanes>
+using FloatLanes = hn::CappedTag<Float, Lanes>;
 
 template <class D, class T>
 HWY_INLINE hn::Vec<D> load_floats(const T* from) {
-  if constexpr (std::is_same_v<T, float>) {
+  if constexpr (std::is_floating_point_v<T>) {
     return hn::LoadU(D(), from);
   } else if constexpr (lanes_of<D> == 1) {
     return hn::Set(D(), *from);
@@ -50,7 +51,7 @@ HWY_INLINE hn::Vec<D> load_floats(const T* from) {
 /// Rounds as element_cast does. `values` are results of arithmetic, so a NaN among them is quiet.
 template <class D, class T>
 HWY_INLINE void store_floats(hn::Vec<D> values, T* to) {
-  if constexpr (std::is_same_v<T, float>) {
+  if constexpr (std::is_floating_point_v<T>) {
     hn::StoreU(values, D(), to);
   } else if constexpr (lanes_of<D> == 1) {
     *to = T(hn::GetLane(values));
@@ -71,15 +72,21 @@ HWY_INLINE void store_floats(hn::Vec<D> values, T* to) {
 }
 
 /// Calls `choose` with the tag of the widest vector that fits `width` elements.
-template <class Choose>
+template <class Float, class Choose>
 auto with_lanes_for(std::int64_t width, const Choose& choose) {
-  if (width >= 16) return choose(FloatLanes<16>());
-  if (width >= 8) return choose(FloatLanes<8>());
-  if (width >= 4) return choose(FloatLanes<4>());
-  return choose(FloatLanes<1>());
+  constexpr int few = 16 / sizeof(Float);
+  if (width >= 4 * few) return choose(FloatLanes<Float, 4 * few>());
+  if (width >= 2 * few) return choose(FloatLanes<Float, 2 * few>());
+  if (width >= few) return choose(FloatLanes<Float, few>());
+  return choose(FloatLanes<Float, 1>());
 }
 
-inline std::int64_t element_bytes(const sheaf_operand& floats) { return floats.type == SHEAF_F32 ? 4 : 2; }
+/// False for f16 and bf16, whose arithmetic is in a wider type.
+inline bool is_wide(const sheaf_operand& floats) { return floats.type == SHEAF_F32 || floats.type == SHEAF_F64; }
+inline std::int64_t element_bytes(const sheaf_operand& floats) {
+  if (floats.type == SHEAF_F64) return 8;
+  return floats.type == SHEAF_F32 ? 4 : 2;
+}
 inline std::int64_t row_step(const sheaf_operand& floats) { return floats.row_stride * element_bytes(floats); }
 inline std::int64_t col_step(const sheaf_operand& floats) { return floats.col_stride * element_bytes(floats); }
 inline bool has_packed_rows(const sheaf_operand& matrix) { return matrix.cols == 1 || matrix.col_stride == 1; }

@@ -1,8 +1,8 @@
 // ScatterAdd. Each element of the table has one owner among the threads, which applies its updates in order. So
 // repeated rows need no locks or atomics.
 //
-// A table of f32 is updated in place: every owner walks all the indices, and makes its own updates. A row of f16 or
-// bf16 must be rounded only once, so its updates are first brought together, and then summed in a row of f32.
+// A table of f32 or f64 is updated in place: every owner walks all the indices, and makes its own updates. A row of f16
+// or bf16 must be rounded only once, so its updates are first brought together, and then summed in a row of f32.
 #include <algorithm>
 #include <bit>
 #include <cstdint>
@@ -47,7 +47,8 @@ struct Row {
 
 /// `to = from + factor * values`, where `to` may be `from`.
 template <class D, class From, class Value, class To>
-HWY_INLINE void add_row(Row<D, From> from, float factor, Row<D, Value> values, Row<D, To> to, std::int64_t cols) {
+HWY_INLINE void add_row(Row<D, From> from, hn::TFromD<D> factor, Row<D, Value> values, Row<D, To> to,
+                        std::int64_t cols) {
   const auto factors = hn::Set(D(), factor);
   const auto sum = [&](std::int64_t col) HWY_ATTR { return hn::MulAdd(factors, values.load(col), from.load(col)); };
   const std::int64_t last = cols - lanes_of<D>;
@@ -58,7 +59,7 @@ HWY_INLINE void add_row(Row<D, From> from, float factor, Row<D, Value> values, R
 
 /// For an update that is not the first, whose rows are packed.
 template <class T, class Value>
-HWY_INLINE void prefetch_update(const Update* update, const Columns& columns) {
+HWY_INLINE void prefetch_update(const UpdateIn<FloatFor<T>>* update, const Columns& columns) {
   const std::int64_t row_bytes = columns.count * sizeof(T);
   const std::int64_t values_bytes = columns.count * sizeof(Value);
   prefetch_bytes(update->row + columns.first * sizeof(T), row_bytes, row_bytes);
@@ -67,15 +68,16 @@ HWY_INLINE void prefetch_update(const Update* update, const Columns& columns) {
 }
 
 /// Applies `count` updates, and meanwhile prefetches for those that come `ahead` later.
-using UpdateKernel = void (*)(const Update* updates, std::int64_t count, Columns columns, int ahead);
+template <class Float>
+using UpdateKernel = void (*)(const UpdateIn<Float>* updates, std::int64_t count, Columns columns, int ahead);
 
-/// For a table of f32. `ahead` more updates must follow, which are only prefetched for.
-template <class D>
-void apply_in_place(const Update* updates, std::int64_t count, Columns columns, int ahead) {
-  for (const Update* update = updates; update != updates + count; ++update) {
-    if (ahead != 0) prefetch_update<float, float>(update + ahead, columns);
-    const Row<D, float> row(host_pointer<float>(update->row), columns.first, columns.row_stride);
-    const Row<D, const float> values(host_pointer<const float>(update->values), columns.first, columns.values_stride);
+/// For a table of f32 or f64. `ahead` more updates must follow, which are only prefetched for.
+template <class D, class T>
+void apply_in_place(const UpdateIn<T>* updates, std::int64_t count, Columns columns, int ahead) {
+  for (const UpdateIn<T>* update = updates; update != updates + count; ++update) {
+    if (ahead != 0) prefetch_update<T, T>(update + ahead, columns);
+    const Row<D, T> row(host_pointer<T>(update->row), columns.first, columns.row_stride);
+    const Row<D, const T> values(host_pointer<const T>(update->values), columns.first, columns.values_stride);
     add_row(row, update->factor, values, row, columns.count);
   }
 }
@@ -110,16 +112,16 @@ void apply_grouped(const Update* updates, std::int64_t count, Columns columns, i
 
 bool is_packed(const Bags& bags) { return has_packed_rows(bags.table) && has_packed_rows(bags.pooled); }
 
-UpdateKernel choose_kernel(const Bags& bags) {
-  return visit_type<f16_bf16_f32>(static_cast<DataType>(bags.table.type), [&]<class T>(T) {
-    return with_lanes_for(is_packed(bags) ? bags.width() : 1, [&]<class D>(D) -> UpdateKernel {
-      using Same = FloatLanes<lanes_of<D>>;
-      if constexpr (std::is_same_v<T, float>) {
-        return apply_in_place<Same>;
-      } else {
-        return bags.pooled.type == SHEAF_F32 ? apply_grouped<Same, T, float> : apply_grouped<Same, T, T>;
-      }
-    });
+template <class T>
+UpdateKernel<FloatFor<T>> choose_kernel(const Bags& bags) {
+  using Float = FloatFor<T>;
+  return with_lanes_for<Float>(is_packed(bags) ? bags.width() : 1, [&]<class D>(D) -> UpdateKernel<Float> {
+    using Same = FloatLanes<Float, lanes_of<D>>;
+    if constexpr (std::is_same_v<T, Float>) {
+      return apply_in_place<Same, T>;
+    } else {
+      return is_wide(bags.pooled) ? apply_grouped<Same, T, float> : apply_grouped<Same, T, T>;
+    }
   });
 }
 
@@ -172,16 +174,18 @@ class Division {
 
 // ---- Items ----
 
+template <class Float>
 struct ScatterRecord : Record {
   Bags bags;
   sheaf_real alpha;
-  UpdateKernel kernel;
+  UpdateKernel<Float> kernel;
+  std::uint32_t op;
   std::size_t scratch;  ///< The block for the list of updates, if the item has one and is large.
 };
 
 /// Calls `visit(row, update)` for each index of the bags that is a member, in order.
-template <class Index, class Visit>
-HWY_INLINE void for_each_update(const Bags& given, float alpha, const Visit& visit) {
+template <class Index, class Float, class Visit>
+HWY_INLINE void for_each_update(const Bags& given, Float alpha, const Visit& visit) {
   const Bags bags = given;  // a copy stays in registers
   const auto* indices = host_pointer<const Index>(bags.indices.address);
   const std::uint64_t table_step = row_step(bags.table);
@@ -190,12 +194,12 @@ HWY_INLINE void for_each_update(const Bags& given, float alpha, const Visit& vis
   for (std::int64_t bag = 0; bag < bags.count(); ++bag) {
     const std::int64_t end = bags.start(bag + 1);
     const bool mean = bags.mode == BagMode::mean;
-    const float scale = mean ? alpha / static_cast<float>(std::max<std::int64_t>(bags.members({at, end}), 1)) : alpha;
+    const Float scale = mean ? alpha / static_cast<Float>(std::max<std::int64_t>(bags.members({at, end}), 1)) : alpha;
     for (; at < end; ++at) {
       const std::int64_t row = indices[at * bags.indices.row_stride];
       if (!bags.is_member(row)) continue;
-      visit(row,
-            {bags.table.address + row * table_step, bags.pooled.address + bag * values_step, scale * bags.weight(at)});
+      visit(row, {bags.table.address + row * table_step, bags.pooled.address + bag * values_step,
+                  scale * bags.weight<Float>(at)});
     }
   }
 }
@@ -208,14 +212,14 @@ int updates_ahead(const Bags& bags, std::int64_t cols) {
   return is_packed(bags) ? std::max(rows_ahead(bags.table, cols), rows_ahead(bags.pooled, cols)) : 0;
 }
 
-template <class Index>
-void update_in_place(const ScatterRecord& record, float alpha, Share share) {
+template <class Index, class Float>
+void update_in_place(const ScatterRecord<Float>& record, Float alpha, Share share) {
   constexpr int capacity = 512;
   const Columns columns = columns_of(record.bags, share.first_col, share.cols);
   const int ahead = updates_ahead(record.bags, share.cols);
-  Update updates[capacity + max_rows_ahead];
+  UpdateIn<Float> updates[capacity + max_rows_ahead];
   int count = 0;
-  for_each_update<Index>(record.bags, alpha, [&](std::int64_t row, const Update& update) HWY_ATTR {
+  for_each_update<Index>(record.bags, alpha, [&](std::int64_t row, const UpdateIn<Float>& update) HWY_ATTR {
     updates[count] = update;
     count += static_cast<int>(share.owns(row));
     if (count < capacity) return;
@@ -224,12 +228,12 @@ void update_in_place(const ScatterRecord& record, float alpha, Share share) {
     std::copy_n(updates + capacity - ahead, ahead, updates);
     count = ahead;
   });
-  std::fill_n(updates + count, ahead, Update{record.bags.table.address, record.bags.pooled.address, 0});
+  std::fill_n(updates + count, ahead, UpdateIn<Float>{record.bags.table.address, record.bags.pooled.address, 0});
   record.kernel(updates, count, columns, ahead);
 }
 
 /// The owners take equal parts of the list. Wide rows take several passes, of equal width.
-void update_grouped(const ScatterRecord& record, std::span<const Update> grouped, Share share) {
+void update_grouped(const ScatterRecord<float>& record, std::span<const Update> grouped, Share share) {
   const std::span<const Update> own = part_of(grouped, share.owner, share.owners);
   for (std::int64_t done = 0; done < share.cols;) {
     const std::int64_t left = share.cols - done;
@@ -258,11 +262,8 @@ void for_each_share(const Bags& bags, Threads& threads, const Visit& visit) {
 }
 
 template <class Index>
-void scatter(const ScatterRecord& record, float alpha, const Context& context) {
+void scatter_grouped(const ScatterRecord<float>& record, float alpha, const Context& context) {
   const Bags& bags = record.bags;
-  if (bags.table.type == SHEAF_F32) {
-    return for_each_share(bags, context.threads, [&](Share share) { update_in_place<Index>(record, alpha, share); });
-  }
   std::optional<ThreadScratch::Lease> lease;
   std::byte* memory =
       is_large(bags) ? context.scratch.block(record.scratch) : lease.emplace(context.thread_scratch).as<std::byte>();
@@ -273,22 +274,34 @@ void scatter(const ScatterRecord& record, float alpha, const Context& context) {
   for_each_share(bags, context.threads, [&](Share share) { update_grouped(record, grouped, share); });
 }
 
-void run_scatter_add(Record& base, const Context& context) {
-  const auto& record = static_cast<ScatterRecord&>(base);
-  const Bags& bags = record.bags;
-  const auto alpha = plugin::host_value<float>(record.alpha);
-  if (!check_bags(bags, record.item, SHEAF_OP_SCATTER_ADD, context) || bags.width() == 0 || alpha == 0) return;
-  (bags.indices.type == SHEAF_I32 ? scatter<std::int32_t> : scatter<std::int64_t>)(record, alpha, context);
+template <class Index, class Float>
+void scatter(const ScatterRecord<Float>& record, Float alpha, const Context& context) {
+  if constexpr (std::is_same_v<Float, float>) {
+    if (!is_wide(record.bags.table)) return scatter_grouped<Index>(record, alpha, context);
+  }
+  for_each_share(record.bags, context.threads, [&](Share share) { update_in_place<Index>(record, alpha, share); });
 }
 
-void encode_scatter_add(const plugin::Item& item, Recorder& recorder) {
+template <class Float>
+void run_scatter_add(Record& base, const Context& context) {
+  const auto& record = static_cast<ScatterRecord<Float>&>(base);
+  const Bags& bags = record.bags;
+  const auto alpha = plugin::host_value<Float>(record.alpha);
+  if (!check_bags(bags, record.item, record.op, context) || bags.width() == 0 || alpha == 0) return;
+  (bags.indices.type == SHEAF_I32 ? scatter<std::int32_t, Float> : scatter<std::int64_t, Float>)(record, alpha,
+                                                                                                 context);
+}
+
+template <class T>
+void record_scatter_add(const plugin::Item& item, Recorder& recorder) {
   const Bags bags = plugin::bags_of(item);
-  auto& record = recorder.add<ScatterRecord>(run_scatter_add);
+  auto& record = recorder.add<ScatterRecord<FloatFor<T>>>(run_scatter_add<FloatFor<T>>);
   record.bags = bags;
   record.alpha = arguments<schema::ScatterAdd>(item).alpha;
-  record.kernel = choose_kernel(bags);
+  record.kernel = choose_kernel<T>(bags);
+  record.op = item.op();
   recorder.add_cost(cost_of(bags));
-  if (bags.table.type == SHEAF_F32 || bags.width() == 0) return;
+  if (is_wide(bags.table) || bags.width() == 0) return;
 
   const std::size_t list_bytes = UpdateList::bytes_for(bags.indices.rows);
   if (is_large(bags)) {
@@ -296,6 +309,10 @@ void encode_scatter_add(const plugin::Item& item, Recorder& recorder) {
   } else {
     recorder.need_thread_scratch(list_bytes);
   }
+}
+
+void encode_scatter_add(const plugin::Item& item, Recorder& recorder) {
+  visit_type<plugin::table_types>(item.type(), [&]<class T>(T) { record_scatter_add<T>(item, recorder); });
 }
 
 }  // namespace
@@ -306,5 +323,7 @@ HWY_AFTER_NAMESPACE();
 namespace sheaf::cpu {
 const Registration scatter_add_op(SHEAF_OP_SCATTER_ADD, f16_bf16_f32, SHEAF_ENCODERS(encode_scatter_add),
                                   {.taken = false});
+const Registration scatter_add_f64_op(SHEAF_OP_SCATTER_ADD_F64, type_set(DataType::f64),
+                                      SHEAF_ENCODERS(encode_scatter_add), {.taken = false});
 }  // namespace sheaf::cpu
 #endif

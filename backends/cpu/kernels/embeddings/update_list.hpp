@@ -10,11 +10,15 @@
 namespace sheaf::cpu {
 
 /// `row += factor * values`, of which the two rows are given by their addresses.
-struct Update {
+template <class Float>
+struct UpdateIn {
   std::uintptr_t row;
   std::uintptr_t values;
-  float factor;
+  Float factor;
 };
+
+/// For a table of f16 or bf16, the only ones that need a list.
+using Update = UpdateIn<float>;
 
 /// Lies in memory that the caller keeps, and never allocates.
 class UpdateList {

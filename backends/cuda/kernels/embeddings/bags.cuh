@@ -1,4 +1,4 @@
-// What EmbeddingBag and ScatterAdd share: the check of an item's indices, and rows as quads of f32.
+// What EmbeddingBag and ScatterAdd share: the check of an item's indices, and rows as packs of f32 or f64.
 #pragma once
 
 #include <cuda_fp16.h>
@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <new>
+#include <type_traits>
 
 #include "kernels/core/recorder.hpp"
 #include "kernels/core/step.cuh"
@@ -58,84 +59,94 @@ __device__ inline std::int64_t bag_at(const Bags& bags, std::int64_t position) {
 
 // ---- Rows ----
 
-/// A thread's share of a row is this many neighbouring columns.
-inline constexpr int quad_cols = 4;
-
 /// The rows or terms that a thread loads before it uses one, so that their trips to memory overlap.
 inline constexpr int loads_at_once = 4;
 
-struct alignas(16) Quad {
-  float values[quad_cols];
+/// A thread's share of a row: four neighbouring columns in f32, or two in f64, which take as many registers.
+template <class Float>
+struct alignas(16) Pack {
+  static constexpr int cols = 16 / sizeof(Float);
+
+  Float values[cols];
 };
 
-/// A quad as it was loaded. Converting it is a separate call, because that waits for the load.
-struct alignas(16) QuadBits {
-  std::uint32_t words[quad_cols];
+/// A pack as it was loaded. Converting it is a separate call, because that waits for the load.
+template <class Float>
+struct alignas(16) PackBits {
+  using Word = std::conditional_t<sizeof(Float) == 4, std::uint32_t, std::uint64_t>;
+
+  Word words[Pack<Float>::cols];
 };
 
-/// A matrix of f32, f16 or bf16. The last quad of a row may be short.
-struct QuadMatrix {
+/// A matrix of f64, or one of f32, f16 or bf16. The last pack of a row may be short.
+template <class Float>
+struct PackMatrix {
+  using Bits = PackBits<Float>;
+  static constexpr int pack_cols = Pack<Float>::cols;
+  static constexpr bool may_be_half = std::is_same_v<Float, float>;
+
   std::uint64_t address;
   std::int64_t cols;
   std::int64_t row_step;  ///< In bytes.
   std::int64_t col_step;
   std::uint32_t type;
-  bool aligned;  ///< Each quad is whole, and takes one access.
+  bool aligned;  ///< Each pack is whole, and takes one access.
 
-  static QuadMatrix of(const sheaf_operand& matrix) {
-    const std::int64_t size = matrix.type == SHEAF_F32 ? 4 : 2;
-    const bool aligned = matrix.col_stride == 1 && (matrix.cols | matrix.row_stride) % quad_cols == 0 &&
-                         matrix.address % (quad_cols * size) == 0;
+  static PackMatrix of(const sheaf_operand& matrix) {
+    const auto size = static_cast<std::int64_t>(size_of(static_cast<DataType>(matrix.type)));
+    const bool aligned = matrix.col_stride == 1 && (matrix.cols | matrix.row_stride) % pack_cols == 0 &&
+                         matrix.address % (pack_cols * size) == 0;
     return {matrix.address, matrix.cols, matrix.row_stride * size, matrix.col_stride * size, matrix.type, aligned};
   }
 
-  [[nodiscard]] SHEAF_HOST_DEVICE std::int64_t quads() const { return divide_up(cols, quad_cols); }
+  [[nodiscard]] SHEAF_HOST_DEVICE std::int64_t packs() const { return divide_up(cols, pack_cols); }
+  [[nodiscard]] __device__ bool is_half() const { return may_be_half && type != SHEAF_F32; }
 
-  [[nodiscard]] __device__ QuadBits load(std::int64_t row, std::int64_t col) const {
-    if (aligned && type == SHEAF_F32) return *element<QuadBits>(row, col);
+  [[nodiscard]] __device__ Bits load(std::int64_t row, std::int64_t col) const {
+    if (aligned && !is_half()) return *element<Bits>(row, col);
     if (aligned) {
       const uint2 pairs = *element<uint2>(row, col);
-      return {{pairs.x, pairs.y, 0, 0}};
+      return {{pairs.x, pairs.y}};
     }
-    QuadBits bits{};
+    Bits bits{};
 #pragma unroll
-    for (int i = 0; i < quad_cols; ++i) {
+    for (int i = 0; i < pack_cols; ++i) {
       if (col + i >= cols) continue;
-      bits.words[i] = type == SHEAF_F32 ? *element<std::uint32_t>(row, col + i) : *element<std::uint16_t>(row, col + i);
+      bits.words[i] = is_half() ? *element<std::uint16_t>(row, col + i) : *element<typename Bits::Word>(row, col + i);
     }
     return bits;
   }
 
-  [[nodiscard]] __device__ Quad widened(const QuadBits& bits) const {
-    if (type == SHEAF_F32) return __builtin_bit_cast(Quad, bits);
-    Quad quad{};
+  [[nodiscard]] __device__ Pack<Float> widened(const Bits& bits) const {
+    if (!is_half()) return __builtin_bit_cast(Pack<Float>, bits);
+    Pack<Float> pack{};
 #pragma unroll
-    for (int i = 0; i < quad_cols; ++i) {
-      quad.values[i] = from_half(aligned ? bits.words[i / 2] >> (i % 2 * 16) : bits.words[i]);
+    for (int i = 0; i < pack_cols; ++i) {
+      pack.values[i] = from_half(aligned ? bits.words[i / 2] >> (i % 2 * 16) : bits.words[i]);
     }
-    return quad;
+    return pack;
   }
 
-  __device__ void store(std::int64_t row, std::int64_t col, const Quad& quad) const {
-    const float* values = quad.values;
-    if (aligned && type == SHEAF_F32) {
-      *element<Quad>(row, col) = quad;
-    } else if (aligned) {
-      *element<uint2>(row, col) = {to_half(values[0]) | to_half(values[1]) << 16U,
-                                   to_half(values[2]) | to_half(values[3]) << 16U};
-    } else {
+  __device__ void store(std::int64_t row, std::int64_t col, const Pack<Float>& pack) const {
+    const Float* values = pack.values;
+    if (!aligned) {
 #pragma unroll
-      for (int i = 0; i < quad_cols; ++i) {
+      for (int i = 0; i < pack_cols; ++i) {
         if (col + i < cols) store_one(row, col + i, values[i]);
       }
+    } else if (!is_half()) {
+      *element<Pack<Float>>(row, col) = pack;
+    } else if constexpr (may_be_half) {
+      *element<uint2>(row, col) = {to_half(values[0]) | to_half(values[1]) << 16U,
+                                   to_half(values[2]) | to_half(values[3]) << 16U};
     }
   }
 
-  __device__ void store_one(std::int64_t row, std::int64_t col, float value) const {
-    if (type == SHEAF_F32) {
-      *element<float>(row, col) = value;
-    } else {
+  __device__ void store_one(std::int64_t row, std::int64_t col, Float value) const {
+    if (is_half()) {
       *element<std::uint16_t>(row, col) = static_cast<std::uint16_t>(to_half(value));
+    } else {
+      *element<Float>(row, col) = value;
     }
   }
 

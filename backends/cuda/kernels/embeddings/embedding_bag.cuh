@@ -1,4 +1,4 @@
-// EmbeddingBag. A thread pools one quad of one bag, in order.
+// EmbeddingBag. A thread pools one pack of one bag, in order.
 //
 // How long the bags are is not known until the item runs. So the indices are cut into chunks, and an earlier step
 // pools each chunk that lies inside a long bag. That spreads even a single bag over the whole device.
@@ -16,37 +16,41 @@ namespace bags {
 
 inline constexpr std::int64_t longest_short_bag = 1024;
 
-/// One quad of the result for some of a bag's terms.
+/// One pack of the result for some of a bag's terms.
+template <class Float>
 struct Partial {
-  Quad quad;
+  Pack<Float> pack;
   std::int64_t terms;
 };
 
 /// What both steps know.
+template <class Float>
 struct Pooling {
   Bags bags;
-  QuadMatrix table;
+  PackMatrix<Float> table;
   std::int64_t chunk_size;
-  Scratch<Partial> partials;  ///< For each chunk, one for each quad.
+  Scratch<Partial<Float>> partials;  ///< For each chunk, one for each pack.
 
-  [[nodiscard]] __device__ Partial nothing() const {
-    const float start = bags.mode == BagMode::max ? -INFINITY : 0;
-    return {{{start, start, start, start}}, 0};
+  [[nodiscard]] __device__ Partial<Float> nothing() const {
+    Partial<Float> partial{};
+#pragma unroll
+    for (Float& value : partial.pack.values) value = bags.mode == BagMode::max ? -INFINITY : 0;
+    return partial;
   }
 
-  __device__ void add(Quad& to, float weight, const Quad& from) const {
+  __device__ void add(Pack<Float>& to, Float weight, const Pack<Float>& from) const {
 #pragma unroll
-    for (int i = 0; i < quad_cols; ++i) {
+    for (int i = 0; i < Pack<Float>::cols; ++i) {
       to.values[i] = bags.mode == BagMode::max ? plugin::max_or_nan(to.values[i], weight * from.values[i])
-                                               : fmaf(weight, from.values[i], to.values[i]);
+                                               : fma(weight, from.values[i], to.values[i]);
     }
   }
 
-  __device__ void add_terms(Partial& partial, Positions range, std::int64_t col) const {
+  __device__ void add_terms(Partial<Float>& partial, Positions range, std::int64_t col) const {
 #pragma unroll 1
     for (std::int64_t at = range.begin; at < range.end; at += loads_at_once) {
       std::int64_t rows[loads_at_once];
-      QuadBits loaded[loads_at_once] = {};
+      PackBits<Float> loaded[loads_at_once] = {};
 #pragma unroll
       for (int i = 0; i < loads_at_once; ++i) rows[i] = at + i < range.end ? bags.index(at + i) : -1;
 #pragma unroll
@@ -56,7 +60,7 @@ struct Pooling {
 #pragma unroll
       for (int i = 0; i < loads_at_once; ++i) {
         if (!bags.is_member(rows[i])) continue;
-        add(partial.quad, bags.weight(at + i), table.widened(loaded[i]));
+        add(partial.pack, bags.weight<Float>(at + i), table.widened(loaded[i]));
         ++partial.terms;
       }
     }
@@ -70,85 +74,88 @@ struct Pooling {
   }
 };
 
+template <class Float>
 struct PoolChunks {
   static constexpr Family family = Family::embeddings;
 
-  Pooling pooling;
+  Pooling<Float> pooling;
 
   __device__ void run(const Step& step) const {
     const Bags& bags = pooling.bags;
-    const std::int64_t quads = pooling.table.quads();
+    const std::int64_t packs = pooling.table.packs();
     const std::int64_t size = pooling.chunk_size;
-    for_each_job(step, {0, bags.indices.rows / size * quads}, [&](std::int64_t job) {
-      const std::int64_t chunk = job / quads;
+    for_each_job(step, {0, bags.indices.rows / size * packs}, [&](std::int64_t job) {
+      const std::int64_t chunk = job / packs;
       const Positions wanted = pooling.chunks_in(bags.positions(bag_at(bags, chunk * size)));
       if (chunk < wanted.begin || chunk >= wanted.end) return;
-      Partial partial = pooling.nothing();
-      pooling.add_terms(partial, {chunk * size, (chunk + 1) * size}, job % quads * quad_cols);
+      Partial<Float> partial = pooling.nothing();
+      pooling.add_terms(partial, {chunk * size, (chunk + 1) * size}, job % packs * Pack<Float>::cols);
       step.data(pooling.partials)[job] = partial;
     });
   }
 };
 
+template <class Float>
 struct PoolBags {
   static constexpr Family family = Family::embeddings;
 
-  Pooling pooling;
-  QuadMatrix output;
+  Pooling<Float> pooling;
+  PackMatrix<Float> output;
   Verdict verdict;
 
   __device__ void run(const Step& step) const {
     if (verdict.failed(step)) return;
-    const std::int64_t quads = output.quads();
-    for_each_job(step, {0, pooling.bags.count() * quads}, [&](std::int64_t job) {
-      const std::int64_t bag = job / quads;
-      const std::int64_t quad = job - bag * quads;
-      output.store(bag, quad * quad_cols, finished(pool(step, pooling.bags.positions(bag), quad)));
+    const std::int64_t packs = output.packs();
+    for_each_job(step, {0, pooling.bags.count() * packs}, [&](std::int64_t job) {
+      const std::int64_t bag = job / packs;
+      const std::int64_t pack = job - bag * packs;
+      output.store(bag, pack * Pack<Float>::cols, finished(pool(step, pooling.bags.positions(bag), pack)));
     });
   }
 
   /// Takes the terms before the bag's chunks, the chunks, and the terms after them.
-  [[nodiscard]] __device__ Partial pool(const Step& step, Positions range, std::int64_t quad) const {
-    Partial total = pooling.nothing();
+  [[nodiscard]] __device__ Partial<Float> pool(const Step& step, Positions range, std::int64_t pack) const {
+    Partial<Float> total = pooling.nothing();
     Positions chunks = pooling.chunks_in(range);
 #pragma unroll 1
     while (true) {
       const std::int64_t end = chunks.size() == 0 ? range.end : chunks.begin * pooling.chunk_size;
-      pooling.add_terms(total, {range.begin, end}, quad * quad_cols);
+      pooling.add_terms(total, {range.begin, end}, pack * Pack<Float>::cols);
       if (chunks.size() == 0) return total;
       range.begin = chunks.end * pooling.chunk_size;
 #pragma unroll 2
       for (; chunks.begin < chunks.end; ++chunks.begin) {
-        const Partial partial = step.data(pooling.partials)[chunks.begin * output.quads() + quad];
-        pooling.add(total.quad, 1, partial.quad);
+        const Partial<Float> partial = step.data(pooling.partials)[chunks.begin * output.packs() + pack];
+        pooling.add(total.pack, 1, partial.pack);
         total.terms += partial.terms;
       }
     }
   }
 
-  [[nodiscard]] __device__ Quad finished(Partial total) const {
+  [[nodiscard]] __device__ Pack<Float> finished(Partial<Float> total) const {
     if (total.terms == 0) return {};
     if (pooling.bags.mode == BagMode::mean) {
 #pragma unroll
-      for (float& value : total.quad.values) value /= static_cast<float>(total.terms);
+      for (Float& value : total.pack.values) value /= static_cast<Float>(total.terms);
     }
-    return total.quad;
+    return total.pack;
   }
 };
 
 }  // namespace bags
 
 struct EmbeddingBagOps {
+  template <class Float>
   static void encode(const plugin::Item& item, Recorder& recorder) {
     const plugin::Bags given = bags::countable_bags_of(item);
-    const bags::QuadMatrix table = bags::QuadMatrix::of(given.table);
+    const auto table = bags::PackMatrix<Float>::of(given.table);
     const std::int64_t count = given.indices.rows;
     // With the root, a chunk's thread and that of the longest bag have equal work.
     const std::int64_t chunk_size = std::max<std::int64_t>(256, std::llround(std::sqrt(static_cast<double>(count))));
     const std::int64_t longest = given.offsets.rows == 0 ? given.fixed_size : count;
     const bool may_be_long = given.count() > 0 && longest > bags::longest_short_bag;
-    const std::int64_t partials = may_be_long ? count / chunk_size * table.quads() : 0;
-    const bags::Pooling pooling{given, table, chunk_size, recorder.scratch<bags::Partial>(partials)};
+    const std::int64_t partials = may_be_long ? count / chunk_size * table.packs() : 0;
+    const bags::Pooling<Float> pooling{given, table, chunk_size, recorder.scratch<bags::Partial<Float>>(partials)};
 
     // The chunks go to scratch memory, so they need not wait for the verdict.
     Work first = bags::Check::work_for(given);
@@ -158,16 +165,18 @@ struct EmbeddingBagOps {
     }
     const bags::Verdict verdict = bags::Check::record(item, first, recorder);
     first.follows_by_part = true;
-    if (partials > 0) recorder.add(bags::PoolChunks{pooling}, first);
+    if (partials > 0) recorder.add(bags::PoolChunks<Float>{pooling}, first);
 
-    const std::int64_t jobs = given.count() * table.quads();
+    const std::int64_t jobs = given.count() * table.packs();
     const double trips = 2 + 2.0 * static_cast<double>(given.fixed_size) / bags::loads_at_once;
     if (jobs == 0) return;
-    recorder.add(bags::PoolBags{pooling, bags::QuadMatrix::of(given.pooled), verdict},
+    recorder.add(bags::PoolBags<Float>{pooling, bags::PackMatrix<Float>::of(given.pooled), verdict},
                  bags::work_for_jobs(jobs, trips));
   }
 
-  static constexpr KernelOp ops[] = {{plugin::supported_op(SHEAF_OP_EMBEDDING_BAG, f16_bf16_f32), encode}};
+  static constexpr KernelOp ops[] = {
+      {plugin::supported_op(SHEAF_OP_EMBEDDING_BAG, f16_bf16_f32), encode<float>},
+      {plugin::supported_op(SHEAF_OP_EMBEDDING_BAG_F64, type_set(DataType::f64)), encode<double>}};
 };
 
 }  // namespace sheaf::cuda

@@ -1,6 +1,7 @@
 // The family of the table ops.
 #pragma once
 
+#include "kernels/core/run_records.cuh"
 #include "kernels/embeddings/embedding_bag.cuh"
 #include "kernels/embeddings/scatter_add.cuh"
 
@@ -8,7 +9,7 @@ namespace sheaf::cuda {
 
 template <>
 struct KernelsOf<Family::embeddings>
-    : List<bags::Check, bags::PoolChunks, bags::PoolBags, bags::CountMembers, bags::ListUpdates, bags::RankUpdates,
-           bags::SortByDigit, bags::ApplyUpdates> {};
+    : decltype(List<bags::Check, bags::CountMembers, bags::RankUpdates, bags::SortByDigit>{} +
+               InBothTypes<bags::PoolChunks, bags::PoolBags, bags::ListUpdates, bags::ApplyUpdates>{}) {};
 
 }  // namespace sheaf::cuda

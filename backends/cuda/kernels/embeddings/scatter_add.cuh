@@ -1,5 +1,5 @@
-// ScatterAdd. The updates are listed and sorted by row, stably. A thread then applies all those of one quad of one row
-// in order, in f32, and stores the quad once. So repeated rows need no atomics, and are rounded once.
+// ScatterAdd. The updates are listed and sorted by row, stably. A thread then applies all those of one pack of one row
+// in order, in f32 or f64, and stores the pack once. So repeated rows need no atomics, and are rounded once.
 #pragma once
 
 #include <cstdint>
@@ -33,23 +33,24 @@ struct CountMembers {
 };
 
 /// Makes an update of each index. One that has no effect gets the row after the table's last, and so is sorted last.
+template <class Float>
 struct ListUpdates {
   static constexpr Family family = Family::embeddings;
 
   Bags bags;
-  Real<float> alpha;
+  Real<Float> alpha;
   Scratch<std::int64_t> members;
   Scratch<Update> updates;
 
   __device__ void run(const Step& step) const {
-    const float scale = Step::value(alpha);
+    const Float scale = Step::value(alpha);
     const Positions used = scale == 0 ? Positions{} : bags.positions(0, bags.count());
     for_each_job(step, {0, bags.indices.rows}, [&](std::int64_t at) {
       const std::int64_t row = at >= used.begin && at < used.end ? bags.index(at) : -1;
-      Update update{bags.table.rows, 0, 0};
+      Update update{bags.table.rows, 0, {}};
       if (bags.is_member(row)) {
         const std::int64_t bag = bag_at(bags, at);
-        update = {row, bag, scale / static_cast<float>(divisor(step, bag)) * bags.weight(at)};
+        update = {row, bag, Factor::of(scale / static_cast<Float>(divisor(step, bag)) * bags.weight<Float>(at))};
       }
       step.data(updates)[at] = update;
     });
@@ -61,11 +62,12 @@ struct ListUpdates {
   }
 };
 
+template <class Float>
 struct ApplyUpdates {
   static constexpr Family family = Family::embeddings;
 
-  QuadMatrix table;
-  QuadMatrix values;
+  PackMatrix<Float> table;
+  PackMatrix<Float> values;
   std::int64_t table_rows;
   Scratch<Update> sorted;
   std::int64_t count;
@@ -75,20 +77,20 @@ struct ApplyUpdates {
   __device__ void run(const Step& step) const {
     if (verdict.failed(step)) return;
     const Update* updates = step.data(sorted);
-    const std::int64_t quads = table.quads();
-    for_each_job(step, {0, count * quads}, [&](std::int64_t job) {
-      const std::int64_t first = job / quads;
+    const std::int64_t packs = table.packs();
+    for_each_job(step, {0, count * packs}, [&](std::int64_t job) {
+      const std::int64_t first = job / packs;
       const std::int64_t row = updates[first].row;
       if (row == table_rows || (first > 0 && updates[first - 1].row == row)) return;
-      update_quad(updates + first, count - first, row, (job - first * quads) * quad_cols);
+      update_pack(updates + first, count - first, row, (job - first * packs) * Pack<Float>::cols);
     });
   }
 
-  __device__ void update_quad(const Update* updates, std::int64_t left, std::int64_t row, std::int64_t col) const {
-    Quad quad = table.widened(table.load(row, col));
+  __device__ void update_pack(const Update* updates, std::int64_t left, std::int64_t row, std::int64_t col) const {
+    Pack<Float> pack = table.widened(table.load(row, col));
 #pragma unroll 1
     for (int found = loads_at_once; found == loads_at_once; updates += found, left -= found) {
-      QuadBits loaded[loads_at_once] = {};
+      PackBits<Float> loaded[loads_at_once] = {};
       found = 0;
 #pragma unroll
       for (int i = 0; i < loads_at_once; ++i) found += static_cast<int>(i < left && updates[i].row == row);
@@ -98,15 +100,15 @@ struct ApplyUpdates {
       }
 #pragma unroll
       for (int i = 0; i < loads_at_once; ++i) {
-        if (i < found) add(quad, updates[i].factor, values.widened(loaded[i]));
+        if (i < found) add(pack, updates[i].factor.as<Float>(), values.widened(loaded[i]));
       }
     }
-    table.store(row, col, quad);
+    table.store(row, col, pack);
   }
 
-  __device__ static void add(Quad& to, float factor, const Quad& from) {
+  __device__ static void add(Pack<Float>& to, Float factor, const Pack<Float>& from) {
 #pragma unroll
-    for (int i = 0; i < quad_cols; ++i) to.values[i] = fmaf(factor, from.values[i], to.values[i]);
+    for (int i = 0; i < Pack<Float>::cols; ++i) to.values[i] = fma(factor, from.values[i], to.values[i]);
   }
 };
 
@@ -121,6 +123,7 @@ struct ScatterAddOps {
     return members;
   }
 
+  template <class Float>
   static void encode(const plugin::Item& item, Recorder& recorder) {
     const plugin::Bags given = bags::countable_bags_of(item);
     const std::int64_t count = given.indices.rows;
@@ -134,17 +137,19 @@ struct ScatterAddOps {
     Work listing = bags::work_for_jobs(std::max(count, given.offsets.rows), 4);
     const bags::Verdict verdict = bags::Check::record(item, listing, recorder);
     listing.follows_by_part = true;
-    const Real<float> alpha = recorder.real<float>(plugin::arguments<schema::ScatterAdd>(item).alpha);
-    recorder.add(bags::ListUpdates{given, alpha, members, listed}, listing);
+    const Real<Float> alpha = recorder.real<Float>(plugin::arguments<schema::ScatterAdd>(item).alpha);
+    recorder.add(bags::ListUpdates<Float>{given, alpha, members, listed}, listing);
 
     const auto sorted = bags::record_sort(listed, count, given.table.rows, recorder);
-    const bags::QuadMatrix table = bags::QuadMatrix::of(given.table);
-    recorder.add(
-        bags::ApplyUpdates{table, bags::QuadMatrix::of(given.pooled), given.table.rows, sorted, count, verdict},
-        bags::work_for_jobs(count * table.quads(), 4));
+    const auto table = bags::PackMatrix<Float>::of(given.table);
+    recorder.add(bags::ApplyUpdates<Float>{table, bags::PackMatrix<Float>::of(given.pooled), given.table.rows, sorted,
+                                           count, verdict},
+                 bags::work_for_jobs(count * table.packs(), 4));
   }
 
-  static constexpr KernelOp ops[] = {{plugin::supported_op(SHEAF_OP_SCATTER_ADD, f16_bf16_f32), encode}};
+  static constexpr KernelOp ops[] = {
+      {plugin::supported_op(SHEAF_OP_SCATTER_ADD, f16_bf16_f32), encode<float>},
+      {plugin::supported_op(SHEAF_OP_SCATTER_ADD_F64, type_set(DataType::f64)), encode<double>}};
 };
 
 }  // namespace sheaf::cuda

@@ -10,11 +10,25 @@
 
 namespace sheaf::cuda::bags {
 
+/// The bits of a float or a double, so that one sort serves both, and a float needs no arithmetic in f64.
+struct Factor {
+  std::uint64_t bits;
+
+  template <class Float>
+  __device__ static Factor of(Float value) {
+    return {__builtin_bit_cast(typename PackBits<Float>::Word, value)};
+  }
+  template <class Float>
+  [[nodiscard]] __device__ Float as() const {
+    return __builtin_bit_cast(Float, static_cast<typename PackBits<Float>::Word>(bits));
+  }
+};
+
 /// `table[row] += factor * values[bag]`
 struct Update {
   std::int64_t row;
   std::int64_t bag;
-  float factor;
+  Factor factor;
 };
 
 /// For a short list: each update counts those that go before it.

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <type_traits>
 
 #include "sheaf/plugin/abi.h"
 #include "sheaf/plugin/arguments.hpp"
@@ -11,21 +12,30 @@
 
 namespace sheaf::plugin {
 
-/// Element `index` of an array of f32, f16 or bf16.
-SHEAF_HOST_DEVICE inline float load_float(std::uint64_t address, std::uint32_t type, std::int64_t index) noexcept {
-  if (type == SHEAF_F32) return reinterpret_cast<const float*>(address)[index];
-  if (type == SHEAF_F16) return reinterpret_cast<const Float16*>(address)[index];
-  return reinterpret_cast<const BFloat16*>(address)[index];
+/// The types of a table.
+inline constexpr TypeSet table_types{f16_bf16_f32.bits | f32_f64.bits};
+
+/// The type of the arithmetic on a table of T. Templates call it their Float.
+template <class T>
+using FloatFor = std::conditional_t<std::is_same_v<T, double>, double, float>;
+
+/// Element `index` of an array: as a float, of f32, f16 or bf16, and as a double, of f64.
+template <class Float = float>
+SHEAF_HOST_DEVICE Float load_float(std::uint64_t address, std::uint32_t type, std::int64_t index) noexcept {
+  if (std::is_same_v<Float, double> || type == SHEAF_F32) return reinterpret_cast<const Float*>(address)[index];
+  if (type == SHEAF_F16) return static_cast<float>(reinterpret_cast<const Float16*>(address)[index]);
+  return static_cast<float>(reinterpret_cast<const BFloat16*>(address)[index]);
 }
 
-SHEAF_HOST_DEVICE inline void store_float(std::uint64_t address, std::uint32_t type, std::int64_t index,
-                                          float value) noexcept {
-  if (type == SHEAF_F32) {
-    reinterpret_cast<float*>(address)[index] = value;
+template <class Float>
+SHEAF_HOST_DEVICE void store_float(std::uint64_t address, std::uint32_t type, std::int64_t index,
+                                   Float value) noexcept {
+  if (std::is_same_v<Float, double> || type == SHEAF_F32) {
+    reinterpret_cast<Float*>(address)[index] = value;
   } else if (type == SHEAF_F16) {
-    reinterpret_cast<Float16*>(address)[index] = Float16(value);
+    reinterpret_cast<Float16*>(address)[index] = Float16(static_cast<float>(value));
   } else {
-    reinterpret_cast<BFloat16*>(address)[index] = BFloat16(value);
+    reinterpret_cast<BFloat16*>(address)[index] = BFloat16(static_cast<float>(value));
   }
 }
 
@@ -76,8 +86,9 @@ struct Bags {
   [[nodiscard]] SHEAF_HOST_DEVICE std::int64_t index(std::int64_t position) const noexcept {
     return load_integer(indices, position);
   }
-  [[nodiscard]] SHEAF_HOST_DEVICE float weight(std::int64_t position) const noexcept {
-    return weights.rows == 0 ? 1.0F : load_float(weights.address, weights.type, position * weights.row_stride);
+  template <class Float>
+  [[nodiscard]] SHEAF_HOST_DEVICE Float weight(std::int64_t position) const noexcept {
+    return weights.rows == 0 ? 1 : load_float<Float>(weights.address, weights.type, position * weights.row_stride);
   }
 
   [[nodiscard]] SHEAF_HOST_DEVICE bool is_padding(std::int64_t row) const noexcept {
@@ -122,7 +133,7 @@ inline Bags bags_of(const Item& item) noexcept {
                 .mode = op.mode,
                 .padded = op.padding_index.has_value()};
   };
-  if (item.op() == SHEAF_OP_EMBEDDING_BAG) {
+  if (schema::is_number_of<schema::EmbeddingBag>(item.op())) {
     const auto op = arguments<schema::EmbeddingBag>(item);
     return with_rows(op, op.output);
   }
@@ -131,7 +142,8 @@ inline Bags bags_of(const Item& item) noexcept {
 }
 
 /// The greater of the two, or whichever is a NaN.
-SHEAF_HOST_DEVICE inline float max_or_nan(float so_far, float next) noexcept {
+template <class Float>
+SHEAF_HOST_DEVICE Float max_or_nan(Float so_far, Float next) noexcept {
   return next > so_far || next != next ? next : so_far;  // NOLINT(misc-redundant-expression): true for a NaN
 }
 
