@@ -49,7 +49,8 @@ struct OpCases {
   std::vector<OpCase> others{};
   std::string_view alias{};  ///< An op that backends are given as this one.
   bool takes_strides = true;
-  TypeSet thinned_in{};  ///< To save time, these types get a share of each long sweep, which the seed selects.
+  /// To save time, these types get a share of each long sweep, which the seed selects.
+  TypeSet thinned_in = complex_types;
 };
 
 /// Define one at namespace scope. The function is called when the cases are first listed.

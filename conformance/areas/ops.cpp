@@ -20,7 +20,7 @@ Case placeholder(std::string_view op, DataType type, Status status, const char* 
 
 /// All of a short sweep, and about a fifth of a long one.
 TypedDraws thinned(TypedDraws draws, std::uint64_t seed) {
-  constexpr std::int64_t short_sweep = 20;
+  constexpr std::int64_t short_sweep = 70;
   const std::int64_t count = std::ssize(draws);
   const std::int64_t kept = std::max(short_sweep, count / 5);
   Random random(seed);

@@ -28,9 +28,9 @@ const Backend& cpu() {
   return loaded;
 }
 
-void check_passes(const std::function<void(const Subject&)>& run) {
+void check_passes(const std::function<void(const Subject&)>& run, const Backend& on) {
   Subject subject;
-  subject.backend = backend();
+  subject.backend = on;
   const Verdict verdict = run_case({"comparison", run}, subject);
   CHECK_MESSAGE((verdict.status == Status::passed), verdict.finding.text());
 }

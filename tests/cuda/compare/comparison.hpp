@@ -18,8 +18,8 @@ inline constexpr std::array real_and_complex_types{DataType::f32, DataType::f64,
 
 const Backend& cpu();
 
-/// Runs a case of the checker's on the backend.
-void check_passes(const std::function<void(const Subject&)>& run);
+/// Runs a case of the checker's.
+void check_passes(const std::function<void(const Subject&)>& run, const Backend& on = backend());
 
 /// One of the two, as SHEAF_TEST_SIZE says.
 int sized(int small, int large);

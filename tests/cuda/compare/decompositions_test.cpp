@@ -41,16 +41,19 @@ TEST_CASE("decompositions give the CPU's values and vectors") {
   }
 }
 
-TEST_CASE("large decompositions have small residuals") {
-  const std::int64_t side = sized(70, 256);
-  const auto check_draw = [](DataType type, const Draw& draw) {
-    check_passes([&](const Subject& subject) { verify(subject, {{type, draw}}); });
-  };
+void check_residuals_at(std::int64_t side, const Backend& on) {
+  TypedDraws draws;
   for (const DataType type : {DataType::f32, DataType::complex128}) {
-    CAPTURE(name_of(type));
-    for (const std::string_view op : {"qr", "eigh", "svd"}) check_draw(type, graded_decomposition(op, side, side));
-    check_draw(type, deficient_fit(side, side - 6));
+    for (const std::string_view op : {"qr", "eigh", "svd"})
+      draws.push_back({type, graded_decomposition(op, side, side)});
+    draws.push_back({type, deficient_fit(side, side - 6)});
   }
+  check_passes([&](const Subject& subject) { verify(subject, draws); }, on);
+}
+
+TEST_CASE("large decompositions have small residuals") {
+  check_residuals_at(256, cpu());
+  check_residuals_at(sized(100, 256), backend());
 }
 
 }  // namespace
