@@ -101,7 +101,7 @@ std::vector<Source> sources_for(const Backend& backend) {
     };
     const bool is_sheafs = op.name.find('.') == std::string::npos;
     if (is_sheafs && std::ranges::none_of(check::known_ops(), stands_for_it)) {
-      throw std::runtime_error(fmt::format("tools/check/ops has no cases for the op {}", op.name));
+      throw std::runtime_error(fmt::format("conformance/ops has no cases for the op {}", op.name));
     }
   }
   return sources;

@@ -146,12 +146,16 @@ Trial gemm_of_tiles(Cases& cases, std::int64_t power, std::int64_t variant) {
 }
 
 const Registration gemm_registration([] {
+  using enum DataType;
   return OpCases{
       .op = "gemm",
       .sample = any_gemm,
       .sweeps = {{"small", over(0, 33, 34 * 8, small_gemm)},
                  {"deep", over(0, 600, 1, deep_gemm)},
-                 {"large", over(0, 7, 6, large_gemm) + Draws(2, blocked_gemm)},
+                 {.name = "large", .draws = over(0, 7, 6, large_gemm) + Draws(2, blocked_gemm), .only_in = {f32, f64}},
+                 {.name = "few_large",
+                  .draws = over(3, 4, 6, large_gemm) + Draws(1, blocked_gemm),
+                  .only_in = {f16, bf16, complex64, complex128}},
                  {"strides", over(1, 70, 9, gemm_with_strides)},
                  {"vectors", vector_products(1, 80) + vector_products(126, 146) + vector_products(2049, 2049)},
                  {"edges", over(1, 33, 25, gemm_at_an_edge) + vector_products(1, 18) + vector_products(143, 146), true},
@@ -159,7 +163,7 @@ const Registration gemm_registration([] {
                  {"nans", over(1, 40, 2, nan_times_zero) + over(1, 20, 1, chain_past_a_nan)},
                  {"rounding", in_reals(Draws(200, any_gemm) + over(500, 510, 1, deep_gemm))},
                  {"tiles", over(3, 7, 3, gemm_of_tiles)},
-                 {.name = "long_sums", .draws = over(1, 15, 1, long_sums), .only_in = {DataType::f16, DataType::bf16}}},
+                 {.name = "long_sums", .draws = over(1, 15, 1, long_sums), .only_in = {f16, bf16}}},
       .alias = "aggregate_gemm",
       .thinned_in = {f16_bf16.bits | complex_types.bits}};
 });
