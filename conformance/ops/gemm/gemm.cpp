@@ -140,7 +140,7 @@ Trial gemm_of_tiles(Cases& cases, std::int64_t power, std::int64_t variant) {
   Random& random = cases.random();
   const auto near = [&](std::int64_t exponent) { return (std::int64_t{1} << exponent) + random.any(-1, 1); };
   std::array sides{near(power), near(random.any(3, 5)), near(random.any(3, power))};
-  std::ranges::rotate(sides, sides.begin() + variant);
+  std::rotate(sides.begin(), sides.begin() + variant, sides.end());
   cases.strided_gemm(sides[0], sides[1], sides[2]);
   return modelled(cases);
 }
