@@ -66,6 +66,6 @@ set(SHEAF_CPU_MAX_TILE_ROWS 16 CACHE STRING "Rows in the highest gemm tile")
 mark_as_advanced(SHEAF_CPU_MAX_TILE_ROWS)
 target_compile_definitions(sheaf_backend_cpu PRIVATE SHEAF_CPU_MAX_TILE_ROWS=${SHEAF_CPU_MAX_TILE_ROWS})
 # Results must not depend on where the compiler chooses to fuse a multiplication with an addition.
-target_compile_options(sheaf_backend_cpu PRIVATE -ffp-contract=off)
+target_compile_options(sheaf_backend_cpu PRIVATE -ffp-contract=off -fno-math-errno)
 
 install(TARGETS sheaf_backend_cpu LIBRARY DESTINATION lib/sheaf)

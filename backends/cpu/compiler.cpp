@@ -157,7 +157,7 @@ class Compiler {
     for (std::uint32_t position = positions.begin; position < positions.end; ++position) {
       groups.emplace_back(batch_.arrays(), batch_.item_at(position).index());
     }
-    if (batch_.arrays().runs_once != 0 && StreamedBundle::suits(groups)) return stream(groups);
+    if (batch_.arrays().runs_once != 0 && StreamedBundle::suits(groups, runners_)) return stream(groups);
     const auto count_before = [&](std::uint32_t chain) {
       std::size_t members = 0;
       for (const plugin::Group& group : groups) members += group.chain_start(chain);
@@ -185,8 +185,10 @@ class Compiler {
     program_.thread_buffers.resize(runners_);
     program_.streamed.push_back(
         std::make_unique<StreamedBundle>(batch_.arrays(), groups, encoders_, program_.thread_buffers));
-    program_.operand_bytes = std::numeric_limits<double>::infinity();  // so many members hardly fit the cache
     for (const plugin::Group& group : groups) {
+      for (const sheaf_operand& whole : group.item().operands()) {
+        program_.operand_bytes += elements_of(whole) * static_cast<double>(size_of(static_cast<DataType>(whole.type)));
+      }
       const GroupScratch most = encoders_[group.item().op()].most_thread_scratch;
       if (most != nullptr) writers_.front().recorder.need_thread_scratch(most(group));
     }

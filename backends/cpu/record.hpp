@@ -197,6 +197,8 @@ class Recorder {
   std::optional<plugin::Item> upcoming_;
 };
 
+inline double elements_of(const sheaf_operand& x) { return static_cast<double>(x.rows) * static_cast<double>(x.cols); }
+
 /// Records one item of an op, or nothing if it has no effect.
 using Encoder = void (*)(const plugin::Item& item, Recorder& recorder);
 

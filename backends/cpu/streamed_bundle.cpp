@@ -24,8 +24,8 @@ std::size_t longest_chain(std::span<const plugin::Group> groups) {
 
 }  // namespace
 
-bool StreamedBundle::suits(std::span<const plugin::Group> groups) {
-  constexpr std::uint32_t fewest_chains = 2'048;
+bool StreamedBundle::suits(std::span<const plugin::Group> groups, int threads) {
+  const std::size_t fewest_chains = threads == 1 ? 256 / groups.size() : 2'048;
   constexpr std::size_t most_in_a_chain = 1'024;
   return groups.front().chain_count() >= fewest_chains && longest_chain(groups) <= most_in_a_chain;
 }

@@ -17,8 +17,9 @@ namespace sheaf::cpu {
 /// records a few KB, runs them, and records the next in their place. It stays where it was made.
 class StreamedBundle {
  public:
-  /// True if the records of a few chains are sure to fit a small buffer, and there are chains enough for all threads.
-  static bool suits(std::span<const plugin::Group> groups);
+  /// True if the records of a few chains are sure to fit a small buffer, and there are chains enough to repay the
+  /// lanes, and to keep all threads busy whatever they cost.
+  static bool suits(std::span<const plugin::Group> groups, int threads);
 
   /// The batch's arrays must outlive it. There is a buffer for each thread that will run it, and it makes those long
   /// enough, so that a run allocates nothing. All of a plan's bundles share them.

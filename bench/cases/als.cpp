@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
 #include <limits>
 #include <numeric>
 #include <random>
@@ -44,22 +45,56 @@ HalfStep random_half_step(float* memory) {
   return step;
 }
 
-Batch half_step_batch(const Backend& cpu, const HalfStep& step) {
-  const DataBuffer film_factors = cpu.wrap(step.table);
-  const DataBuffer identity = cpu.zeros(DataType::f32, factor_count * factor_count);
-  for (int j = 0; j < factor_count; ++j) identity.put(j * (factor_count + 1), 1);
-  const Matrix table = film_factors.matrix(film_count, factor_count);
-  const Matrices films = cpu.wrap(step.films).matrices({.rows = step.counts});
-  const Matrices ratings = cpu.wrap(step.ratings).matrices({.rows = step.counts});
-  const Matrices x = cpu.wrap(step.fits).matrices({.rows = factor_count, .count = user_count});
+/// The batch for some of the users.
+class HalfStepBatches {
+ public:
+  HalfStepBatches(const Backend& cpu, const HalfStep& step)
+      : step_(step),
+        table_(cpu.wrap(step.table)),
+        films_(cpu.wrap(step.films)),
+        ratings_(cpu.wrap(step.ratings)),
+        fits_(cpu.wrap(step.fits)),
+        identity_(cpu.zeros(DataType::f32, factor_count * factor_count)) {
+    for (int j = 0; j < factor_count; ++j) identity_.put(j * (factor_count + 1), 1);
+  }
 
+  /// There is a user for each member of `a`, which holds the matrices.
+  void add(int first, const Matrices& a, Batch& batch) const {
+    const std::span counts = std::span(step_.counts).subspan(first, a.size());
+    const std::span starts = std::span(step_.starts).subspan(first, a.size());
+    const Matrix table = table_.matrix(film_count, factor_count);
+    const Matrices films = films_.matrices({.rows = counts, .offsets = starts});
+    const Matrices ratings = ratings_.matrices({.rows = counts, .offsets = starts});
+    const Matrices x =
+        fits_.view({.offset = std::int64_t{first} * factor_count, .length = std::ssize(counts) * factor_count})
+            .matrices({.rows = factor_count, .count = counts.size()});
+    batch.add(each::EmbeddingBag{.table = table, .indices = films, .output = x.transposed(), .weights = ratings});
+    batch.add(each::Gram{.table = table, .indices = films, .c = a});
+    batch.add(each::Axpy{.x = identity_.matrix(factor_count, factor_count), .y = a, .alpha = HalfStep::ridge});
+    batch.add(each::Cholesky{.a = a});
+    batch.add(each::CholeskySolve{.factor = a, .b = x});
+  }
+
+ private:
+  const HalfStep& step_;
+  DataBuffer table_, films_, ratings_, fits_, identity_;
+};
+
+Batch in_scratch(const Backend& cpu, const HalfStep& step) {
   Batch batch;
   const Matrices a = batch.scratch(DataType::f32, {.rows = factor_count, .cols = factor_count, .count = user_count});
-  batch.add(each::EmbeddingBag{.table = table, .indices = films, .output = x.transposed(), .weights = ratings});
-  batch.add(each::Gram{.table = table, .indices = films, .c = a});
-  batch.add(each::Axpy{.x = identity.matrix(factor_count, factor_count), .y = a, .alpha = HalfStep::ridge});
-  batch.add(each::Cholesky{.a = a});
-  batch.add(each::CholeskySolve{.factor = a, .b = x});
+  HalfStepBatches(cpu, step).add(0, a, batch);
+  return batch;
+}
+
+/// Users take turns at one small set of matrices, and their ops stay groups.
+Batch in_turns(const Backend& cpu, const HalfStep& step) {
+  constexpr int at_once = 100;
+  static_assert(user_count % at_once == 0);
+  const Matrices a = cpu.matrices(DataType::f32, {.rows = factor_count, .cols = factor_count, .count = at_once});
+  const HalfStepBatches batches(cpu, step);
+  Batch batch;
+  for (int first = 0; first < user_count; first += at_once) batches.add(first, a, batch);
   return batch;
 }
 
@@ -94,11 +129,11 @@ void check_fits(const HalfStep& step, const Contender& contender) {
   }
 }
 
-Cells half_step_once(int rounds) {
+Cells half_step_once(Batch (*batch_for)(const Backend&, const HalfStep&), int rounds) {
   const std::shared_ptr<void> memory = map_huge_pages(sizeof(float) * (film_count + user_count) * factor_count);
   const HalfStep step = random_half_step(static_cast<float*>(memory.get()));
   const Backend cpu = load_backend("cpu", {.threads = 1});
-  const auto make = [&] { return half_step_batch(cpu, step); };
+  const auto make = [&] { return batch_for(cpu, step); };
   const double megabytes = peak_growth([&] { cpu.executor().run(make()); }) / 1e6;
 
   std::vector<Contender> contenders = on_one_thread(half_step_loops(step), user_count);
@@ -117,7 +152,8 @@ Group als_cases() {
   columns.insert(columns.end(), {"Sheaf's peak MB", "Limit", "Met"});
   return {"Alternating least squares in f32, used once on one thread, ns per user",
           columns,
-          {{"als half-step", half_step_once}}};
+          {{"als half-step in turns", std::bind_front(half_step_once, in_turns)},
+           {"als half-step in scratch", std::bind_front(half_step_once, in_scratch)}}};
 }
 
 }  // namespace sheaf::bench

@@ -13,7 +13,9 @@ add_executable(sheaf_backend_test
   aggregate_test.cpp
   batch_test.cpp
   buffer_test.cpp
+  complex_test.cpp
   concurrency_test.cpp
+  decomposition_test.cpp
   description_test.cpp
   embedding_test.cpp
   gemms_test.cpp

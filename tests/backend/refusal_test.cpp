@@ -46,6 +46,31 @@ TEST_CASE_FIXTURE(Refusal, "sizes that do not agree are refused") {
   refused(Copy{in.matrix(2, 3), out.matrix(3, 2)}, invalid_argument, {"copy", "from", "to", "2", "3"});
 }
 
+TEST_CASE_FIXTURE(Refusal, "decompositions and Gram refuse outputs of the wrong size") {
+  const Matrix a = in.matrix(5, 3);
+  refused(Qr{a, out.matrix(5, 5), out.matrix(5, 3, 30)}, invalid_argument, {"qr", "r has 5 rows", "3"});
+  refused(Qr{a, out.matrix(5, 2), out.matrix(3, 3, 30)}, invalid_argument, {"qr", "q is 5 x 2"});
+  refused(Svd{a, out.vector(5)}, invalid_argument, {"svd", "s has 5 rows", "3"});
+  refused(Svd{a, out.vector(3), {}, out.matrix(3, 5, 30)}, invalid_argument, {"svd", "vt is 3 x 5"});
+  refused(Eigh{a, out.vector(5)}, invalid_argument, {"eigh", "square"});
+  refused(LeastSquares{a, in.vector(5), out.vector(5)}, invalid_argument, {"least_squares", "x is 5 x 1"});
+  refused(Gram{a, {}, in.vector(4), out.matrix(3, 3)}, invalid_argument, {"gram", "4 weights", "5 rows"});
+  refused(Gram{a, {}, {}, out.matrix(5, 5)}, invalid_argument, {"gram", "c is 5 x 5"});
+}
+
+TEST_CASE_FIXTURE(Refusal, "a decomposition refuses to overwrite its input, or to copy more than any memory holds") {
+  refused(Qr{out.matrix(3, 3), {}, out.matrix(3, 3)}, invalid_argument, {"qr", "overlaps"});
+  refused(Svd{in.matrix(most, 1, 0, 0, 0), out.vector(1)}, out_of_range, {"svd", "2^30"});
+}
+
+TEST_CASE_FIXTURE(Refusal, "a gemm in 16 bits takes one type in, and that or f32 out") {
+  const DataBuffer brain = in.cast(DataType::bf16);
+  const DataBuffer half = in.cast(DataType::f16);
+  refused(Gemm{half.element(0), brain.element(0), out.element(0)}, invalid_argument, {"f16", "bf16", "one type"});
+  refused(Gemm{brain.element(0), brain.element(0), wide.element(0)}, invalid_argument, {"c is f64", "bf16 or f32"});
+  refused(Gemm{in.element(0), in.element(0), brain.element(0)}, invalid_argument, {"c is bf16", "must be f32"});
+}
+
 TEST_CASE_FIXTURE(Refusal, "negative sizes are refused") {
   refused(Fill{out.vector(-4, 50)}, invalid_argument, {"fill", "x", "-4"});
   refused(Scale{out.matrix(-2, -3, 50)}, invalid_argument, {"scale", "x", "-2", "-3"});

@@ -37,6 +37,12 @@ extern std::istream& stream;
 extern std::vector<sheaf::Array> arrays;
 }  // namespace files
 
+namespace fitting {
+extern sheaf::Matrix items, ridge;
+extern sheaf::Matrices rated, ratings, users;
+extern int count;
+}  // namespace fitting
+
 namespace word2vec_ops {
 extern std::vector<std::int32_t> text;
 extern std::vector<std::int64_t> counts;

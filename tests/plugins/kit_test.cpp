@@ -1,4 +1,5 @@
 // Plugins made as outsiders would make them: from HostBackend, from the example, and in C.
+#include <complex>
 #include <string>
 #include <vector>
 
@@ -56,6 +57,25 @@ TEST_CASE("a removed op is refused, and can come back in fewer types") {
   check_kit_refuses(host, ErrorCode::unsupported, {"scale", "f32", "starter"}, Scale{singles.element(0), 2});
   host.executor().run(batch_of(Scale{doubles.element(0), 2}));
   CHECK(doubles.get<double>(0) == 6);
+}
+
+TEST_CASE("a plugin that lists an op's first number in further types meets only the items that it can read") {
+  const Backend host = starter("list under the first number");
+  const DataBuffer z = host.zeros(DataType::complex64, 2);
+  const DataBuffer half = host.zeros(DataType::bf16, 2);
+  const DataBuffer single = host.zeros(DataType::f32, 1);
+  const Gemm plain{z.element(0), z.element(0), z.element(1)};
+  const auto met =
+      host.executor().submit(batch_of(plain, Gemm{half.element(0), half.element(0), half.element(1)})).report();
+  REQUIRE(met.size() == 2);
+  for (const ItemFailure& item : met) CHECK(item.detail == 100 * SHEAF_OP_GEMM);
+
+  const Words newer{"gemm", "use a newer plugin"};
+  check_kit_refuses(host, ErrorCode::unsupported, newer, Gemm{plain.a.conjugated(), plain.b, plain.c});
+  check_kit_refuses(host, ErrorCode::unsupported, newer, Gemm{plain.a, plain.b, plain.c, std::complex<float>(0, 1)});
+  check_kit_refuses(host, ErrorCode::unsupported, newer, Gemm{half.element(0), half.element(0), single.element(0)});
+  check_kit_refuses(host, ErrorCode::invalid_argument, {"alpha", "f32 or f64"},
+                    Gemm{plain.a, plain.b, plain.c, z.element(0)});
 }
 
 TEST_CASE("an OwnOp refuses items whose arguments are not its own") {

@@ -33,6 +33,11 @@ void refuse_negative(const Item& item) {
   if (item.integers()[0] < 0) throw plugin::Error(ErrorCode::out_of_range, "the way is negative");
 }
 
+/// Tells the test what an item came with.
+std::optional<plugin::Failure> fail_with_arguments(const plugin::Item& item) {
+  return plugin::Failure{ErrorCode::item_failed, std::int64_t{100} * item.op() + std::ssize(item.integers())};
+}
+
 class Backend final : public plugin::HostBackend {
  public:
   static std::vector<std::string> devices() { return {"first", "second"}; }
@@ -46,6 +51,10 @@ class Backend final : public plugin::HostBackend {
     if (what == "replace") executor().set_kernel(SHEAF_OP_SCALE, {DataType::f32}, write_42);
     if (what == "replace the unknown") executor().set_kernel(SHEAF_OP_AGGREGATE_DOT, {DataType::f32}, write_42);
     if (what == "remove") remove_ops();
+    if (what == "list under the first number") {
+      executor().remove_op(SHEAF_OP_GEMM);
+      executor().set_kernel(SHEAF_OP_GEMM, {DataType::bf16, DataType::complex64}, fail_with_arguments);
+    }
     if (what.starts_with("add")) add_ops();
     if (what == "add twice") add_ops();
     if (what == "add a wide op") executor().add_op({.name = "starter.wide", .operands = 65}, write_42);

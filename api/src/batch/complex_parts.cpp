@@ -18,11 +18,12 @@ bool is_really_conjugated(const Matrix& x) {
 ComplexParts::ComplexParts(const Op& op, const sheaf_item& item, std::span<const Matrix* const> operands,
                            std::span<const Scalar* const> reals) {
   const bool is_native = item.op >= SHEAF_OP_GEMM && find_builtin_op(item.op) != nullptr;
+  const bool takes_them = is_native && is_complex(static_cast<DataType>(item.type));
   const auto admit = [&](std::string_view name, bool is_output) {
     if (!problem.empty()) return;
     culprit = name;
     if (is_output) problem = "is conjugated, which an output cannot be; conjugate the inputs and coefficients instead";
-    if (!is_complex(static_cast<DataType>(item.type))) problem = "is complex, but the item's type is real";
+    if (!takes_them) problem = "is complex, but the item's type is real";
     if (!is_native) problem = "is conjugated or has an imaginary part, which only a built-in op takes";
   };
 
@@ -36,7 +37,8 @@ ComplexParts::ComplexParts(const Op& op, const sheaf_item& item, std::span<const
   }
   for (std::size_t i = 0; i < reals.size(); ++i) {
     const Matrix element = Access::conjugated_if(Access::is_conjugated(*reals[i]), Access::element(*reals[i]));
-    if (!is_really_conjugated(element) && Access::imaginary(*reals[i]) == 0) continue;
+    const double imaginary = Access::imaginary(*reals[i]);
+    if (!is_really_conjugated(element) && (takes_them ? is_plus_zero(imaginary) : imaginary == 0)) continue;
     admit(op.reals[i], false);
     if (!problem.empty()) return;
     has_imaginary |= !element.is_conjugated();

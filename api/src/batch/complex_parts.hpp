@@ -1,6 +1,7 @@
 // What an item's conjugated inputs and complex coefficients add to its integers. abi.h gives their form.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <span>
 #include <string_view>
@@ -10,11 +11,14 @@
 
 namespace sheaf::detail {
 
+/// An imaginary part of -0 lies on the other side of a branch cut, so a complex item keeps it.
+inline bool is_plus_zero(double x) { return std::bit_cast<std::uint64_t>(x) == 0; }
+
 /// False for most items, which then need no ComplexParts.
 inline bool may_have_complex_parts(std::span<const Matrix* const> operands, std::span<const Scalar* const> reals) {
   bool any = false;
   for (const Matrix* operand : operands) any |= operand->is_conjugated();
-  for (const Scalar* real : reals) any |= Access::is_conjugated(*real) || Access::imaginary(*real) != 0;
+  for (const Scalar* real : reals) any |= Access::is_conjugated(*real) || !is_plus_zero(Access::imaginary(*real));
   return any;
 }
 

@@ -33,6 +33,16 @@ TEST_CASE_FIXTURE(Emulated, "both real types and a cast share a launch") {
   CHECK(wide_results.to_vector<double>() == Doubles{7, 10, 15, 22, 0, 1, 2, 3});
 }
 
+TEST_CASE_FIXTURE(Emulated, "chains are cut around a family that runs apart, and all of them share its launch") {
+  constexpr int count = 50;
+  const Matrices a = gpu.matrices(DataType::f64, {.rows = 3, .cols = 3, .count = count});
+  const Matrices s = gpu.matrices(DataType::f64, {.rows = 3, .count = count});
+  const Batch batch = batch_of(each::Fill{a, 2}, each::Svd{a, s}, each::Scale{s, 10});
+  CHECK(cost_of([&] { gpu.executor().run(batch); }).launches == 3);
+  const Doubles values = s.buffer().to_vector<double>();
+  for (int i = 0; i < count; ++i) CHECK(values[3 * i] == doctest::Approx(60));
+}
+
 /// In each level, `width` items each copy the halves of two outputs of the level before, so no two form a chain.
 Program lattice(int levels, std::int64_t width) {
   Script script;

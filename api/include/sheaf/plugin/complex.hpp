@@ -114,15 +114,15 @@ SHEAF_HOST_DEVICE constexpr T scaled(T factor, T x) noexcept {
   return imaginary_part(factor) == 0 ? real_part(factor) * x : factor * x;
 }
 
-/// `x * y + z`, which a GPU fuses.
+/// `x * y + z`, fused where that is one instruction.
 template <class T>
 SHEAF_HOST_DEVICE T multiply_add(T x, T y, T z) noexcept {
   if constexpr (is_complex_number<T>) {
     return {multiply_add(-x.im, y.im, multiply_add(x.re, y.re, z.re)),
             multiply_add(x.im, y.re, multiply_add(x.re, y.im, z.im))};
   } else {
-#ifdef __CUDA_ARCH__
-    return fma(x, y, z);
+#if defined(__CUDA_ARCH__) || defined(FP_FAST_FMA)
+    return std::fma(x, y, z);
 #else
     return x * y + z;
 #endif

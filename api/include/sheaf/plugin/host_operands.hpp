@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "sheaf/plugin/abi.h"
+#include "sheaf/plugin/data_type.hpp"
 #include "sheaf/plugin/strided_matrix.hpp"
 
 namespace sheaf::plugin {
@@ -27,6 +28,7 @@ HostMatrix<T> host_matrix(const sheaf_operand& operand) noexcept {
 /// The scalar's value now, rounded to T. Call it when the item runs, not when it is compiled.
 template <class T>
 T host_value(const sheaf_real& real) noexcept {
+  static_assert(!sheaf::detail::Complex<T>, "this would lose the imaginary part; use RealView::now");
   if (real.address == 0) return static_cast<T>(real.value);
   if (real.type == SHEAF_F32) return static_cast<T>(*host_pointer<const float>(real.address));
   return static_cast<T>(*host_pointer<const double>(real.address));

@@ -37,6 +37,7 @@ std::int64_t AggregateReader::seed(std::size_t which) const {
   if (const auto integer = seed.integer()) return static_cast<std::int64_t>(*integer);
   if (Access::in_buffer(seed.scalar()))
     reject(ErrorCode::invalid_argument, "the seed must be a number, not an element");
+  if (Access::imaginary(seed.scalar()) != 0) reject(ErrorCode::invalid_argument, "the seed must be real");
   const double value = Access::value(seed.scalar());
   if (value >= 0 && value < 0x1p64) return static_cast<std::int64_t>(static_cast<std::uint64_t>(value));
   if (value < 0 && value >= -0x1p63) return static_cast<std::int64_t>(value);

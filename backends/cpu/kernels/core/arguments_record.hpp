@@ -40,6 +40,4 @@ struct ArgumentsRecord : Record {
   }
 };
 
-inline double elements_of(const sheaf_operand& x) { return static_cast<double>(x.rows) * static_cast<double>(x.cols); }
-
 }  // namespace sheaf::cpu

@@ -9,18 +9,14 @@
 
 #include <algorithm>
 #include <cstring>
-#include <utility>
 
-#include "kernels/core/complex_lanes-inl.hpp"
 #include "kernels/core/register_tile-inl.hpp"
 #include "kernels/core/strided_copy-inl.hpp"
-#include "sheaf/plugin/helpers/decompositions/columns.hpp"
+#include "kernels/decompositions/strips-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace sheaf::cpu::HWY_NAMESPACE {
 
-using plugin::decompositions::Columns;
-using plugin::decompositions::Rotation;
 using PlainLoops = plugin::decompositions::ColumnLoops<plugin::Alone>;
 
 #if HWY_TARGET == HWY_SCALAR
@@ -32,114 +28,6 @@ inline constexpr int vector_bytes = 0;
 
 inline constexpr int vector_bytes = lanes<std::uint8_t>;
 
-/// Covers the places from `first` up to `end` with groups of four, two and one times `Step`, and calls
-/// `Kernel::run<size>(start, arguments...)` for each. Those of a group are independent, which hides their latency.
-template <class Kernel, int Step, class... Arguments>
-HWY_INLINE void in_groups(int first, int end, const Arguments&... arguments) {
-  for (; first + 3 * Step < end; first += 4 * Step) Kernel::template run<4>(first, arguments...);
-  if (first + Step < end) Kernel::template run<2>(std::exchange(first, first + 2 * Step), arguments...);
-  if (first < end) Kernel::template run<1>(first, arguments...);
-}
-
-/// A strip is `Size` vectors of each column, from `row` on.
-template <class T>
-struct Strips {
-  using N = Numbers<T>;
-
-  template <int Size>
-  static HWY_INLINE void multiply(int row, Columns<T> a, const T* x, typename N::Vector (&sums)[Size]) {
-    for (auto& sum : sums) sum = N::zeros();
-    for (int j = 0; j < a.cols; ++j) {
-      const typename N::Factor factor(x[j]);
-      for (int i = 0; i < Size; ++i) sums[i] = factor.times(N::load(a[j] + row + i * N::count), sums[i]);
-    }
-  }
-
-  struct Multiply {
-    template <int Size>
-    static HWY_INLINE void run(int row, Columns<T> a, const T* x, T* y) {
-      typename N::Vector sums[Size];
-      multiply(row, a, x, sums);
-      for (int i = 0; i < Size; ++i) N::store(sums[i], y + row + i * N::count);
-    }
-  };
-
-  struct Reflect {
-    template <int Size>
-    static HWY_INLINE void run(int row, Columns<T> a, const T* u, T tau) {
-      typename N::Vector sums[Size];
-      multiply(row, a, u, sums);
-      for (auto& sum : sums) sum = typename N::Factor(-tau).times(sum);
-      for (int j = 0; j < a.cols; ++j) {
-        const typename N::Factor factor(plugin::conjugate(u[j]));
-        T* x = a[j] + row;
-        for (int i = 0; i < Size; ++i) N::store(factor.times(sums[i], N::load(x + i * N::count)), x + i * N::count);
-      }
-    }
-  };
-
-  struct SubtractOuters {
-    template <int Size>
-    static HWY_INLINE void run(int row, Columns<T> a, const T* v, const T* w, int first) {
-      typename N::Vector minus_v[Size];
-      typename N::Vector minus_w[Size];
-      for (int i = 0; i < Size; ++i) {
-        minus_v[i] = hn::Neg(N::load(v + row + i * N::count));
-        minus_w[i] = hn::Neg(N::load(w + row + i * N::count));
-      }
-      for (int j = first; j < a.cols; ++j) {
-        const typename N::Factor of_v(plugin::conjugate(w[j]));
-        const typename N::Factor of_w(plugin::conjugate(v[j]));
-        T* x = a[j] + row;
-        for (int i = 0; i < Size; ++i) {
-          N::store(of_v.times(minus_v[i], of_w.times(minus_w[i], N::load(x + i * N::count))), x + i * N::count);
-        }
-      }
-    }
-  };
-
-  /// The column that goes on to the next rotation stays in registers.
-  struct Rotate {
-    template <int Size>
-    static HWY_INLINE void run(int row, Columns<T> a, const Rotation<T>* rotations, int first, int last) {
-      typename N::Vector x[Size];
-      T* at = a[first] + row;
-      for (int i = 0; i < Size; ++i) x[i] = N::load(at + i * N::count);
-      for (int j = first; j < last; ++j, at += a.stride) {
-        const auto c = N::all(rotations[j].c);
-        const auto s = N::all(rotations[j].s);
-        for (int i = 0; i < Size; ++i) {
-          const auto y = N::load(at + a.stride + i * N::count);
-          N::store(hn::MulAdd(c, x[i], hn::Mul(s, y)), at + i * N::count);
-          x[i] = hn::NegMulAdd(s, x[i], hn::Mul(c, y));
-        }
-      }
-      for (int i = 0; i < Size; ++i) N::store(x[i], at + i * N::count);
-    }
-  };
-};
-
-/// Takes `Size` columns from `col` on.
-template <class T>
-struct ReflectColumns {
-  using N = Numbers<T>;
-
-  template <int Size>
-  static HWY_INLINE void run(int col, Columns<T> a, const T* v, T tau, int start) {
-    typename N::InnerProduct sums[Size];
-    for (int i = start; i < a.rows; i += N::count) {
-      const auto along = N::load(v + i);
-      for (int j = 0; j < Size; ++j) sums[j].add(along, N::load(a[col + j] + i));
-    }
-    typename N::Factor factors[Size];
-    for (int j = 0; j < Size; ++j) factors[j] = typename N::Factor(-tau * sums[j].total());
-    for (int i = start; i < a.rows; i += N::count) {
-      const auto along = N::load(v + i);
-      for (int j = 0; j < Size; ++j) N::store(factors[j].times(along, N::load(a[col + j] + i)), a[col + j] + i);
-    }
-  }
-};
-
 /// ColumnLoops says what each does.
 struct VectorLoops : PlainLoops {
   template <class T>
@@ -149,6 +37,8 @@ struct VectorLoops : PlainLoops {
 
   template <class T>
   HWY_NOINLINE static void load(plugin::InputMatrix<T> from, Columns<T> to) {
+    if (from.stored.row_stride == 1 && from.rows() == to.rows && !(Numbers<T>::is_complex && from.is_conjugated))
+      return load_columns(from.stored, to);
     clear(to);
     if constexpr (!Numbers<T>::is_complex) {
       if (from.stored.col_stride == 1) return load_rows(from.stored, to);
@@ -160,13 +50,26 @@ struct VectorLoops : PlainLoops {
 
   template <class T>
   HWY_NOINLINE void store(Columns<T> from, HostMatrix<T> to) const {
+    if (to.row_stride == 1 && from.rows >= Numbers<T>::count) return store_columns(from, to);
     if constexpr (!Numbers<T>::is_complex) {
       if (to.col_stride == 1 && from.cols >= lanes<T>) return store_rows(from, to);
     }
     PlainLoops::store(from, to);
   }
 
-  template <class T, class R = plugin::RealOf<T> >
+  /// A square of vectors at a time.
+  template <class T>
+  HWY_NOINLINE void mirror(Columns<T> a) const {
+    if constexpr (Numbers<T>::is_complex) {
+      PlainLoops::mirror(a);
+    } else {
+      for (int col = 0; col < a.cols; col += lanes<T>) {
+        for (int row = 0; row <= col; row += lanes<T>) mirror_square(a, row, col);
+      }
+    }
+  }
+
+  template <class T, class R = plugin::RealOf<T>>
   HWY_NOINLINE static R largest_part(Columns<T> a) {
     using N = Numbers<T>;
     auto largest = N::zeros();
@@ -179,7 +82,7 @@ struct VectorLoops : PlainLoops {
     return hn::GetLane(hn::Add(hn::MaxOfLanes(Wide<R>(), largest), hn::SumOfLanes(Wide<R>(), zero)));
   }
 
-  template <class T, class R = plugin::RealOf<T> >
+  template <class T, class R = plugin::RealOf<T>>
   HWY_NOINLINE static R sum_of_squares(Columns<T> a) {
     typename Numbers<T>::InnerProduct sum;
     for (const T *at = a.data, *end = a[a.cols]; at != end; at += Numbers<T>::count) {
@@ -199,12 +102,16 @@ struct VectorLoops : PlainLoops {
   template <class T>
   HWY_NOINLINE static T dot(const T* x, const T* y, int first, int end) {
     using N = Numbers<T>;
-    if (first >= end) return 0;
-    int i = start_of<T>(first);
-    typename N::InnerProduct sum;
-    sum.add(hn::IfThenZeroElse(N::first(first - i), N::load(x + i)), N::load(y + i));
-    while ((i += N::count) < end) sum.add(N::load(x + i), N::load(y + i));
-    return sum.total();
+    T total = 0;
+    for (; first < end; first = start_of<T>(first) + terms_in_a_part * N::count) {
+      int i = start_of<T>(first);
+      const int part_end = std::min(end, i + terms_in_a_part * N::count);
+      typename N::InnerProduct sum;
+      sum.add(hn::IfThenZeroElse(N::first(first - i), N::load(x + i)), N::load(y + i));
+      while ((i += N::count) < part_end) sum.add(N::load(x + i), N::load(y + i));
+      total += sum.total();
+    }
+    return total;
   }
 
   template <class T>
@@ -249,20 +156,108 @@ struct VectorLoops : PlainLoops {
 
   template <class R>
   HWY_NOINLINE static void rotate(Columns<R> a, const Rotation<R>* rotations, int first, int last) {
-    in_groups<typename Strips<R>::Rotate, lanes<R> >(0, a.rows, a, rotations, first, last);
+    in_groups<typename Strips<R>::Rotate, lanes<R>>(0, a.rows, a, rotations, first, last);
   }
 
   /// The rotations are real, so the parts are just rows.
   template <class R>
-  static void rotate(Columns<plugin::Complex<R> > a, const Rotation<R>* rotations, int first, int last) {
+  static void rotate(Columns<plugin::Complex<R>> a, const Rotation<R>* rotations, int first, int last) {
     rotate(Columns<R>{reinterpret_cast<R*>(a.data), 2 * a.rows, a.cols, 2 * a.stride}, rotations, first, last);
   }
 
+  template <class R>
+  HWY_NOINLINE static int place_of(int j, const R* keys, int count) {
+    using N = Numbers<R>;
+    std::size_t place = 0;
+    for (int i = 0; i < count; i += N::count) {
+      const auto is_earlier = N::first(std::clamp(j - i, 0, N::count));
+      const auto wins_tie = hn::And(is_earlier, hn::Eq(N::load(keys + i), N::all(keys[j])));
+      const auto comes_before = hn::Or(hn::Lt(N::load(keys + i), N::all(keys[j])), wins_tie);
+      place += hn::CountTrue(Wide<R>(), hn::And(comes_before, N::first(std::min(count - i, N::count))));
+    }
+    return static_cast<int>(place);
+  }
+
+  /// It keeps the least of the rows that qualify, since the end of a search would be hard to predict.
+  template <class T, class R = plugin::RealOf<T>>
+  HWY_NOINLINE static int leading_row(const T* x, int rows) {
+    using N = Numbers<T>;
+    const auto squares_at = [x](int i) HWY_ATTR {
+      const auto squares = hn::Mul(N::load(x + i), N::load(x + i));
+      return N::is_complex ? hn::Add(squares, hn::Reverse2(Wide<R>(), squares)) : squares;
+    };
+    auto largest = N::zeros();
+    for (int i = 0; i < rows; i += N::count) largest = hn::Max(largest, squares_at(i));
+    const auto least =
+        hn::Mul(hn::MaxOfLanes(Wide<R>(), largest), hn::Set(Wide<R>(), plugin::decompositions::leading_share<R>));
+    int start = 0;
+    for (int i = start_of<T>(rows - 1); i >= 0; i -= N::count) {
+      start += (i - start) * static_cast<int>(!hn::AllFalse(Wide<R>(), hn::Ge(squares_at(i), least)));
+    }
+    return start + static_cast<int>(hn::FindFirstTrue(Wide<R>(), hn::Ge(squares_at(start), least))) / N::parts;
+  }
+
+  template <class T>
+  HWY_NOINLINE static void store_vector(const T* x, T factor, HostMatrix<T> to, int col, bool conjugates) {
+    using N = Numbers<T>;
+    const auto last = static_cast<int>(to.rows) - N::count;
+    if (N::is_complex || to.row_stride != 1 || last < 0) {
+      for (int i = 0; i < to.rows; i = opaque(i + 1)) to(i, col) = plugin::conjugate_if(conjugates, factor * x[i]);
+      return;
+    }
+    const typename N::Factor of_x(factor);
+    T* y = &to(0, col);
+    for (int i = 0; i < last; i += N::count) N::store(of_x.times(N::load(x + i)), y + i);
+    N::store(of_x.times(N::load(x + last)), y + last);
+  }
+
  private:
+  /// Fills the part of the square at (row, col) that lies above the diagonal.
+  template <class T>
+  static HWY_INLINE void mirror_square(Columns<T> a, int row, int col) {
+    using N = Numbers<T>;
+    const int width = std::min(N::count, a.cols - col);
+    typename N::Vector square[N::count];
+    for (int i = 0; i < N::count; ++i) square[i] = N::load(a[std::min(row + i, a.cols - 1)] + col);
+    transpose<Wide<T>>(square);
+    for (int j = 0; j < N::count; ++j) {
+      if (j >= width) return;
+      T* to = a[col + j] + row;
+      N::store(hn::IfThenElse(N::first(row == col ? j : N::count), square[j], N::load(to)), to);
+    }
+  }
+
   /// The first row of the vector that holds this one.
   template <class T>
   static HWY_INLINE int start_of(int row) {
     return row & -Numbers<T>::count;
+  }
+
+  template <class T>
+  static HWY_INLINE void load_columns(HostMatrix<const T> from, Columns<T> to) {
+    using N = Numbers<T>;
+    const int whole = start_of<T>(to.rows - 1);
+    const SomeLanes<typename N::D> last(N::parts * (to.rows - whole));
+    for (int j = 0; j < to.cols; ++j) {
+      const T* x = &from(0, j);
+      T* y = to[j];
+      N::store(N::zeros(), y + to.stride - N::count);
+      for (int i = 0; i < whole; i = opaque(i + N::count)) N::store(N::load(x + i), y + i);
+      N::store(last.load(reinterpret_cast<const typename N::R*>(x + whole)), y + whole);
+    }
+  }
+
+  /// The last vector of a column overlaps the one before it.
+  template <class T>
+  static HWY_INLINE void store_columns(Columns<T> from, HostMatrix<T> to) {
+    using N = Numbers<T>;
+    const int last = from.rows - N::count;
+    for (int j = 0; j < from.cols; ++j) {
+      const T* x = from[j];
+      T* y = &to(0, j);
+      for (int i = 0; i < last; i = opaque(i + N::count)) N::store(N::load(x + i), y + i);
+      N::store(N::load(x + last), y + last);
+    }
   }
 
   /// Transposes a square of vectors at a time. The padding spares it the masked stores of `copy_matrix`.
@@ -271,12 +266,12 @@ struct VectorLoops : PlainLoops {
     constexpr int size = lanes<T>;
     for (int col = 0; col < to.cols; col += size) {
       const int width = std::min(size, to.cols - col);
-      const SomeLanes<Wide<T> > across(width);
+      const SomeLanes<Wide<T>> across(width);
       for (int row = 0; row < from.rows; row += size) {
         const auto height = static_cast<int>(std::min<std::int64_t>(size, from.rows - row));
-        hn::Vec<Wide<T> > square[size];
+        hn::Vec<Wide<T>> square[size];
         for (int i = 0; i < size; ++i) square[i] = across.load(&from(row + std::min(i, height - 1), col));
-        transpose<Wide<T> >(square);
+        transpose<Wide<T>>(square);
         for (int j = size - 1; j >= 0; --j) {
           Numbers<T>::store(hn::IfThenElseZero(Numbers<T>::first(height), square[j]),
                             to[col + std::min(j, width - 1)] + row);
@@ -292,9 +287,9 @@ struct VectorLoops : PlainLoops {
     for (int row = 0; row < from.rows; row += size) {
       for (int next = 0; next < from.cols; next += size) {
         const int col = std::min(next, from.cols - size);
-        hn::Vec<Wide<T> > square[size];
+        hn::Vec<Wide<T>> square[size];
         for (int j = 0; j < size; ++j) square[j] = Numbers<T>::load(from[col + j] + row);
-        transpose<Wide<T> >(square);
+        transpose<Wide<T>>(square);
         for (int i = size - 1; i >= 0; --i) Numbers<T>::store(square[i], &to(std::min(row + i, from.rows - 1), col));
       }
     }

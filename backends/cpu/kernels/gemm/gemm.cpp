@@ -36,7 +36,6 @@ void multiply_packed(const GemmProblem<T>& gemm) {
 }
 
 template void multiply_packed(const GemmProblem<float>&);
-template void multiply_packed(const GemmProblem<double>&);
 template void subtract_product(HostMatrix<const float>, HostMatrix<const float>, HostMatrix<float>, Threads&);
 template void subtract_product(HostMatrix<const double>, HostMatrix<const double>, HostMatrix<double>, Threads&);
 

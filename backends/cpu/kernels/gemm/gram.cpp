@@ -11,6 +11,7 @@
 #define HWY_TARGET_INCLUDE "kernels/gemm/gram.cpp"
 #include <hwy/foreach_target.h>  // compiles this file again for each instruction set
 
+#include "kernels/core/register_tile-inl.hpp"
 #include "kernels/core/strided_copy-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -39,26 +40,35 @@ class GramBlock {
         gather(picked, col_, cols_, 1, right + step * side);
         if (!shares_copy) gather(picked, row_, rows_, terms_.weight(first + step), left + step * side);
       }
-      for (int j = 0; j < cols_; j += tile_cols) {
-        for (int i = is_on_diagonal() ? j / tile_rows * tile_rows : 0; i < rows_; i += tile_rows) {
-          add_tile((shares_copy ? right : left) + i, right + j, steps, first == 0, sums_ + i * side + j);
-        }
-      }
+      add_tiles(shares_copy ? right : left, right, steps, first == 0);
     }
   }
 
-  /// Writes the block and its mirror image.
-  HWY_INLINE void write(HostMatrix<T> c, T alpha, T beta) {
-    if (!is_on_diagonal()) write_sums(c.block(row_, col_, rows_, cols_), alpha, beta);
-    mirror();
-    write_sums(c.block(col_, row_, cols_, rows_), alpha, beta);
+  /// Writes the block and its mirror image, a square of vectors at a time.
+  HWY_INLINE void write(HostMatrix<T> c, T alpha, T beta) const {
+    for (int i = 0; i < rows_; i += size) {
+      for (int j = 0; j < (is_on_diagonal() ? i + 1 : cols_); j += size) {
+        const int height = std::min(size, rows_ - i);
+        const int width = std::min(size, cols_ - j);
+        Vector below[size];
+        Vector above[size];
+        for (int k = 0; k < size; ++k) below[k] = above[k] = hn::Load(D(), sums_ + (i + k) * side + j);
+        transpose<D>(above);
+        if (row_ + i == col_ + j) {
+          for (int k = 0; k < size; ++k) above[k] = hn::IfThenElse(hn::FirstN(D(), k), below[k], above[k]);
+        } else {
+          write_square(below, c.block(row_ + i, col_ + j, height, width), alpha, beta);
+        }
+        write_square(above, c.block(col_ + j, row_ + i, width, height), alpha, beta);
+      }
+    }
   }
 
  private:
   using D = Wide<T>;
   using Vector = hn::Vec<D>;
   static constexpr int size = lanes<T>;
-  static constexpr int depth = 32;
+  static constexpr int depth = 256 / sizeof(T);
   static constexpr int ahead = 8;
   static constexpr int tile_rows = 4;
   static constexpr int tile_cols = 2 * size;
@@ -77,59 +87,57 @@ class GramBlock {
     for (; j + size <= count && terms_.table.col_stride == 1; j += size) {
       hn::Store(hn::Mul(hn::Set(D(), weight), hn::LoadU(D(), from + j)), D(), to + j);
     }
-    for (; j < count; ++j) to[j] = weight * from[j * terms_.table.col_stride];
-    std::fill(to + count, to + round_up(count, std::max(tile_rows, tile_cols)), T{0});
+    for (; j < count; j = opaque(j + 1)) to[j] = weight * from[j * terms_.table.col_stride];
+    for (; j % std::max(tile_rows, tile_cols) != 0; j = opaque(j + 1)) to[j] = 0;
   }
 
-  static HWY_INLINE void add_tile(const T* left, const T* right, int steps, bool starts, T* sums) {
-    Vector tile[tile_rows][2];
-    for (int i = 0; i < tile_rows; ++i) {
-      for (int j = 0; j < 2; ++j) tile[i][j] = starts ? hn::Zero(D()) : hn::Load(D(), sums + i * side + j * size);
-    }
-    for (const T* end = left + steps * side; left != end; left += side, right += side) {
-      const Vector across[2] = {hn::Load(D(), right), hn::Load(D(), right + size)};
-      for (int i = 0; i < tile_rows; ++i) {
-        for (int j = 0; j < 2; ++j) tile[i][j] = hn::MulAdd(hn::Set(D(), left[i]), across[j], tile[i][j]);
-      }
-    }
-    for (int i = 0; i < tile_rows; ++i) {
-      for (int j = 0; j < 2; ++j) hn::Store(tile[i][j], D(), sums + i * side + j * size);
-    }
-  }
-
-  /// Transposes the sums. On the diagonal, the lower triangle stays too. A square's lanes that lie outside the block
-  /// hold no sums, and are never written to c.
-  HWY_INLINE void mirror() {
-    for (int i = 0; i < std::max(rows_, cols_); i += size) {
-      for (int j = 0; j <= i; j += size) {
-        Vector below[size];
-        Vector above[size];
-        load_transposed(i, j, below);
-        load_transposed(j, i, above);
-        for (int k = 0; k < size; ++k) {
-          T* to = sums_ + (j + k) * side + i;
-          const auto stays = hn::FirstN(D(), is_on_diagonal() && i == j ? k : 0);
-          hn::Store(hn::IfThenElse(stays, hn::Load(D(), to), below[k]), D(), to);
-          if (!is_on_diagonal()) hn::Store(above[k], D(), sums_ + (i + k) * side + j);
+  /// On the diagonal, a tile's second vector may lie wholly above it.
+  HWY_INLINE void add_tiles(const T* left, const T* right, int steps, bool starts) {
+    for (int j = 0; j < cols_; j += tile_cols) {
+      for (int i = is_on_diagonal() ? j / tile_rows * tile_rows : 0; i < rows_; i += tile_rows) {
+        if (size == 2 * tile_rows && is_on_diagonal() && i == j) {
+          add_tile<2 * tile_rows, 1>(left + i, right + j, steps, starts, sums_ + i * side + j);
+          i += tile_rows;
+        } else {
+          add_tile<tile_rows, 2>(left + i, right + j, steps, starts, sums_ + i * side + j);
         }
       }
     }
   }
 
-  HWY_INLINE void load_transposed(int row, int col, Vector (&square)[size]) const {
-    for (int k = 0; k < size; ++k) square[k] = hn::Load(D(), sums_ + (row + k) * side + col);
-    transpose<D>(square);
+  template <int Rows, int Vectors>
+  static HWY_INLINE void add_tile(const T* left, const T* right, int steps, bool starts, T* sums) {
+    Vector tile[Rows][Vectors];
+    for (int i = 0; i < Rows; ++i) {
+      for (int j = 0; j < Vectors; ++j) tile[i][j] = starts ? hn::Zero(D()) : hn::Load(D(), sums + i * side + j * size);
+    }
+    for (const T* end = left + steps * side; left != end; left += side, right += side) {
+      for (int i = 0; i < Rows; ++i) {
+        for (int j = 0; j < Vectors; ++j)
+          tile[i][j] = hn::MulAdd(hn::Set(D(), left[i]), hn::Load(D(), right + j * size), tile[i][j]);
+      }
+    }
+    for (int i = 0; i < Rows; ++i) {
+      for (int j = 0; j < Vectors; ++j) hn::Store(tile[i][j], D(), sums + i * side + j * size);
+    }
   }
 
-  HWY_INLINE void write_sums(HostMatrix<T> c, T alpha, T beta) const {
+  static HWY_INLINE void write_square(const Vector (&sums)[size], HostMatrix<T> c, T alpha, T beta) {
+    if (c.rows < size || c.cols < size || c.col_stride != 1) {
+      HWY_ALIGN T values[size * size];
+      for (int i = 0; i < size; ++i) hn::Store(sums[i], D(), values + i * size);
+      return write_elements(values, c, alpha, beta);
+    }
+    for (int i = 0; i < size; ++i) {
+      const Vector kept = beta == 0 ? hn::Zero(D()) : hn::Mul(hn::Set(D(), beta), hn::LoadU(D(), &c(i, 0)));
+      hn::StoreU(hn::Add(hn::Mul(hn::Set(D(), alpha), sums[i]), kept), D(), &c(i, 0));
+    }
+  }
+
+  static HWY_NOINLINE void write_elements(const T* sums, HostMatrix<T> c, T alpha, T beta) {
     for (int i = 0; i < c.rows; ++i) {
-      const T* sums = sums_ + i * side;
-      int j = 0;
-      for (; j + size <= c.cols && c.col_stride == 1; j += size) {
-        const Vector kept = beta == 0 ? hn::Zero(D()) : hn::Mul(hn::Set(D(), beta), hn::LoadU(D(), &c(i, j)));
-        hn::StoreU(hn::Add(hn::Mul(hn::Set(D(), alpha), hn::Load(D(), sums + j)), kept), D(), &c(i, j));
-      }
-      for (; j < c.cols; ++j) plugin::finish_sum(sums[j], false, alpha, beta, c(i, j));
+      for (int j = 0; j < c.cols; j = opaque(j + 1))
+        plugin::finish_sum(sums[i * size + j], false, alpha, beta, c(i, j));
     }
   }
 

@@ -11,6 +11,7 @@
 #include <type_traits>
 
 #include "kernels/core/half_floats-inl.hpp"
+#include "kernels/gemm/next_operands.hpp"
 #include "kernels/gemm/products-inl.hpp"
 #include "sheaf/plugin/complex.hpp"
 
@@ -24,7 +25,7 @@ class HalfBlocks {
 
   template <class Result>
   static HWY_NOINLINE void multiply(plugin::InputMatrix<Half> a, plugin::InputMatrix<Half> b, HostMatrix<Result> c,
-                                    float alpha, float beta) {
+                                    float alpha, float beta, NextOperands next) {
     HWY_ALIGN float left[side * depth];
     HWY_ALIGN float right[depth * side];
     HWY_ALIGN float sums[side * side];
@@ -35,9 +36,10 @@ class HalfBlocks {
 
     for (std::int64_t first = 0; first < a.cols(); first += depth, beta = 1) {
       const std::int64_t steps = std::min(depth, a.cols() - first);
-      multiply_packed<float>({convert(a.stored.block(0, first, c.rows, steps), packed(left, c.rows, steps)).as_const(),
-                              convert(b.stored.block(first, 0, steps, c.cols), packed(right, steps, c.cols)).as_const(),
-                              result, alpha, beta});
+      const HostMatrix<float> rows = convert(a.stored.block(0, first, c.rows, steps), packed(left, c.rows, steps));
+      const HostMatrix<float> cols = convert(b.stored.block(first, 0, steps, c.cols), packed(right, steps, c.cols));
+      next.fetch(steps);
+      multiply_packed<float>({rows.as_const(), cols.as_const(), result, alpha, beta});
     }
     if (!is_direct) convert(result.as_const(), c);
   }
@@ -71,6 +73,7 @@ class HalfBlocks {
                                             std::int64_t length) {
     if (lanes<float> == 1 || std::is_same_v<From, To> || length < lanes<float>) return false;
 #if HWY_TARGET != HWY_SCALAR
+#pragma GCC unroll 4
     for (std::int64_t i = 0; i < length - lanes<float>; i += lanes<float>) store(load(from + i), to + i);
     store(load(from + length - lanes<float>), to + length - lanes<float>);
 #endif

@@ -101,7 +101,7 @@ template <class T>
 struct ComplexNorm {
   static constexpr Family family = Family::complex_algebra;
   using R = plugin::RealOf<T>;
-  using Squares = SquaresOf<R>;
+  using Squares = SquaresOf<double>;
 
   plugin::StridedMatrix<const T> x;
   R* result;

@@ -46,6 +46,7 @@ class Workspace {
     const int step = vector_bytes_ / static_cast<int>(sizeof(T));
     int stride = step == 0 ? rows | 1 : (rows + step - 1) & -step;
     if (stride * sizeof(T) % 512 == 0) stride += step;  // or a row would crowd into a few sets of the cache
+    if (rows == 0) stride = 0;
     const Columns<T> taken{reinterpret_cast<T*>(end_), rows, cols, stride};
     end_ += (sizeof(T) * stride * cols + 15) / 16 * 16;
     return taken;
@@ -62,6 +63,14 @@ class Workspace {
   std::uintptr_t end_;
   int vector_bytes_;
 };
+
+/// A sum down a column is taken in parts of this length. The error of one running sum grows with its length where the
+/// terms are alike, and would pass for a singular value.
+inline constexpr int terms_in_a_part = 256;
+
+/// The square of the share of a vector's largest magnitude that the rule for signs asks for.
+template <class R>
+inline constexpr R leading_share = static_cast<R>(0.9 * 0.9);
 
 /// Each loop has synchronised its team when it returns.
 ///
@@ -89,6 +98,16 @@ struct ColumnLoops : Team {
   template <class T>
   SHEAF_KERNEL_CODE void store(Columns<T> from, StridedMatrix<T> to) const {
     share_elements(*this, from.rows, from.cols, [&](int i, int j) { to(i, j) = from[j][i]; });
+    sync();
+  }
+
+  /// Makes a square matrix Hermitian, from its lower triangle.
+  template <class T>
+  SHEAF_KERNEL_CODE void mirror(Columns<T> a) const {
+    for (int j = rank(); j < a.cols; j += size()) {
+      for (int i = 0; i < j; ++i) a[j][i] = conjugate(a[i][j]);
+      a[j][j] = real_part(a[j][j]);
+    }
     sync();
   }
 
@@ -197,6 +216,32 @@ struct ColumnLoops : Team {
     sync();
   }
 
+  // One thread calls each of the rest alone.
+
+  /// How many of the keys come before key j, in a stable ascending order.
+  template <class R>
+  SHEAF_KERNEL_CODE static int place_of(int j, const R* keys, int count) {
+    int place = 0;
+    for (int i = 0; i < count; ++i) place += (i < j ? keys[i] <= keys[j] : keys[i] < keys[j]) ? 1 : 0;
+    return place;
+  }
+
+  /// The element that the rule for signs makes real and positive.
+  template <class T, class R = RealOf<T>>
+  SHEAF_KERNEL_CODE static int leading_row(const T* x, int rows) {
+    R largest = 0;
+    for (int i = 0; i < rows; ++i) largest = squared_size(x[i]) > largest ? squared_size(x[i]) : largest;
+    int row = 0;
+    while (squared_size(x[row]) < leading_share<R> * largest) ++row;
+    return row;
+  }
+
+  /// Column `col` of `to` becomes `factor * x`, or its conjugate.
+  template <class T>
+  SHEAF_KERNEL_CODE static void store_vector(const T* x, T factor, StridedMatrix<T> to, int col, bool conjugates) {
+    for (int i = 0; i < to.rows; ++i) to(i, col) = conjugate_if(conjugates, factor * x[i]);
+  }
+
  private:
   template <class T>
   [[nodiscard]] SHEAF_KERNEL_CODE T synced(T value) const {
@@ -207,7 +252,12 @@ struct ColumnLoops : Team {
   template <class Crew, class T>
   SHEAF_KERNEL_CODE static T dot_of(const Crew& crew, const T* x, const T* y, int first, int end) {
     T total = 0;
-    for (int i = first + crew.rank(); i < end; i += crew.size()) total = multiply_add(conjugate(x[i]), y[i], total);
+    for (int i = first + crew.rank(); i < end;) {
+      T part = 0;
+      const int part_end = end - i > terms_in_a_part * crew.size() ? i + terms_in_a_part * crew.size() : end;
+      for (; i < part_end; i += crew.size()) part = multiply_add(conjugate(x[i]), y[i], part);
+      total += part;
+    }
     return sum_over(crew, total);
   }
 

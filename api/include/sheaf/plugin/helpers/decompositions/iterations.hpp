@@ -24,7 +24,8 @@ struct Turning {
   bool is_wanted;
 };
 
-/// The quick way to c and s leaves `c² + s²` a little above 1 on average, which would add up in a vector's length.
+/// Where s is tiny, the quick way to c leaves `c² + s²` off 1 on average. Clustered singular values take many such
+/// rotations, whose errors would add up in a vector's length.
 template <class R>
 SHEAF_KERNEL_CODE Rotation<R> polished(R c, R s) {
   const R correction = (1 - c * c - s * s) / 2;
@@ -59,15 +60,20 @@ SHEAF_KERNEL_CODE bool iterate(const Loops& team, Band<R> band, R tolerance, Swe
   return true;
 }
 
-/// Factors `band - shift = Q R`, and replaces it with `R Q + shift`. Wilkinson's shift is the eigenvalue of the last
-/// 2 x 2 block that is nearer to its last element.
+/// The eigenvalue of the symmetric matrix `(a, b; b, c)` that is nearer to c. With that of the last 2 x 2 block as the
+/// shift, the iteration always converges.
+template <class R>
+SHEAF_KERNEL_CODE R wilkinson_shift(R a, R b, R c) {
+  const R gap = (a - c) / 2;
+  return c - b * b / (gap + std::copysign(std::sqrt(gap * gap + b * b), gap));
+}
+
+/// Factors `band - shift = Q R`, and replaces it with `R Q + shift`.
 template <class R>
 SHEAF_KERNEL_CODE void sweep_tridiagonal(Band<R> band, int first, int last, Rotation<R>* rotations) {
   R* d = band.d;
   R* e = band.e;
-  const R gap = (d[last - 1] - d[last]) / 2;
-  const R corner = e[last - 1] * e[last - 1];
-  const R shift = d[last] - corner / (gap + std::copysign(std::sqrt(gap * gap + corner), gap));
+  const R shift = wilkinson_shift(d[last - 1], e[last - 1], d[last]);
 
   R pivot = d[first] - shift;
   R pivot_squared = pivot * pivot;
@@ -89,7 +95,7 @@ SHEAF_KERNEL_CODE void sweep_tridiagonal(Band<R> band, int first, int last, Rota
     pivot_squared = unscaled * unscaled * over_square;
     pivot = unscaled * over_r;
     d[i] = kept + s * (c * beside + s * next) + shift;
-    rotations[i] = polished(c, s);
+    rotations[i] = {c, s};
   }
   e[last - 1] = s * pivot;
   d[last] = c * pivot + shift;
@@ -138,23 +144,19 @@ struct Bulge {
   }
 };
 
-/// Golub and Kahan's step: a QR step on `BᵀB`, made by chasing a bulge down B. The shift is the smaller singular value
-/// of the last 2 x 2 block.
+/// Golub and Kahan's step: a shifted QR step on `BᵀB`, made by chasing a bulge down B.
 template <class R>
 SHEAF_KERNEL_CODE void sweep_bidiagonal(Band<R> band, int first, int last, R negligible, Rotation<R>* left,
                                         Rotation<R>* right) {
   R* d = band.d;
   R* e = band.e;
-  const R one = std::abs(d[last - 1]);
-  const R other = std::abs(d[last]);
-  const R corner = e[last - 1] * e[last - 1];
-  const R shift =
-      2 * one * other /
-      (std::sqrt((one + other) * (one + other) + corner) + std::sqrt((one - other) * (one - other) + corner));
+  const R above = last - 1 > first ? e[last - 2] : 0;
+  const R shift = wilkinson_shift(d[last - 1] * d[last - 1] + above * above, d[last - 1] * e[last - 1],
+                                  d[last] * d[last] + e[last - 1] * e[last - 1]);
 
   R x = d[first];
   R y = e[first];
-  Bulge<R> bulge{(std::abs(x) - shift) * (std::copysign(R{1}, x) + shift / x), y};
+  Bulge<R> bulge{x - shift / x, y};
   for (int i = first; i < last; ++i) {
     const auto across = bulge.chase(x, y, d[i + 1], i > first ? negligible : 0);
     if (i > first) e[i - 1] = across.r;

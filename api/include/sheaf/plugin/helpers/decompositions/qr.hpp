@@ -73,9 +73,9 @@ class LeastSquaresSolver {
         svd_(memory, k_, k_, true, true) {}
 
   [[nodiscard]] SHEAF_KERNEL_CODE Outcome run(const Loops& team, const Op& op) const {
-    if (!load(team, op)) return Breakdown::not_finite;
-    factor(team);
     const R rcond = rcond_of(op);
+    if (std::isnan(rcond) || !load(team, op)) return Breakdown::not_finite;
+    factor(team);
     int rank = k_;
     if (k_ == 0 || has_full_rank(team, rcond)) {
       for (int j = team.rank(); j < sides().cols; j += team.size()) substitute(sides()[j]);
@@ -130,7 +130,7 @@ class LeastSquaresSolver {
   /// NumPy's `ε max(m, n)` would discard much of a long fit in f32.
   [[nodiscard]] SHEAF_KERNEL_CODE R rcond_of(const Op& op) const {
     const R given = op.rcond.now<R>();
-    if (given >= 0) return given;
+    if (!(given < 0)) return given;
     const auto side = static_cast<R>(both_.rows);
     return epsilon<R> * (sizeof(R) == 4 && side > 64 ? 8 * std::sqrt(side) : side);
   }

@@ -7,26 +7,6 @@
 
 namespace sheaf::plugin::decompositions {
 
-/// How many of the `count` keys come before key j, in a stable ascending order.
-template <class Key>
-SHEAF_KERNEL_CODE int place_of(int j, int count, Key key) {
-  const auto own = key(j);
-  int place = 0;
-  for (int i = 0; i < count; ++i) place += static_cast<int>(key(i) < own) | static_cast<int>(key(i) == own && i < j);
-  return place;
-}
-
-/// The element that the rule for signs makes real and positive.
-template <class T>
-SHEAF_KERNEL_CODE int leading_row(const T* x, int rows) {
-  using R = RealOf<T>;
-  R largest = 0;
-  for (int i = 0; i < rows; ++i) largest = squared_size(x[i]) > largest ? squared_size(x[i]) : largest;
-  int row = 0;
-  while (squared_size(x[row]) < static_cast<R>(0.9 * 0.9) * largest) ++row;
-  return row;
-}
-
 /// The number of magnitude 1 that makes x real and positive.
 template <class T>
 SHEAF_KERNEL_CODE T phase_against(T x) {
@@ -37,18 +17,12 @@ SHEAF_KERNEL_CODE T phase_against(T x) {
   }
 }
 
-/// Column `col` of `to` becomes `factor * x`, or its conjugate.
-template <class T>
-SHEAF_KERNEL_CODE void store_vector(const T* x, T factor, StridedMatrix<T> to, int col, bool conjugates = false) {
-  for (int i = 0; i < to.rows; ++i) to(i, col) = conjugate_if(conjugates, factor * x[i]);
-}
-
 /// Stores the vector so that it follows the rule for signs, and returns the factor that this took.
-template <class T>
+template <class Loops, class T>
 SHEAF_KERNEL_CODE T store_with_sign(const T* x, StridedMatrix<T> to, int col, bool conjugates = false) {
-  const int row = leading_row(x, static_cast<int>(to.rows));
+  const int row = Loops::leading_row(x, static_cast<int>(to.rows));
   const T phase = phase_against(x[row]);
-  store_vector(x, phase, to, col, conjugates);
+  Loops::store_vector(x, phase, to, col, conjugates);
   if constexpr (is_complex_number<T>) to(row, col).im = 0;
   return phase;
 }
@@ -68,7 +42,9 @@ class EighSolver {
 
   [[nodiscard]] SHEAF_KERNEL_CODE Outcome run(const Loops& team, const Arguments<schema::Eigh>& op) const {
     if (n_ == 0) return std::nullopt;
-    load_hermitian(team, op.triangle == Triangle::lower ? op.a.input<T>() : op.a.input<T>().adjoint());
+    team.clear(z_.part(0, 1));
+    team.load(op.triangle == Triangle::lower ? op.a.input<T>() : op.a.input<T>().adjoint(), z_.from(1));
+    team.mirror(z_.from(1));
     const std::optional<int> exponent = normalise(team, z_.from(1));
     if (!exponent) return Breakdown::not_finite;
     reduce_to_tridiagonal(team, z_, taus_, w_, band_);
@@ -77,9 +53,9 @@ class EighSolver {
 
     const Power<R> unit(*exponent);
     for (int j = team.rank(); j < n_; j += team.size()) {
-      const int place = place_of(j, n_, [&](int i) { return band_.d[i]; });
+      const int place = Loops::place_of(j, band_.d, n_);
       op.values.as<R>()(place, 0) = unit.times(band_.d[j]);
-      if (vectors_.is_wanted) store_with_sign(z_[j], op.vectors.as<T>(), place);
+      if (vectors_.is_wanted) store_with_sign<Loops>(z_[j], op.vectors.as<T>(), place);
     }
     return std::nullopt;
   }
@@ -90,16 +66,6 @@ class EighSolver {
   }
 
  private:
-  SHEAF_KERNEL_CODE void load_hermitian(const Loops& team, InputMatrix<T> lower) const {
-    const Columns<T> a = z_.from(1);
-    team.clear(z_);
-    for (int i = team.rank(); i < n_; i += team.size()) {
-      for (int j = 0; j < i; ++j) a[i][j] = conjugate(a[j][i] = lower(i, j));
-      a[i][i] = real_part(lower(i, i));
-    }
-    team.sync();
-  }
-
   int n_;
   Columns<T> z_;
   T* taus_;
@@ -158,9 +124,12 @@ class SvdSolver {
     if (!svd_.run(team)) return Breakdown::no_convergence;
 
     const Power<R> unit(*exponent);
+    R* keys = svd_.band.e;
+    for (int j = team.rank(); j < k; j += team.size()) keys[j] = -std::abs(svd_.band.d[j]);
+    team.sync();
     for (int j = team.rank(); j < k; j += team.size()) {
-      const int place = place_of(j, k, [&](int i) { return -std::abs(svd_.band.d[i]); });
-      op.s.as<R>()(place, 0) = unit.times(std::abs(svd_.band.d[j]));
+      const int place = Loops::place_of(j, keys, k);
+      op.s.as<R>()(place, 0) = unit.times(-keys[j]);
       store_pair(op, j, place);
     }
     return std::nullopt;
@@ -178,10 +147,10 @@ class SvdSolver {
     const T* u = is_wide_ ? svd_.v[j] : svd_.u[j];
     const T* v = is_wide_ ? svd_.u[j] : svd_.v[j];
     if (op.vt.present()) {
-      const T phase = store_with_sign(v, op.vt.as<T>().transposed(), place, /*conjugates=*/true);
-      store_vector(u, svd_.band.d[j] < 0 ? -phase : phase, op.u.as<T>(), place);
+      const T phase = store_with_sign<Loops>(v, op.vt.as<T>().transposed(), place, /*conjugates=*/true);
+      Loops::store_vector(u, svd_.band.d[j] < 0 ? -phase : phase, op.u.as<T>(), place, /*conjugates=*/false);
     } else if (op.u.present()) {
-      store_with_sign(u, op.u.as<T>(), place);
+      store_with_sign<Loops>(u, op.u.as<T>(), place);
     }
   }
 

@@ -1,5 +1,4 @@
-// Gemm in complex types, f16 and bf16. Blocks of the operands are converted into real matrices that stay in the cache,
-// and the real tiles multiply those.
+// Gemm in complex types, f16 and bf16, a block of c at a time.
 #include <algorithm>
 #include <cstdint>
 
@@ -8,7 +7,7 @@
 #include "sheaf/plugin/helpers/gemm/rules.hpp"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/gemm/converting.cpp"
+#define HWY_TARGET_INCLUDE "kernels/gemm/other_types.cpp"
 #include <hwy/foreach_target.h>  // compiles this file again for each instruction set
 
 #include "kernels/gemm/complex_blocks-inl.hpp"
@@ -20,7 +19,7 @@ namespace {
 
 using GemmArguments = plugin::Arguments<schema::Gemm>;
 
-double converting_cost(const GemmArguments& op) {
+double blocks_cost(const GemmArguments& op) {
   const double vectors = elements_of(op.c) * static_cast<double>(op.a.cols) / lanes<float>;
   const double multiply_adds = op.a.data_type() == DataType::complex128  ? 8
                                : op.a.data_type() == DataType::complex64 ? 4
@@ -30,7 +29,7 @@ double converting_cost(const GemmArguments& op) {
 
 /// `Blocks::multiply` takes a block of c whose sides are at most `Blocks::side`.
 template <class Blocks, class T, class Sum, class Result>
-std::optional<plugin::Failure> multiply_converting(const GemmArguments& op, const Context& context) {
+std::optional<plugin::Failure> multiply_by_blocks(const GemmArguments& op, const Context& context) {
   auto a = op.a.input<T>();
   auto b = op.b.input<T>();
   auto c = op.c.as<Result>();
@@ -47,34 +46,36 @@ std::optional<plugin::Failure> multiply_converting(const GemmArguments& op, cons
     return std::nullopt;
   }
   if (c.rows <= Blocks::side && c.cols <= Blocks::side) {
-    Blocks::multiply(a, b, c, alpha, beta);
+    Blocks::multiply(a, b, c, alpha, beta, context.fits_cache ? NextOperands() : NextOperands(a.stored, b.stored, c));
     return std::nullopt;
   }
   context.threads.for_blocks(c.rows, c.cols, Blocks::side, Blocks::side,
                              [&](std::int64_t row, std::int64_t col, std::int64_t rows, std::int64_t cols) {
                                Blocks::multiply(a.block(row, 0, rows, a.cols()), b.block(0, col, b.rows(), cols),
-                                                c.block(row, col, rows, cols), alpha, beta);
+                                                c.block(row, col, rows, cols), alpha, beta, {});
                              });
   return std::nullopt;
 }
 
 template <class T>
-ArgumentsRecord<schema::Gemm>::Compute converting_kernel(const GemmArguments& op) {
+ArgumentsRecord<schema::Gemm>::Compute kernel_for(const GemmArguments& op) {
   if constexpr (plugin::is_complex_number<T>) {
-    return multiply_converting<ComplexBlocks<T>, T, T, T>;
+    return multiply_by_blocks<ComplexBlocks<T>, T, T, T>;
   } else {
-    return op.c.data_type() == DataType::f32 ? multiply_converting<HalfBlocks<T>, T, float, float>
-                                             : multiply_converting<HalfBlocks<T>, T, float, T>;
+    return op.c.data_type() == DataType::f32 ? multiply_by_blocks<HalfBlocks<T>, T, float, float>
+                                             : multiply_by_blocks<HalfBlocks<T>, T, float, T>;
   }
 }
 
-void encode_converting(const plugin::Item& item, Recorder& recorder) {
+void encode_by_blocks(const plugin::Item& item, Recorder& recorder) {
   constexpr TypeSet types{f16_bf16.bits | complex_types.bits};
   const auto op = arguments<schema::Gemm>(item);
   if (op.c.address == 0) return;
-  const auto kernel = visit_type<types>(item.type(), [&]<class T>(T) { return converting_kernel<T>(op); });
+  const auto kernel = visit_type<types>(item.type(), [&]<class T>(T) { return kernel_for<T>(op); });
   ArgumentsRecord<schema::Gemm>::add(item, op, kernel, recorder);
-  recorder.add_cost(converting_cost(op));
+  recorder.add_cost(blocks_cost(op));
+  recorder.add_bytes((elements_of(op.a) + elements_of(op.b) + elements_of(op.c)) *
+                     static_cast<double>(size_of(item.type())));
 }
 
 }  // namespace
@@ -83,7 +84,7 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace sheaf::cpu {
-const Registration half_gemm_op(SHEAF_OP_HALF_GEMM, f16_bf16, SHEAF_ENCODERS(encode_converting));
-const Registration complex_gemm_op(SHEAF_OP_COMPLEX_GEMM, complex_types, SHEAF_ENCODERS(encode_converting));
+const Registration half_gemm_op(SHEAF_OP_HALF_GEMM, f16_bf16, SHEAF_ENCODERS(encode_by_blocks));
+const Registration complex_gemm_op(SHEAF_OP_COMPLEX_GEMM, complex_types, SHEAF_ENCODERS(encode_by_blocks));
 }  // namespace sheaf::cpu
 #endif
