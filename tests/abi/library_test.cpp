@@ -56,7 +56,7 @@ TEST_CASE("the structs that programs pass in keep their layouts") {
   CHECK(sizeof(Aggregate) == 160);
   CHECK(sizeof(HostOpSpec) == 144);
   CHECK(sizeof(OperandSpec) == 72);
-  CHECK(sizeof(HostArguments) == 1056);
+  CHECK(sizeof(HostArguments) == 1184);
   CHECK(sizeof(ShapeDescriptor) == 64);
   CHECK(sizeof(Window) == 24);
   CHECK(sizeof(Slice) == 32);
@@ -71,7 +71,7 @@ TEST_CASE("the structs that programs pass in keep their layouts") {
 
 TEST_CASE("classes keep their sizes") {
   CHECK(sizeof(AggregateExecutor) == 16);
-  CHECK(sizeof(Argument) == 80);
+  CHECK(sizeof(Argument) == 88);
   CHECK(sizeof(ArgumentKey) == 32);
   CHECK(sizeof(Array) == 40);
   CHECK(sizeof(ArrayFile) == 16);
@@ -86,10 +86,10 @@ TEST_CASE("classes keep their sizes") {
   CHECK(sizeof(Integers) == 24);
   CHECK(sizeof(ItemError) == 40);
   CHECK(sizeof(Matrices) == 16);
-  CHECK(sizeof(Matrix) == 64);
+  CHECK(sizeof(Matrix) == 72);
   CHECK(sizeof(Plan) == 32);
-  CHECK(sizeof(RealArgument) == 144);
-  CHECK(sizeof(Scalar) == 48);
+  CHECK(sizeof(RealArgument) == 160);
+  CHECK(sizeof(Scalar) == 56);
   CHECK(sizeof(ShapeHelper) == 16);
   CHECK(sizeof(ShapeInfo) == 16);
   CHECK(sizeof(Workspace) == 16);
@@ -113,9 +113,9 @@ TEST_CASE("the private fields that inline code writes for the library keep their
   const Matrix matrix = view.matrix(2, 3, 4, 5, 6);
   CHECK(words_of(matrix, {1, 2, 3, 4, 5, 6, 7}) == Words{10, 80, 2, 3, 4, 5, 6});
   CHECK(words_of(Argument(matrix), {3, 4}) == Words{2, 3});
-  CHECK(words_of(Scalar(view.element(7)), {3, 4, 5}) == Words{10, 80, 7});
+  CHECK(words_of(Scalar(view.element(7)), {4, 5, 6}) == Words{10, 80, 7});
   CHECK(words_of(Scalar(2.0), {0}) == Words{0x4000000000000000});
-  CHECK(words_of(RealArgument(2), {0, 6}) == Words{0x4000000000000000, 2});
+  CHECK(words_of(RealArgument(2), {0, 7}) == Words{0x4000000000000000, 2});
   const std::vector<int> sizes(9);
   CHECK(words_of(Integers(sizes), {0, 1}) == Words{reinterpret_cast<std::int64_t>(sizes.data()), 9});
   CHECK(words_of(ArgumentKey(5), {1}) == Words{5});

@@ -55,9 +55,9 @@ TEST_CASE("a refusal names the need that avoids it") {
 TEST_CASE("an operand of a type that the op lacks is not told to match the others") {
   const Backend cpu = load_backend("cpu");
   const DataBuffer c = cpu.zeros(DataType::f32, 1);
-  for (const DataType type : {DataType::bf16, DataType::complex64}) {
+  for (const DataType type : {DataType::i8, DataType::f8_e5m2}) {
     const DataBuffer a = cpu.zeros(type, 1);
-    check_error(ErrorCode::unsupported, {std::string(name_of(type)), "only in f32, f64", "cast"}, [&] {
+    check_error(ErrorCode::unsupported, {std::string(name_of(type)), "only in f16, bf16, f32, f64", "cast"}, [&] {
       cpu.executor().run(batch_of(Gemm{a.matrix(1, 1), a.matrix(1, 1), c.matrix(1, 1)}));
     });
   }

@@ -24,7 +24,7 @@ struct Catalogue {
     for (const Module& module : {vectors_module(), gemms_module(), solvers_module(), embeddings_module(),
                                  training_module(), decompositions_module(), complex_decompositions_module(),
                                  complex_module(), products_module(), mixed_module()}) {
-      constant_spaces.push_back(module.constant_space);
+      if (module.constant_space != nullptr) constant_spaces.push_back(module.constant_space);
       ops.insert(ops.end(), module.ops.begin(), module.ops.end());
       variants.insert(variants.end(), module.variants.begin(), module.variants.end());
       member_variants.insert(member_variants.end(), module.member_variants.begin(), module.member_variants.end());

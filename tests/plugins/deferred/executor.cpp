@@ -145,7 +145,13 @@ std::vector<sheaf_op> Executor::ops() const {
   const Settings& settings = device_->settings();
   std::vector<sheaf_op> ops = plugin::reference::ops();
   ops.push_back(plugin::supported_op(SHEAF_OP_HOST_FUNCTION, all_data_types));
-  std::erase_if(ops, [&](const sheaf_op& op) { return op.number == settings.without_op; });
+  std::erase_if(ops, [&](const sheaf_op& op) {
+    bool is_left_out = op.number == settings.without_op;
+    schema::AllOps::for_each([&]<template <class> class Op>() {
+      is_left_out |= schema::number_of<Op> == settings.without_op && schema::is_number_of<Op>(op.number);
+    });
+    return is_left_out;
+  });
   for (const DataType type : all_data_types) {
     if (name_of(type) != settings.without_type) continue;
     for (sheaf_op& op : ops) op.types &= ~plugin::supported_op(op.number, {type}).types;

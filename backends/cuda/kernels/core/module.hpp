@@ -50,7 +50,8 @@ struct MemberVariant {
 };
 
 struct Module {
-  const void* constant_space;  ///< Its own `__constant__` array, which is aligned to 16 bytes.
+  /// Its own `__constant__` array, which is aligned to 16 bytes. Null if its kernels read no Uniform.
+  const void* constant_space;
   std::vector<KernelOp> ops;
   std::vector<Variant> variants;
   std::vector<MemberVariant> member_variants{};

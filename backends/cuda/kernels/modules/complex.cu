@@ -5,8 +5,6 @@
 
 namespace sheaf::cuda {
 
-Module complex_module() {
-  return {constant_space, ops_of<ComplexOps>(), {lone_variant_of<4, Family::complex_algebra>()}};
-}
+Module complex_module() { return {nullptr, ops_of<ComplexOps>(), {lone_variant_of<4, Family::complex_algebra>()}}; }
 
 }  // namespace sheaf::cuda

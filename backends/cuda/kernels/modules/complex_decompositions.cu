@@ -5,8 +5,6 @@
 
 namespace sheaf::cuda {
 
-Module complex_decompositions_module() {
-  return {constant_space, {}, {lone_variant_of<3, Family::complex_decompositions>()}};
-}
+Module complex_decompositions_module() { return {nullptr, {}, {lone_variant_of<3, Family::complex_decompositions>()}}; }
 
 }  // namespace sheaf::cuda

@@ -6,7 +6,7 @@
 namespace sheaf::cuda {
 
 Module decompositions_module() {
-  return {constant_space, ops_of<DecompositionOps>(), {lone_variant_of<3, Family::decompositions>()}};
+  return {nullptr, ops_of<DecompositionOps>(), {lone_variant_of<3, Family::decompositions>()}};
 }
 
 }  // namespace sheaf::cuda

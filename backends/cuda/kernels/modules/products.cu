@@ -7,7 +7,7 @@
 namespace sheaf::cuda {
 
 Module products_module() {
-  return {constant_space,
+  return {nullptr,
           ops_of<HalfGemmOps, GramOps>(),
           {lone_variant_of<4, Family::half_gemms>(), lone_variant_of<4, Family::grams>()}};
 }
