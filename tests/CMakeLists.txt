@@ -88,6 +88,7 @@ add_subdirectory(caches)
 add_subdirectory(check)
 add_subdirectory(cpu)
 add_subdirectory(sparse)
+add_subdirectory(python)  # after sparse, which finds mpirun
 add_subdirectory(types)
 if(CUDAToolkit_FOUND)
   add_subdirectory(cuda)
