@@ -32,41 +32,51 @@ def parameter_name(field: _core.Field) -> str:
 class Parameter:
     """One field of an op."""
 
-    __slots__ = ("is_written", "name", "plain_value", "rank", "takes_none")
-
     def __init__(self, op: str, field: _core.Field) -> None:
         self.name = f"{op}: {parameter_name(field)}"
-        self.rank = _RANKS.get(field.kind)  # of a member, if it takes arrays
         self.is_written = field.is_written
-        self.takes_none = not field.is_required and field.preset is None
-        self.plain_value = _plain_reader(self.name, field)
+        self._field = field
+        self._takes_none = not field.is_required and field.preset is None
+        readers = {
+            Kind.coefficient: self._number,
+            Kind.integer: self._integer,
+            Kind.flag: self._flag,
+            Kind.choice: self._choice,
+        }
+        self._read: Callable[[Any, Backend | None], object] = readers.get(field.kind, self._operand)
 
+    def read(self, given: object, backend: Backend | None) -> object:
+        """Members, a number, or None."""
+        return None if given is None and self._takes_none else self._read(given, backend)
 
-def _plain_reader(name: str, field: _core.Field) -> Callable[[Any], object]:
-    """What gives the value of an argument that is no set. It returns None if the argument should be an array."""
+    def _operand(self, given: Any, backend: Backend | None) -> Members:
+        if isinstance(given, Members):
+            return given
+        try:
+            return Members._from_array(Storage.of(given, backend), _RANKS[self._field.kind])
+        except TypeError as error:
+            raise TypeError(f"{self.name}: {error}") from None
 
-    def number(given: object) -> object:
-        return complex(given) if isinstance(given, (float, int, numbers.Complex)) else None
+    def _number(self, given: object, backend: Backend | None) -> complex | Members:
+        return complex(given) if isinstance(given, (int, float, numbers.Complex)) else self._operand(given, backend)
 
-    def integer(given: Any) -> object:
+    def _integer(self, given: Any, _: object) -> int:
         if not hasattr(given, "__index__"):
-            raise TypeError(f"{name} must be an integer, not {given!r}")
-        if not field.least <= operator.index(given) <= field.most:
-            raise ValueError(f"{name} must be from {field.least} to {field.most}, not {given}")
+            raise TypeError(f"{self.name} must be an integer, not {given!r}")
+        if not self._field.least <= operator.index(given) <= self._field.most:
+            raise ValueError(f"{self.name} must be from {self._field.least} to {self._field.most}, not {given}")
         return operator.index(given)
 
-    def flag(given: object) -> object:
+    def _flag(self, given: object, _: object) -> bool:
         if given not in (False, True):
-            raise TypeError(f"{name} must be True or False, not {given!r}")
+            raise TypeError(f"{self.name} must be True or False, not {given!r}")
         return bool(given)
 
-    def choice(given: Any) -> object:
-        if given not in field.choices:
-            raise ValueError(f"{name} must be one of {field.choices}, not {given!r}")
-        return field.choices.index(given)
-
-    readers = {Kind.coefficient: number, Kind.integer: integer, Kind.flag: flag, Kind.choice: choice}
-    return readers.get(field.kind, lambda _: None)
+    def _choice(self, given: Any, _: object) -> int:
+        choices = self._field.choices
+        if given not in choices:
+            raise ValueError(f"{self.name} must be one of {choices}, not {given!r}")
+        return choices.index(given)
 
 
 _OPS = {op.name: (op, [Parameter(op.name, field) for field in op.fields]) for op in _core.ops()}
@@ -87,31 +97,20 @@ class Calls:
         backend = self._backend or backend_among(arguments)
         values: list[object] = []
         storages = []
-        for parameter, given in zip(parameters, arguments):  # noqa: B905 - the methods are generated to match
-            if parameter.rank is None or not isinstance(given, Members):
-                value = None if given is None and parameter.takes_none else parameter.plain_value(given)
-                if value is not None or parameter.rank is None or (given is None and parameter.takes_none):
-                    values.append(value)
-                    continue
-                given = _imported(parameter.name, given, parameter.rank, backend)
-            storage = given._storage
-            backend = backend or storage.backend
-            if storage.backend is not backend or parameter.is_written:
-                _check(parameter, storage, backend)
-            values.append(given._set)
-            storages.append(storage)
+        for parameter, given in zip(parameters, arguments, strict=True):
+            value = parameter.read(given, backend)
+            if isinstance(value, Members):
+                storage, value = value._storage, value._set
+                backend = backend or storage.backend
+                if storage.backend is not backend or parameter.is_written:
+                    _check(parameter, storage, backend)
+                storages.append(storage)
+            values.append(value)
         if not op.add_to(self._batch, values):
             raise TypeError(_wrong_types(op, values))
         self._backend = backend
         self._storages.update(storages)
         return self
-
-
-def _imported(name: str, array: Array, rank: int, backend: Backend | None) -> Members:
-    try:
-        return Members._from_array(Storage.of(array, backend), rank)
-    except TypeError as error:
-        raise TypeError(f"{name}: {error}") from None
 
 
 def _check(parameter: Parameter, storage: Storage, backend: Backend) -> None:

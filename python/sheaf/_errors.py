@@ -67,8 +67,9 @@ NO_FAILURES = failures_of([])
 
 
 def from_failures(items: Sequence[_core.Failure], result: Any = None) -> LinAlgError:
-    """Names the first few failures. The extension calls this too."""
-    shown = [f"{item.op} (call {item.call}), member {item.member or 0}: {item.message}" for item in items[:3]]
+    """Names the first few failures. The extension calls this too. With a result, the calls were not the user's."""
+    place = "{0.op} (call {0.call})" if result is None else "{0.op}"
+    shown = [f"{place.format(item)}, member {item.member or 0}: {item.message}" for item in items[:3]]
     if len(items) > len(shown):
         shown.append(f"and {len(items) - len(shown)} more")
     return LinAlgError("; ".join(shown), failures_of(items), result)

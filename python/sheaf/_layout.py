@@ -1,5 +1,6 @@
 """From the ways in which users describe their arrays to sets, and back."""
 
+import copy
 import math
 from collections.abc import Iterable
 from typing import Any, Literal
@@ -55,8 +56,8 @@ def flat(
         steps = [stride * step for stride in steps or ([widths, 1] if order == "C" else [1, heights])]
     row_strides, col_strides = steps or (None, None)
     members = storage.buffer.set(count, heights, widths, starts, row_strides, col_strides, order == "F")
-    is_uniform = isinstance(heights, int) and isinstance(widths, int)  # arrays are the caller's, and may change
-    return Members._make(storage, members, (heights, widths) if is_uniform else None)
+    sizes = copy.copy(heights), copy.copy(widths)  # the caller's may change
+    return Members._make(storage, members, sizes, is_packed=starts is None and order == "C")
 
 
 def _count(length: int, rows: Sizes, cols: Sizes, *others: Sizes | None) -> int:
@@ -109,7 +110,7 @@ def stack_layout(members: Members) -> tuple[list[int], list[int], int]:
     """The shape, strides and offset of the array whose first axis counts the members."""
     count = len(members._set)
     rows, cols = members._shapes
-    if members._storage.is_result and not members._is_derived and isinstance(rows, int) and isinstance(cols, int):
+    if members._is_packed and isinstance(rows, int) and isinstance(cols, int):
         return [count, rows, cols], [rows * cols, cols, 1], 0
     if count == 0:
         return [0, *(size if isinstance(size, int) else 0 for size in (rows, cols))], [1, 1, 1], 0

@@ -24,19 +24,31 @@ class Members:
     A plain array that stands for one matrix becomes a lone set, whose one member serves every item of a call.
     """
 
-    __slots__ = ("_is_derived", "_set", "_sizes", "_storage")
+    __slots__ = ("_is_derived", "_is_packed", "_set", "_sizes", "_storage")
 
     _storage: Storage
     _set: _core.Set
     _sizes: tuple[Sizes, Sizes] | None  # rows and columns, once they are known
     _is_derived: bool  # it is a selection, a transpose or a conjugate
+    _is_packed: bool  # the members fill the buffer, in order and by rows
 
     @classmethod
     def _make(
-        cls, storage: Storage, members: _core.Set, sizes: tuple[Sizes, Sizes] | None = None, is_derived: bool = False
+        cls,
+        storage: Storage,
+        members: _core.Set,
+        sizes: tuple[Sizes, Sizes] | None = None,
+        is_derived: bool = False,
+        is_packed: bool = False,
     ) -> Self:
         self = object.__new__(cls)
-        self._storage, self._set, self._sizes, self._is_derived = storage, members, sizes, is_derived
+        self._storage, self._set, self._sizes = storage, members, sizes
+        self._is_derived, self._is_packed = is_derived, is_packed
+        return self
+
+    def _become(self, other: "Members") -> Self:
+        for name in Members.__slots__:
+            setattr(self, name, getattr(other, name))
         return self
 
     @classmethod
@@ -48,7 +60,8 @@ class Members:
             raise ValueError(f"an array of shape {tuple(shape)} has too many axes; reshape it to a stack of matrices")
         shape, strides = [*shape, 1, 1][:3], [*strides, 1, 1][:3]
         members = _core.Array.in_buffer(storage.buffer, shape, strides, storage.origin).matrices()
-        return cls._make(storage, members if is_stack else members.lone(), (shape[1], shape[2]))
+        sizes = shape[1], shape[2]
+        return cls._make(storage, members if is_stack else members.lone(), sizes, is_packed=storage.is_packed)
 
     @classmethod
     def _allocate(cls, like: "Members", rows: Sizes, cols: Sizes, dtype: _core.DataType | None = None) -> Self:
@@ -58,8 +71,7 @@ class Members:
         buffer = _core.Buffer.allocate(model.backend._core, dtype or model.buffer.type, elements(count, rows, cols))
         members = buffer.set(count, rows, cols)
         storage = Storage(model.backend, model.library, buffer)
-        storage.is_result = True
-        return cls._make(storage, members.lone() if like._set.is_lone else members, (rows, cols))
+        return cls._make(storage, members.lone() if like._set.is_lone else members, (rows, cols), is_packed=True)
 
     @property
     def _shapes(self) -> tuple[Sizes, Sizes]:

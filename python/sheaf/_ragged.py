@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _core, _layout
 from ._backends import Backend
 from ._batch import Batch
-from ._eager import computed, leader
+from ._eager import computed, copying, leader
 from ._libraries import Array
 from ._members import Integers, Members, Sizes, integers
 from ._storage import Storage, to_host
@@ -23,22 +23,15 @@ class Ragged(Members):
     __array_ufunc__ = None  # so that NumPy leaves `array * set` to the set
     _rank: ClassVar[int]  # of a member
 
-    def _become(self, other: Members) -> None:
-        self._storage, self._set, self._sizes, self._is_derived = other._storage, other._set, other._sizes, False
-
     @classmethod
     def from_segments(cls, values: Array, ptr: Integers | None = None, *, backend: Backend | None = None) -> Self:
         """A view in which member i is `values[ptr[i]:ptr[i + 1]]`, as in PyG. A jagged tensor needs no `ptr`."""
-        return cls._like(_layout.segments(values, ptr, cls._rank, backend))
+        return object.__new__(cls)._become(_layout.segments(values, ptr, cls._rank, backend))
 
     @classmethod
     def from_list(cls, arrays: Iterable[Array | ArrayLike], *, backend: Backend | None = None) -> Self:
         """Copies the arrays into one new array of their library."""
-        return cls._like(_layout.concatenated(arrays, cls._rank, backend))
-
-    @classmethod
-    def _like(cls, other: Members) -> Self:
-        return cls._make(other._storage, other._set, other._sizes)
+        return object.__new__(cls)._become(_layout.concatenated(arrays, cls._rank, backend))
 
     @classmethod
     def _coerce(cls, given: object, backend: Backend | None) -> Self:
@@ -165,7 +158,7 @@ class Ragged(Members):
     def copy(self) -> Self:
         """The same members in a new array, one after another."""
         result = self._allocate(self, *self._shapes)
-        return computed(Batch().copy(self, result), result)
+        return computed(copying(self, result), result)
 
     def astype(self, dtype: object) -> Self:
         """A copy in another type, which is named as in NumPy, PyTorch or a string. Complex does not become real."""
@@ -180,7 +173,7 @@ class Ragged(Members):
     @classmethod
     def _unpickle(cls, values: Array, count: int, rows: Sizes, cols: Sizes) -> Self:
         storage = Storage.of(values)
-        return cls._make(storage, storage.buffer.set(count, rows, cols), (rows, cols))
+        return cls._make(storage, storage.buffer.set(count, rows, cols), (rows, cols), is_packed=True)
 
     # ---- Arithmetic ----
 
@@ -203,7 +196,7 @@ class Ragged(Members):
         """Element by element."""
         if isinstance(other, numbers.Complex):
             result = self._allocate(self, *self._shapes)
-            return computed(Batch().copy(self, result).scale(result, alpha=other), result)
+            return computed(copying(self, result).scale(result, alpha=other), result)
         factor = self._coerce(other, self.backend)
         result = self._result_with(factor)
         return computed(Batch().hadamard(self, factor, result), result)
@@ -230,9 +223,9 @@ class Ragged(Members):
             batch = Batch().fill(result, value=other_sign * complex(other))
             return computed(batch.axpy(self, result, alpha=own_sign), result)
         term = self._coerce(other, self.backend)
-        result = self._result_with(term)
         first, second = (self, term) if own_sign == 1 else (term, self)
-        return computed(Batch().copy(first, result).axpy(second, result, alpha=own_sign * other_sign), result)
+        result = first._result_with(second)
+        return computed(copying(first, result).axpy(second, result, alpha=own_sign * other_sign), result)
 
     def _add_in_place(self, other: object, sign: int) -> Self:
         if isinstance(other, numbers.Complex):
@@ -244,8 +237,7 @@ class Ragged(Members):
 
     def _result_with(self, other: Self) -> Self:
         check_one_type(self, other)
-        like = leader(self, other)
-        return self._allocate(like, *like._shapes)
+        return self._allocate(leader(self, other), *self._shapes)
 
     def _apart(self, given: object) -> Self:
         """What is to be written into this set. As in NumPy, it is all read first."""

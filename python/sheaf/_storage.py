@@ -15,7 +15,7 @@ from ._libraries import NUMPY, Array, Library, library_of
 class Storage:
     """An array that a backend can use. One that Sheaf allocated is lent to its library only when it is asked for."""
 
-    __slots__ = ("_array", "backend", "buffer", "is_result", "library", "origin", "shape", "strides")
+    __slots__ = ("_array", "backend", "buffer", "library", "origin", "shape", "strides")
 
     def __init__(self, backend: Backend, library: Library, buffer: _core.Buffer) -> None:
         self.backend = backend
@@ -24,7 +24,6 @@ class Storage:
         self.shape = [buffer.length]
         self.strides = [1]
         self.origin = 0  # where the array's first element is in the buffer
-        self.is_result = False  # Sheaf has packed a set into it
         self._array: Any = None
 
     @classmethod
@@ -81,7 +80,18 @@ class Storage:
 
     @property
     def is_dense(self) -> bool:
+        """True if the array has as many elements as the range that it spans."""
         return math.prod(self.shape) == self.buffer.length
+
+    @property
+    def is_packed(self) -> bool:
+        """True if the elements lie one after another, by rows."""
+        step = 1
+        for size, stride in zip(self.shape[::-1], self.strides[::-1], strict=True):
+            if size > 1 and stride != step:
+                return False
+            step *= size
+        return True
 
 
 class Loan:

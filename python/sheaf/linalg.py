@@ -11,7 +11,7 @@ import numpy as np
 
 from ._batch import Batch
 from ._core import DataType
-from ._eager import computed, leader
+from ._eager import computed, copying, leader
 from ._errors import LinAlgError
 from ._libraries import Array
 from ._matrices import Matrices, Vectors, matrices_or_vectors
@@ -62,7 +62,7 @@ def cholesky(a: Matrices | Array, /, *, upper: bool = False) -> Matrices:
     """The lower triangular L with `a = L @ L.mH`, or with `upper` its adjoint. Only that triangle of `a` is read."""
     a = Matrices._coerce(a, None)
     factor = Matrices._allocate(a, *a._shapes)
-    batch = Batch().copy(a, factor).cholesky(factor, triangle="upper" if upper else "lower")
+    batch = copying(a, factor).cholesky(factor, triangle="upper" if upper else "lower")
     return computed(batch.fill(_other_triangle(factor, upper)), factor)
 
 
@@ -73,9 +73,9 @@ def solve(a: Matrices | Array, b: Array) -> Any: ...
 def solve(a: Matrices | Array, b: Matrices | Vectors | Array) -> Any:
     """The x with `a @ x = b`, for a square `a`, by LU with partial pivoting."""
     a, b = _system(a, b)
-    batch, factors, pivots = _factoring(a)
     x = _room_for(a, b)
-    return computed(batch.copy(b, x).lu_solve(factors, pivots, x), x)
+    batch, factors, pivots = _factoring(a, copying(b, x))
+    return computed(batch.lu_solve(factors, pivots, x), x)
 
 
 @overload
@@ -97,7 +97,7 @@ def solve_triangular(
     a, b = _system(a, b)
     a, transposed = _as_asked(a, trans)
     x = _room_for(a, b)
-    batch = Batch().copy(b, x)
+    batch = copying(b, x)
     batch.triangular_solve(
         a, x, triangle="lower" if lower else "upper", transposed=transposed, unit_diagonal=unit_diagonal
     )
@@ -121,7 +121,7 @@ def lu_solve(
     factors, b = _system(lu_and_piv[0], b)
     factors, transposed = _as_asked(factors, trans)
     x = _room_for(factors, b)
-    return computed(Batch().copy(b, x).lu_solve(factors, lu_and_piv[1], x, transposed=transposed), x)
+    return computed(copying(b, x).lu_solve(factors, lu_and_piv[1], x, transposed=transposed), x)
 
 
 def inv(a: Matrices | Array) -> Matrices:
@@ -221,10 +221,10 @@ def _room_for(a: Matrices, b: Matrices | Vectors) -> Matrices | Vectors:
     return b._allocate(leader(a, b), *b._shapes)
 
 
-def _factoring(a: Matrices) -> tuple[Batch, Matrices, Vectors]:
+def _factoring(a: Matrices, batch: Batch | None = None) -> tuple[Batch, Matrices, Vectors]:
     factors = Matrices._allocate(a, *a._shapes)
     pivots = Vectors._allocate(a, _least_side(a), 1, DataType.int32)
-    return Batch().copy(a, factors).lu(factors, pivots), factors, pivots
+    return copying(a, factors, batch).lu(factors, pivots), factors, pivots
 
 
 def _as_asked(a: Matrices, trans: _Transposition) -> tuple[Matrices, bool]:

@@ -86,6 +86,11 @@ def test_lstsq_gives_the_shortest_solution(make, sizes):
     )
 
 
+def test_large_packed_sets_are_copied_whole(rng):
+    stack, sides = rng.normal(size=(9000, 8, 8)) + 9 * np.eye(8), rng.normal(size=(9000, 8, 1))
+    assert np.allclose(linalg.solve(stack, sides).to_stack(), np.linalg.solve(stack, sides))
+
+
 def test_stacks_and_lone_matrices_broadcast(rng):
     stack, sides = rng.normal(size=(5, 3, 3)), rng.normal(size=(5, 3, 2))
     for a, b in [(stack, sides), (stack[0], sides), (stack, sides[0]), (stack, sides[0, :, 0])]:
@@ -96,7 +101,7 @@ def test_stacks_and_lone_matrices_broadcast(rng):
 
 def test_a_bad_member_fails_alone_and_the_rest_is_kept():
     a = sheaf.Matrices.from_list([2 * np.eye(2), np.zeros((3, 3)), 4 * np.eye(1)])
-    with pytest.raises(np.linalg.LinAlgError, match=r"^lu \(call 1\), member 1: (?!.*lu_solve)") as caught:
+    with pytest.raises(np.linalg.LinAlgError, match=r"^lu, member 1: (?!.*lu_solve)") as caught:
         linalg.solve(a, sheaf.Vectors(np.ones(6), [2, 3, 1]))
     for error in (caught.value, pickle.loads(pickle.dumps(caught.value))):
         assert list(error.failures.index) == [1]
