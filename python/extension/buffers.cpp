@@ -42,6 +42,15 @@ auto columns_of(const Set& set, std::size_t fields) {
   return to_numpy(std::move(columns));
 }
 
+auto bytes_of(const Buffer& buffer) {
+  std::vector<std::uint8_t> bytes(buffer.size_bytes());
+  {
+    const WithoutGil released;
+    buffer.read_bytes(std::as_writable_bytes(std::span(bytes)));
+  }
+  return to_numpy(std::move(bytes));
+}
+
 }  // namespace
 
 void bind_buffers(nb::module_& module) {
@@ -76,6 +85,7 @@ void bind_buffers(nb::module_& module) {
            })
       .def(
           "assign", [](const Buffer& self, const Buffer& source) { self.assign(source); }, may_wait)
+      .def("to_bytes", bytes_of)
       .def("set", set_in, nb::arg("count"), nb::arg("rows"), nb::arg("cols"), nb::arg("offsets") = nb::none(),
            nb::arg("row_strides") = nb::none(), nb::arg("col_strides") = nb::none(), nb::arg("column_major") = false);
 }

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._backends import HOST, HOST_TYPES, Backend, Device, backend_for
-from ._libraries import NUMPY, Array, Library, library_of
+from ._backends import HOST_TYPES, Backend, Device, backend_for
+from ._libraries import Array, Library, library_of
 
 
 class Storage:
@@ -130,11 +130,9 @@ def to_host(array: Any) -> NDArray[Any]:
     if device_of(array)[0] in HOST_TYPES:
         return np.asarray(array) if hasattr(array, "__array__") else np.from_dlpack(array)
     there = Storage.of(array)
-    host = backend_for(HOST)
-    here = Storage(host, NUMPY, _core.Buffer.allocate(host._core, there.buffer.type, there.buffer.length))
-    here.buffer.assign(there.buffer)
-    copy: NDArray[Any] = here.view(there.shape, there.strides, there.origin)
-    return copy
+    dtype = np.dtype(there.buffer.type.name)
+    strides = [stride * dtype.itemsize for stride in there.strides]
+    return np.ndarray(there.shape, dtype, there.buffer.to_bytes(), there.origin * dtype.itemsize, strides)
 
 
 def _capsule_of(array: Array, backend: Backend) -> Any:

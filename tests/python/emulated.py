@@ -64,7 +64,7 @@ class Array:
 
 
 def asarray(values):
-    host = Storage.of(values)
+    host = Storage.of(values, sheaf.backend("cpu"))
     buffer = _core.Buffer.allocate(backend._core, host.buffer.type, host.buffer.length)
     buffer.assign(host.buffer)
     return Array(_core.Array.in_buffer(buffer, host.shape, host.strides, host.origin))

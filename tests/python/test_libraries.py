@@ -1,7 +1,11 @@
 """Arrays of other libraries, and the DLPack protocol."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
+from conftest import TEST_BACKENDS
+from processes import output_of
 from walk import walk
 
 import sheaf
@@ -86,6 +90,16 @@ def test_a_write_to_a_view_of_a_result_is_waited_for(gpu):
     result = Matrices(gpu.asarray(np.ones((2, 1, 1)))) * 2
     result[1].write_later([5])
     assert list((result * 2).values.get()) == [4, 10]
+
+
+def test_work_on_a_gpu_needs_no_backend_on_the_host(gpu):
+    program = f"""
+        import sys; sys.path.append({str(Path(__file__).parent)!r})
+        import emulated, walk
+        print(walk.walk(walk.Library(emulated.Array, emulated.asarray, emulated.Array.get), 20).name)
+    """
+    folders = dict.fromkeys(["SHEAF_BACKEND_PATH", "SHEAF_TEST_BACKENDS"], TEST_BACKENDS)
+    assert output_of(program, SHEAF_BACKEND="cuda_emulated", **folders) == "cuda_emulated"
 
 
 def test_arrays_on_two_devices_are_refused(gpu):
