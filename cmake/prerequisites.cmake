@@ -2,8 +2,9 @@
 # stop at the first. It runs before the compiler is known.
 block()
   set(missing "")
-  find_program(compiler NAMES c++ g++ clang++ NO_CACHE)
-  if(NOT compiler AND NOT CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
+  string(REGEX REPLACE " .*" "" named "$ENV{CXX}")  # pip names Python's own compiler, whether or not it is there
+  find_program(compiler NAMES ${CMAKE_CXX_COMPILER} ${named} c++ g++ clang++ NO_CACHE)
+  if(NOT compiler)
     list(APPEND missing g++)
   endif()
 
