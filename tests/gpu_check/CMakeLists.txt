@@ -59,6 +59,8 @@ add_dependencies(sheaf_gpu_bundle ${targets})
 
 # A bundle has the layout of the build tree, so the relative search paths of its programs hold in both.
 set(files "lib/$<TARGET_SONAME_FILE_NAME:sheaf>\n")
+configure_file(../python/walk.py ${PROJECT_BINARY_DIR}/bin/sheaf-check-python COPYONLY)
+string(APPEND files "bin/sheaf-check-python\n")
 foreach(script IN ITEMS analogies embeddings word2vec)
   string(APPEND files "bin/sheaf-bench-${script}\n")
 endforeach()

@@ -36,6 +36,7 @@ begin() {
   fake "$bundle/bin/sheaf-bench-cuda" 'echo "| gemm | 2 |"'
   fake "$bundle/bin/sheaf-bench-analogies" 'echo "| skipgram | 3 |"'
   echo 'import sys; print("| bags |", *sys.argv[3:], "|")' >"$bundle/bin/sheaf-bench-embeddings"
+  echo 'import sys; sys.argv[1] == "cupy" and print("SKIPPED: no cupy")' >"$bundle/bin/sheaf-check-python"
   fake "$bundle/tests/sheaf_compare_test" "$cases"
   fake "$bundle/tests/first" "echo 'a.cpp:1: MESSAGE: skipped: no data'; $cases"
   fake "$bundle/tests/second" "$cases"
@@ -128,6 +129,18 @@ fi
 fake tools/python3 'exit 1'
 gives 0 --only embeddings
 holds gpu-check.md "| embeddings | skipped: it needs a python3"
+
+begin "the Python package is tried with each library, if it is installed"
+if [[ -n $python ]]; then
+  mkdir -p python/sheaf
+  PYTHONPATH=$work/python gives 0 --only python
+  holds gpu-check.md "| python: torch-cuda | passed |" "| python: cupy | skipped: no cupy |"
+  echo 'assert False' >"$bundle/bin/sheaf-check-python"
+  PYTHONPATH=$work/python gives 1 --only python
+fi
+fake tools/python3 'exit 1'
+gives 0 --only python
+holds gpu-check.md "| python | skipped: it needs a python3"
 
 begin "a program that hangs is killed, and its finished rows are kept"
 fake "$bundle/bin/sheaf-bench-cuda" 'echo "| gemm | 2 |"; trap "" TERM; exec sleep 100'

@@ -5,6 +5,7 @@ gpu-check runs it on a real GPU, and .ci/check-wheel on each kind of install.
 """
 
 import importlib.util
+import os
 import sys
 from collections.abc import Callable
 from typing import NamedTuple
@@ -81,14 +82,17 @@ def walk(library, count=200):
 def race(library, stream):
     """Writes to the inputs behind much other work in the current stream, which a run must wait for."""
     values, load = library.put(np.zeros((1000, 4, 4))), library.put(np.ones((3000, 3000), np.float32))
-    for backend in (None, sheaf.backend("cuda", stream=stream)):
+    device = values.__dlpack_device__()[1]
+    for backend in (None, sheaf.backend(f"cuda:{device}", stream=stream)):
         a, squares = sheaf.Matrices(values, backend=backend), library.put(np.zeros((1000, 4, 4)))
         plan = sheaf.Batch().gemm(a, a, squares).prepare()
         for value in range(1, 6):
             for _ in range(10):
                 load @ load
             values[...] = value
-            plan.run() if backend is None else plan.submit()
+            event = plan.submit()
+            if backend is None:  # in the library's own stream, its reads come after the run anyway
+                event.wait()
             assert (library.get(squares) == 4 * value**2).all()
 
 
@@ -104,14 +108,24 @@ def race_in_two_streams(name, library):
             race(library, module.cuda.current_stream())
 
 
+def use_device(name, number):
+    if name == "cupy":
+        sys.modules["cupy"].cuda.Device(number).use()
+    else:
+        sys.modules["torch"].cuda.set_device(number)
+
+
 def main(name="numpy"):
     if importlib.util.find_spec(name.removesuffix("-cuda")) is None:
         return print(f"SKIPPED: python3 has no {name.removesuffix('-cuda')}")
     library = LIBRARIES[name]()
     if name == "torch-cuda" and not sys.modules["torch"].cuda.is_available():
         return print("SKIPPED: this PyTorch cannot use the GPU")
+    is_on_gpu = name in ("torch-cuda", "cupy")
+    if is_on_gpu:
+        use_device(name, int(os.environ.get("SHEAF_BACKEND", "").partition(":")[2] or 0))
     backend = walk(library)
-    if name in ("torch-cuda", "cupy"):
+    if is_on_gpu:
         assert backend.name == "cuda"
         race_in_two_streams(name, library)
     print(f"{name}: ok on {backend.name}")
