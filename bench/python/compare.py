@@ -44,7 +44,8 @@ class Operand:
 
     def starts(self) -> Array:
         sizes = self.rows * self.cols
-        return np.cumsum(sizes) - sizes
+        starts: Array = np.cumsum(sizes) - sizes
+        return starts
 
     def members(self, count: int) -> Iterator[Array]:
         start = 0

@@ -1,4 +1,6 @@
 // Buffers, and the sets in them.
+#include <array>
+
 #include "bindings.hpp"
 
 namespace sheaf::python {

@@ -1,4 +1,6 @@
 // Every op of the schema: what its fields are, and how to add it to a batch. No op is named here.
+#include <algorithm>
+#include <iterator>
 #include <limits>
 
 #include "bindings.hpp"

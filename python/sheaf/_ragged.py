@@ -108,7 +108,7 @@ class Ragged(Members):
         """Writes those members."""
         picks = self._picks(index)
         chosen = self._select(np.array([picks], np.int64) if isinstance(picks, int) else picks)
-        if isinstance(given, numbers.Complex):
+        if _is_scalar(given):
             Batch().fill(chosen, value=given).run()
         else:
             Batch().copy(chosen._apart(given), chosen).run()
@@ -194,7 +194,7 @@ class Ragged(Members):
 
     def __mul__(self, other: Self | Array | complex) -> Self:
         """Element by element."""
-        if isinstance(other, numbers.Complex):
+        if _is_scalar(other):
             result = self._allocate(self, *self._shapes)
             return computed(copying(self, result).scale(result, alpha=other), result)
         factor = self._coerce(other, self.backend)
@@ -211,24 +211,26 @@ class Ragged(Members):
         return self._add_in_place(other, -1)
 
     def __imul__(self, other: Self | Array | complex) -> Self:
-        if isinstance(other, numbers.Complex):
+        if _is_scalar(other):
             Batch().scale(self, alpha=other).run()
         else:
             Batch().hadamard(self, self._apart(other), self).run()
         return self
 
-    def _sum(self, other: object, own_sign: int, other_sign: int) -> Self:
-        if isinstance(other, numbers.Complex):
+    def _sum(self, other: Any, own_sign: int, other_sign: int) -> Self:
+        if _is_scalar(other):
             result = self._allocate(self, *self._shapes)
-            batch = Batch().fill(result, value=other_sign * complex(other))
+            batch = Batch().fill(result, value=other)
+            if other_sign != 1:
+                batch.scale(result, alpha=other_sign)
             return computed(batch.axpy(self, result, alpha=own_sign), result)
         term = self._coerce(other, self.backend)
         first, second = (self, term) if own_sign == 1 else (term, self)
         result = first._result_with(second)
         return computed(copying(first, result).axpy(second, result, alpha=own_sign * other_sign), result)
 
-    def _add_in_place(self, other: object, sign: int) -> Self:
-        if isinstance(other, numbers.Complex):
+    def _add_in_place(self, other: Any, sign: int) -> Self:
+        if _is_scalar(other):
             term = self._allocate(self, *self._shapes)
             Batch().fill(term, value=other).axpy(term, self, alpha=sign).run()
         else:
@@ -259,6 +261,13 @@ def data_type(dtype: Any) -> _core.DataType:
     if name not in _core.DataType.__members__:
         raise TypeError(f"Sheaf has no type {name}")
     return _core.DataType[name]
+
+
+def _is_scalar(given: object) -> bool:
+    """A number, or an array with no axes."""
+    return not isinstance(given, Members) and (
+        isinstance(given, numbers.Complex) or getattr(given, "shape", None) == ()
+    )
 
 
 def _are_numbers(*sizes: Sizes) -> bool:

@@ -29,6 +29,7 @@ def test_arithmetic_matches_numpy_and_keeps_its_inputs(make, sizes):
     for apply in (operator.add, operator.sub, operator.mul):
         make.check(apply(a, b), map(apply, left, right))
         make.check(apply(a, number), [apply(x, number) for x in left])
+        make.check(apply(a, np.array(number)), apply(a, number))
         make.check(apply(number, a), [apply(number, x) for x in left])
     make.check(-a, map(operator.neg, left))
     assert all(map(np.array_equal, a, left)) and all(map(np.array_equal, b, right))
