@@ -91,6 +91,15 @@ def backend(name: str | None = None, *, threads: int | None = None, stream: Any 
         raise BackendError(str(error)) from None
 
 
+def opened(given: Backend | str | None) -> Backend | None:
+    """What a `backend=` stands for."""
+    if given is None or isinstance(given, Backend):
+        return given
+    if not isinstance(given, str):
+        raise TypeError(f"backend must be a sheaf.Backend or a name, not {type(given).__name__}")
+    return backend(given)
+
+
 @functools.cache
 def backend_for(device: Device) -> Backend:
     """The backend of arrays on this device. It stays open."""

@@ -12,8 +12,8 @@ class Batch(Ops):
     """Calls of ops, which work in place and give what they would give one by one, member after member.
 
     Each op is a method that records a call and returns the batch, and nothing runs until `run` or `submit`. An operand
-    is a set, an array that stacks the members, or an array that is one member for all. Nothing is ever converted or
-    copied, and a batch that is refused has written nothing. Threads may share a batch.
+    is a set, an array that stacks the members, or an array that is one member for all. Operands are used where they
+    lie, and a batch that is refused has written nothing. Threads may share a batch.
 
     With `ordered=False`, dependencies are not looked for, so writes that overlap race. `backend` is by default that of
     the first operands.

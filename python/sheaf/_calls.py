@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any, Self, SupportsComplex, SupportsFloat, TypeAlias
 
 from . import _core
-from ._backends import Backend
+from ._backends import Backend, opened
 from ._core import Kind
 from ._libraries import Array
 from ._members import Members, backend_among
@@ -87,9 +87,9 @@ class Calls:
 
     __slots__ = ("_backend", "_batch", "_storages")
 
-    def __init__(self, *, ordered: bool = True, backend: Backend | None = None) -> None:
+    def __init__(self, *, ordered: bool = True, backend: Backend | str | None = None) -> None:
         self._batch = _core.Batch(ordered)
-        self._backend = backend
+        self._backend = opened(backend)
         self._storages: set[Storage] = set()
 
     def _add(self, name: str, *arguments: Any) -> Self:

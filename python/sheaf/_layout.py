@@ -73,7 +73,7 @@ def _count(length: int, rows: Sizes, cols: Sizes, *others: Sizes | None) -> int:
     return int(length // (rows * cols))
 
 
-def segments(values: Any, ptr: Integers | None, rank: int, backend: Backend | None) -> Members:
+def segments(values: Any, ptr: Integers | None, rank: int, backend: Backend | str | None) -> Members:
     """Member i is `values[ptr[i]:ptr[i + 1]]`. A jagged tensor brings its own ptr."""
     lengths = None
     if ptr is None:
@@ -95,7 +95,7 @@ def segments(values: Any, ptr: Integers | None, rank: int, backend: Backend | No
     return Members._make(storage, members, (rows, cols))
 
 
-def concatenated(arrays: Iterable[Any], rank: int, backend: Backend | None) -> Members:
+def concatenated(arrays: Iterable[Any], rank: int, backend: Backend | str | None) -> Members:
     """Copies of the arrays, in one of their library's."""
     parts = [part if hasattr(part, "__dlpack__") else np.asarray(part) for part in arrays]
     for number, part in enumerate(parts):

@@ -39,7 +39,7 @@ class Matrices(Ragged):
         offsets: Integers | None = None,
         order: _layout.Order = "C",
         strides: tuple[Integers, Integers] | None = None,
-        backend: Backend | None = None,
+        backend: Backend | str | None = None,
     ) -> None:
         storage = Storage.of(values, backend)
         if rows is not None and cols is not None:
@@ -104,7 +104,7 @@ class Vectors(Ragged):
         lengths: Integers | None = None,
         *,
         offsets: Integers | None = None,
-        backend: Backend | None = None,
+        backend: Backend | str | None = None,
     ) -> None:
         storage = Storage.of(values, backend)
         if lengths is not None:

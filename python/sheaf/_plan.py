@@ -80,6 +80,8 @@ class Plan:
         Each new array or set must be laid out as the old one. Views into a contiguous old array move with it. This plan
         stays as it is.
         """
+        if not all(isinstance(pair, tuple) and len(pair) == 2 for pair in pairs):
+            raise TypeError("rebind takes pairs, as in rebind((old, new))")
         moves: dict[Storage, Storage] = {}
         for old, new in pairs:
             moves |= self._moves(old, new)

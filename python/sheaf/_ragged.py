@@ -24,12 +24,12 @@ class Ragged(Members):
     _rank: ClassVar[int]  # of a member
 
     @classmethod
-    def from_segments(cls, values: Array, ptr: Integers | None = None, *, backend: Backend | None = None) -> Self:
+    def from_segments(cls, values: Array, ptr: Integers | None = None, *, backend: Backend | str | None = None) -> Self:
         """A view in which member i is `values[ptr[i]:ptr[i + 1]]`, as in PyG. A jagged tensor needs no `ptr`."""
         return object.__new__(cls)._become(_layout.segments(values, ptr, cls._rank, backend))
 
     @classmethod
-    def from_list(cls, arrays: Iterable[Array | ArrayLike], *, backend: Backend | None = None) -> Self:
+    def from_list(cls, arrays: Iterable[Array | ArrayLike], *, backend: Backend | str | None = None) -> Self:
         """Copies the arrays into one new array of their library."""
         return object.__new__(cls)._become(_layout.concatenated(arrays, cls._rank, backend))
 

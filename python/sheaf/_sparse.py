@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._backends import HOST, Backend, backend_for
+from ._backends import HOST, Backend, backend_for, opened
 from ._batch import Batch
 from ._grid import Grid
 from ._libraries import NUMPY, UNKNOWN, Array, Library
@@ -40,8 +40,6 @@ class BlockSparse:
     """The width of each block column."""
 
     def __init__(self, core: _core.BlockSparse, backend: Backend, grid: Grid | None, library: Library | None) -> None:
-        if not isinstance(core, _core.BlockSparse):
-            raise TypeError("make a BlockSparse with from_scipy, from_blocks or identity")
         self._core = core
         self.backend = backend
         self.grid = grid
@@ -58,7 +56,7 @@ class BlockSparse:
         matrix: Any,
         blocks: Blocks | None = None,
         *,
-        backend: Backend | None = None,
+        backend: Backend | str | None = None,
         grid: Grid | None = None,
         root: int | None = 0,
     ) -> Self:
@@ -103,7 +101,12 @@ class BlockSparse:
 
     @classmethod
     def identity(
-        cls, blocks: Integers, dtype: object = "float64", *, backend: Backend | None = None, grid: Grid | None = None
+        cls,
+        blocks: Integers,
+        dtype: object = "float64",
+        *,
+        backend: Backend | str | None = None,
+        grid: Grid | None = None,
     ) -> Self:
         """The identity whose diagonal blocks have these sides."""
         backend, ranks = _place(backend, grid)
@@ -212,7 +215,7 @@ class BlockSparse:
 
         Each block of the result is then off by less than twice the filter.
         """
-        return self._with(self._ready.product(self._partner(other), self._coefficient(alpha), filter))
+        return self._with(self._ready.product(self._partner(other), self._coefficient(alpha), float(filter)))
 
     def add_product(
         self,
@@ -226,7 +229,7 @@ class BlockSparse:
     ) -> None:
         """Becomes `alpha * a @ b + beta * self`. With `retain_sparsity` it gains no blocks."""
         coefficients = self._coefficient(alpha), self._coefficient(beta)
-        self._ready.add_product(self._partner(a), self._partner(b), *coefficients, filter, retain_sparsity)
+        self._ready.add_product(self._partner(a), self._partner(b), *coefficients, float(filter), bool(retain_sparsity))
 
     def add_to_diagonal(self, value: complex) -> None:
         """Adds `value` times the identity, in place."""
@@ -234,7 +237,7 @@ class BlockSparse:
 
     def filter(self, threshold: float) -> None:
         """Drops the blocks whose Frobenius norm is below `threshold`, in place."""
-        self._ready.filter(threshold)
+        self._ready.filter(float(threshold))
 
     @overload
     def __matmul__(self, other: "BlockSparse") -> Self: ...
@@ -311,9 +314,9 @@ class BlockSparse:
         return value if self.dtype.kind == "c" else value.real
 
 
-def _place(backend: Backend | None, grid: Grid | None) -> tuple[Backend, _core.Grid]:
+def _place(backend: Backend | str | None, grid: Grid | None) -> tuple[Backend, _core.Grid]:
     if grid is None:
-        backend = backend or backend_for(HOST)
+        backend = opened(backend) or backend_for(HOST)
         return backend, _core.Grid.of(backend._core)
     if backend is not None:
         raise TypeError("give a backend or a grid, not both")

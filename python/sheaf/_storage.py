@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._backends import HOST_TYPES, Backend, Device, backend_for
+from ._backends import HOST_TYPES, Backend, Device, backend_for, opened
 from ._libraries import Array, Library, library_of
 
 
@@ -27,11 +27,10 @@ class Storage:
         self._array: Any = None
 
     @classmethod
-    def of(cls, array: Array, backend: Backend | None = None) -> Self:
+    def of(cls, array: Array, backend: Backend | str | None = None) -> Self:
         """The array's own memory, never a copy. By default its device picks the backend."""
         library = library_of(array)
-        if backend is None:
-            backend = backend_for(device_of(array))
+        backend = opened(backend) or backend_for(device_of(array))
         capsule = _capsule_of(array, backend)
         taken = _core.Array.from_capsule(backend._core, capsule, library.is_immutable, library.legacy_is_writable)
         storage = cls(backend, library, taken.buffer)

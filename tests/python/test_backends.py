@@ -38,6 +38,7 @@ def test_options_open_another_backend():
     one = sheaf.backend("cpu", threads=1)
     assert one.properties["threads"] == "1" and one == sheaf.backend("cpu", threads=1) != sheaf.backend(threads=2)
     assert (sheaf.Matrices(np.ones((2, 2, 2)), backend=one) @ np.eye(2)).backend == one
+    assert sheaf.Vectors(np.ones((1, 1)), backend="cpu").backend == sheaf.Batch(backend="cpu").backend != one
     with pytest.raises(sheaf.BackendError, match="nowhere"):
         sheaf.backend("nowhere")
 

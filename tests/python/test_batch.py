@@ -221,6 +221,8 @@ def test_rebind_refuses_what_does_not_match():
     ]:
         with pytest.raises(error):
             plan.rebind((old, new))
+    with pytest.raises(TypeError, match="pairs"):
+        plan.rebind(old, old)
     with pytest.raises(ValueError, match="does not use"):
         plan.rebind((np.ones(4), np.ones(4)))
     with pytest.raises(ValueError, match="larger one"):
