@@ -36,18 +36,16 @@ class Parameter:
         self.name = f"{op}: {parameter_name(field)}"
         self.is_written = field.is_written
         self._field = field
-        self._takes_none = not field.is_required and field.preset is None
         readers = {
             Kind.coefficient: self._number,
             Kind.integer: self._integer,
             Kind.flag: self._flag,
             Kind.choice: self._choice,
         }
-        self._read: Callable[[Any, Backend | None], object] = readers.get(field.kind, self._operand)
-
-    def read(self, given: object, backend: Backend | None) -> object:
-        """Members, a number, or None."""
-        return None if given is None and self._takes_none else self._read(given, backend)
+        read = readers.get(field.kind, self._operand)
+        takes_none = not field.is_required and field.preset is None
+        self.read: Callable[[Any, Backend | None], object] = _or_none(read) if takes_none else read
+        """Gives Members, a number, or None."""
 
     def _operand(self, given: Any, backend: Backend | None) -> Members:
         if isinstance(given, Members):
@@ -77,6 +75,10 @@ class Parameter:
         if given not in choices:
             raise ValueError(f"{self.name} must be one of {choices}, not {given!r}")
         return choices.index(given)
+
+
+def _or_none(read: Callable[[Any, Backend | None], object]) -> Callable[[Any, Backend | None], object]:
+    return lambda given, backend: None if given is None else read(given, backend)
 
 
 _OPS = {op.name: (op, [Parameter(op.name, field) for field in op.fields]) for op in _core.ops()}
