@@ -10,12 +10,19 @@ namespace sheaf::python {
 
 /// Runs code that may take the GIL. Before 3.14, an exiting Python ends any other thread that tries, by unwinding its
 /// stack, and that aborts the process at the first `noexcept`. Here the thread sleeps instead, as it does in 3.14.
-void unless_exiting(auto work) noexcept {
-  try {
-    work();
-  } catch (...) {
-    for (;;) pause();
-  }
+///
+/// A destructor stops the unwinding, since catching it aborts too while another exception is being handled. Inlined
+/// into a `noexcept` function, that destructor might not run.
+[[gnu::noinline]] void unless_exiting(auto work) {
+  struct Trap {
+    bool is_armed = true;
+    ~Trap() {
+      if (!is_armed) return;
+      for (;;) pause();
+    }
+  } trap;
+  work();
+  trap.is_armed = false;
 }
 
 /// Releases the GIL, if this thread holds it. A fork waits until no other thread has one of these, so that the child

@@ -8,15 +8,13 @@ namespace {
 
 /// The package decides what each error becomes.
 void raise_as(const char* translator, auto... arguments) {
+  const nb::object function = nb::module_::import_("sheaf._errors").attr(translator);
+  const nb::tuple given = nb::make_tuple(std::move(arguments)...);
   unless_exiting([&] {
-    try {
-      const nb::object error = nb::module_::import_("sheaf._errors").attr(translator)(std::move(arguments)...);
-      PyErr_SetObject(error.type().ptr(), error.ptr());
-    } catch (nb::python_error& error) {
-      error.restore();
-    } catch (const std::bad_alloc&) {
-      PyErr_NoMemory();
-    }
+    PyObject* error = PyObject_CallObject(function.ptr(), given.ptr());
+    if (error == nullptr) return;  // with an error of its own
+    PyErr_SetObject(reinterpret_cast<PyObject*>(Py_TYPE(error)), error);
+    Py_DECREF(error);
   });
 }
 

@@ -117,6 +117,25 @@ def test_exit_with_busy_threads(attempt):
     assert output_of(BUSY_THREADS, f"time.sleep({attempt} / 300); print('bye')") == "bye"
 
 
+@pytest.mark.parametrize("attempt", range(8))
+def test_exit_while_threads_raise_errors(attempt):
+    program = f"""
+        import contextlib, sys, threading, time
+        import numpy as np, sheaf
+        batch = sheaf.Batch().cholesky(np.ones((2, 3)))
+        def work():
+            while True:
+                with contextlib.suppress(ValueError):
+                    batch.run()
+        sys.setswitchinterval(1e-6)
+        for _ in range(6):
+            threading.Thread(target=work, daemon=True).start()
+        time.sleep({attempt} / 300)
+        print("bye")
+    """
+    assert output_of(program) == "bye"
+
+
 LIVE_OBJECTS = """
     a = sheaf.Matrices(put(np.ones((5, 2, 2))))
     product = a @ a
