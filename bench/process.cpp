@@ -99,11 +99,11 @@ std::shared_ptr<void> map_huge_pages(std::size_t bytes) {
   constexpr std::size_t huge_page = std::size_t{2} << 20U;
   const std::size_t whole = (bytes + huge_page - 1) / huge_page * huge_page;
   std::size_t space = whole + huge_page;
-  const std::shared_ptr<void> pages = map_pages(space);
+  std::shared_ptr<void> pages = map_pages(space);
   void* start = pages.get();
   std::align(huge_page, whole, start, space);
   madvise(start, whole, MADV_HUGEPAGE);
-  return {pages, start};
+  return {std::move(pages), start};
 }
 
 }  // namespace sheaf::bench

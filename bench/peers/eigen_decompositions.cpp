@@ -73,6 +73,7 @@ template <class Step>
 Loop reusing_loop(const char* form, const Problems& problems) {
   const auto by_shape = std::make_shared<std::map<std::pair<int, int>, Step>>();
   std::vector<Step*> steps;
+  steps.reserve(problems.items.size());
   for (const Problem& item : problems.items) steps.push_back(&(*by_shape)[{item.m, item.n}]);
   return {"Eigen", form, [by_shape, steps, items = problems.items](std::size_t first, std::size_t last) {
             for (std::size_t i = first; i < last; ++i) (*steps[i])(items[i]);

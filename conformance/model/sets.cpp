@@ -206,7 +206,7 @@ class ArraySets {
   [[nodiscard]] Matrices select(std::span<const Item> run, ViewOf view_of) const {
     const std::size_t array = view_of(run.front()).array;
     const std::vector<View>& all = views_.at(array);
-    const Matrices set = view_of(run.front()).conjugated ? sets_.at(array).conjugated() : sets_.at(array);
+    Matrices set = view_of(run.front()).conjugated ? sets_.at(array).conjugated() : sets_.at(array);
     if (std::ranges::equal(run, all, {}, view_of)) return set;
     std::vector<std::ptrdiff_t> numbers;
     for (const Item& item : run) numbers.push_back(std::ranges::find(all, view_of(item)) - all.begin());

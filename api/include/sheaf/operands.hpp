@@ -88,6 +88,7 @@ class Vector : public Matrix {
   [[nodiscard]] std::int64_t length() const noexcept { return rows(); }
   [[nodiscard]] std::int64_t stride() const noexcept { return row_stride(); }
 
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): it only keeps the narrower type
   [[nodiscard]] Vector conjugated() const noexcept { return Vector(Matrix::conjugated()); }
 
  private:
@@ -106,6 +107,7 @@ class Element : public Vector {
  public:
   Element() = default;
 
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): it only keeps the narrower type
   [[nodiscard]] Element conjugated() const noexcept { return Element(Vector::conjugated()); }
 
  private:

@@ -13,6 +13,13 @@ bool is_really_conjugated(const Matrix& x) {
   return x.is_conjugated() && storage != nullptr && is_complex(storage->type());
 }
 
+/// Empty if the argument may be conjugated, or have an imaginary part.
+std::string_view problem_of_part(bool is_native_op, bool is_complex_item, bool is_output) {
+  if (!is_native_op) return "is conjugated or has an imaginary part, which only a built-in op takes";
+  if (!is_complex_item) return "is complex, but the item's type is real";
+  return is_output ? "is conjugated, which an output cannot be; conjugate the inputs and coefficients instead" : "";
+}
+
 }  // namespace
 
 ComplexParts::ComplexParts(const Op& op, const sheaf_item& item, std::span<const Matrix* const> operands,
@@ -22,9 +29,7 @@ ComplexParts::ComplexParts(const Op& op, const sheaf_item& item, std::span<const
   const auto admit = [&](std::string_view name, bool is_output) {
     if (!problem.empty()) return;
     culprit = name;
-    if (is_output) problem = "is conjugated, which an output cannot be; conjugate the inputs and coefficients instead";
-    if (!takes_them) problem = "is complex, but the item's type is real";
-    if (!is_native) problem = "is conjugated or has an imaginary part, which only a built-in op takes";
+    problem = problem_of_part(is_native, takes_them, is_output);
   };
 
   const std::size_t first_real = is_native ? op.operands.size() : operands.size();
@@ -42,7 +47,7 @@ ComplexParts::ComplexParts(const Op& op, const sheaf_item& item, std::span<const
     admit(op.reals[i], false);
     if (!problem.empty()) return;
     has_imaginary |= !element.is_conjugated();
-    conjugated |= std::uint64_t{element.is_conjugated() ? 1U : 0U} << (first_real + i);
+    conjugated |= static_cast<std::uint64_t>(element.is_conjugated()) << (first_real + i);
   }
   if (!problem.empty() || (conjugated == 0 && !has_imaginary)) return;
   integers.push_back(static_cast<std::int64_t>(conjugated));

@@ -55,6 +55,7 @@ struct Complex {
 template <class T>
 inline constexpr bool is_complex_number = sheaf::detail::Complex<T>;
 
+/// A real number is its own.
 template <class T>
 SHEAF_HOST_DEVICE constexpr auto real_part(T x) noexcept {
   if constexpr (is_complex_number<T>) {
@@ -68,6 +69,7 @@ SHEAF_HOST_DEVICE constexpr auto real_part(T x) noexcept {
 template <class T>
 using RealOf = decltype(real_part(T{}));
 
+/// That of a real number is 0.
 template <class T>
 SHEAF_HOST_DEVICE constexpr RealOf<T> imaginary_part(T x) noexcept {
   if constexpr (is_complex_number<T>) {
@@ -77,12 +79,14 @@ SHEAF_HOST_DEVICE constexpr RealOf<T> imaginary_part(T x) noexcept {
   }
 }
 
+/// A real number is its own.
 template <class T>
 SHEAF_HOST_DEVICE constexpr T conjugate(T x) noexcept {
   if constexpr (is_complex_number<T>) x.im = -x.im;
   return x;
 }
 
+/// x or its conjugate.
 template <class T>
 SHEAF_HOST_DEVICE constexpr T conjugate_if(bool conjugates, T x) noexcept {
   return conjugates ? conjugate(x) : x;

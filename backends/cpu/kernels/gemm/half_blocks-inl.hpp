@@ -70,14 +70,16 @@ class HalfBlocks {
   /// False if it cannot. The last vector overlaps the one before it.
   template <class From, class To>
   static HWY_INLINE bool convert_in_vectors([[maybe_unused]] const From* from, [[maybe_unused]] To* to,
-                                            std::int64_t length) {
-    if (lanes<float> == 1 || std::is_same_v<From, To> || length < lanes<float>) return false;
-#if HWY_TARGET != HWY_SCALAR
+                                            [[maybe_unused]] std::int64_t length) {
+#if HWY_TARGET == HWY_SCALAR
+    return false;
+#else
+    if (std::is_same_v<From, To> || length < lanes<float>) return false;
 #pragma GCC unroll 4
     for (std::int64_t i = 0; i < length - lanes<float>; i += lanes<float>) store(load(from + i), to + i);
     store(load(from + length - lanes<float>), to + length - lanes<float>);
-#endif
     return true;
+#endif
   }
 
 #if HWY_TARGET != HWY_SCALAR
