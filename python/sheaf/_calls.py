@@ -83,6 +83,16 @@ def _or_none(read: Callable[[Any, Backend | None], object]) -> Callable[[Any, Ba
 
 _OPS = {op.name: (op, [Parameter(op.name, field) for field in op.fields]) for op in _core.ops()}
 
+_VECTOR_OR_MATRIX = {
+    "dot": (0, 1),
+    "norm2": (0,),
+    "scale": (0,),
+    "cholesky_solve": (1,),
+    "triangular_solve": (1,),
+    "lu_solve": (2,),
+}
+"""The operands that may be either, and that make no sense as one matrix for many items."""
+
 
 class Calls:
     """The calls of a batch. One that raises leaves the batch as it was."""
@@ -108,11 +118,20 @@ class Calls:
                     _check(parameter, storage, backend)
                 storages.append(storage)
             values.append(value)
+        if name in _VECTOR_OR_MATRIX:
+            _check_unambiguous(name, [arguments[place] for place in _VECTOR_OR_MATRIX[name]], values)
         if not op.add_to(self._batch, values):
             raise TypeError(_wrong_types(op, values))
         self._backend = backend
         self._storages.update(storages)
         return self
+
+
+def _check_unambiguous(op: str, operands: list[Any], values: list[object]) -> None:
+    if not all(not isinstance(x, Members) and len(getattr(x, "shape", ())) == 2 for x in operands):
+        return
+    if any(isinstance(value, _core.Set) and not value.is_lone and len(value) > 1 for value in values):
+        raise ValueError(f"{op}: an array with two axes is one matrix for all items; for its rows, pass Vectors(array)")
 
 
 def _check(parameter: Parameter, storage: Storage, backend: Backend) -> None:

@@ -84,7 +84,7 @@ class Matrices(Ragged):
         return matrices_or_vectors(other, self.backend) @ self
 
     def __imatmul__(self, other: "Matrices | Array") -> Self:  # type: ignore[misc]
-        Batch().copy(self @ other, self).run()
+        Batch().copy(self._apart(self @ other), self).run()
         return self
 
 
@@ -135,7 +135,7 @@ class Vectors(Ragged):
         return matrices_or_vectors(other, self.backend) @ self
 
     def __imatmul__(self, other: Matrices | Array) -> Self:  # type: ignore[misc]
-        Batch().copy(_product(Matrices._coerce(other, self.backend).mT, self), self).run()
+        Batch().copy(self._apart(_product(Matrices._coerce(other, self.backend).mT, self)), self).run()
         return self
 
 

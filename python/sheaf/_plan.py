@@ -1,9 +1,11 @@
 """Prepared batches, and runs that have been started."""
 
 from collections.abc import Iterable
+from types import SimpleNamespace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from . import _core
 from ._backends import Backend
@@ -77,8 +79,8 @@ class Plan:
     def rebind(self, *pairs: tuple[Operand, Operand]) -> "Plan":
         """The same work on other arrays, without planning it again: `plan.rebind((old, new), ...)`.
 
-        Each new array or set must be laid out as the old one. Views into a contiguous old array move with it. This plan
-        stays as it is.
+        Each new array or set must be laid out as the old one. A set stands for its whole array, and views into a
+        contiguous old array move with it. This plan stays as it is.
         """
         if not all(isinstance(pair, tuple) and len(pair) == 2 for pair in pairs):
             raise TypeError("rebind takes pairs, as in rebind((old, new))")
@@ -98,6 +100,7 @@ class Plan:
 
     def _moves(self, old: Operand, new: Operand) -> dict[Storage, Storage]:
         """An array is a storage of its own each time that it is given, so they are found by address."""
+        _check_pair(old, new)
         source, target = (x._storage if isinstance(x, Members) else Storage.of(x, self.backend) for x in (old, new))
         if source.buffer.type is not target.buffer.type:
             raise TypeError(f"rebind: the old array is {source.buffer.type.name}, the new {target.buffer.type.name}")
@@ -106,8 +109,10 @@ class Plan:
         moves = {part: _moved(part, source, target) for part in self._storages if _lies_in(part, source)}
         if not moves:
             raise ValueError("rebind: the plan does not use the old array")
-        if source.is_dense and any(part.may_overlap(source) for part in self._storages if part not in moves):
-            raise ValueError("rebind: the plan also uses the old array as a part of a larger one; rebind that one")
+        if any(_share_elements(part, source) for part in self._storages if part not in moves):
+            raise ValueError(
+                "rebind: the plan also uses the old array's elements through another view; rebind a larger one"
+            )
         return moves
 
 
@@ -122,10 +127,35 @@ def _layout(storage: Storage) -> list[tuple[int, int]]:
     return [(size, stride if size > 1 else 0) for size, stride in zip(storage.shape, storage.strides, strict=True)]
 
 
+def _check_pair(old: Operand, new: Operand) -> None:
+    """Rebinding moves whole arrays, so it must not be given anything else that it would ignore."""
+    if isinstance(old, Members) != isinstance(new, Members):
+        raise TypeError("rebind: give two arrays or two sets")
+    if any(isinstance(x, Members) and x._is_derived for x in (old, new)):
+        raise ValueError("rebind: a selection, transpose or conjugate cannot move alone; rebind its base")
+
+
 def _same_members(old: Operand, new: Operand) -> bool:
     if not isinstance(old, Members) or not isinstance(new, Members):
         return True
-    return old._set.is_conjugated == new._set.is_conjugated and np.array_equal(old._columns(), new._columns())
+    return np.array_equal(old._columns(), new._columns())
+
+
+def _share_elements(part: Storage, whole: Storage) -> bool:
+    return part.may_overlap(whole) and (whole.is_dense or bool(np.shares_memory(_outline(part), _outline(whole))))
+
+
+def _outline(storage: Storage) -> NDArray[np.void]:
+    """An array with the storage's addresses, which may be a device's, and so must not be read."""
+    size = storage.buffer.element_size
+    interface = {
+        "version": 3,
+        "typestr": f"|V{size}",
+        "data": (storage.addresses.start + size * storage.origin, True),
+        "shape": tuple(storage.shape),
+        "strides": tuple(size * stride for stride in storage.strides),
+    }
+    return np.asarray(SimpleNamespace(__array_interface__=interface))
 
 
 def _lies_in(part: Storage, whole: Storage) -> bool:

@@ -70,6 +70,12 @@ class Ragged(Members):
             raise ValueError("a selection, transpose or conjugate has no values of its own; use copy().values, or base")
         return self._storage.array
 
+    @values.setter
+    def values(self, given: object) -> None:
+        """It only lets `values *= 2` and its like end, which have written the array already."""
+        if given is not self.values:
+            raise AttributeError("a set keeps its array; write values[...] = ... instead")
+
     @property
     def dtype(self) -> Any:
         """The type of the elements, in the terms of the array's library."""
@@ -245,6 +251,8 @@ class Ragged(Members):
         """What is to be written into this set. As in NumPy, it is all read first."""
         other = self._coerce(given, self.backend)
         check_one_type(self, other)
+        if len(other) != len(self) and not other._set.is_lone:
+            raise ValueError(f"one operand has {len(self)} members, and the other {len(other)}")
         return other.copy() if other._storage.may_overlap(self._storage) else other
 
 

@@ -156,6 +156,12 @@ class BlockSparse:
         self._lent = blocks._storage
         return blocks
 
+    @blocks.setter
+    def blocks(self, given: Matrices) -> None:
+        """It only lets `blocks *= 2` and its like end, which have written the matrix already."""
+        if not isinstance(given, Matrices) or given._storage is not self._lent:
+            raise AttributeError("a matrix keeps its blocks; write blocks[:] = ... instead")
+
     @property
     def pattern(self) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
         """The block row and the block column of each of `blocks`. Local."""

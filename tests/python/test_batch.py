@@ -220,7 +220,7 @@ def test_rebind_refuses_what_does_not_match():
         (np.ones(4, np.float32), TypeError),
     ]:
         with pytest.raises(error):
-            plan.rebind((old, new))
+            plan.rebind((old if isinstance(new, Vectors) else old.base, new))
     with pytest.raises(TypeError, match="pairs"):
         plan.rebind(old, old)
     with pytest.raises(ValueError, match="does not use"):
@@ -236,3 +236,25 @@ def test_stats_and_explain():
     assert [Batch(ordered=way).fill(a[0]).copy(a[0], a[1]).stats().span for way in (True, False)] == [2, 1]
     event = batch.submit()
     assert not event.wait() and event.done()
+
+
+def test_rebind_refuses_what_it_would_ignore():
+    old, new = np.ones((2, 2, 2, 2), complex)
+    plan = Batch().fill(old, 7).prepare()
+    with pytest.raises(TypeError, match="two arrays or two sets"):
+        plan.rebind((old, Matrices(new).conj()))
+    with pytest.raises(ValueError, match="rebind its base"):
+        plan.rebind((Matrices(old)[:1], Matrices(new)[:1]))
+    strided, other = np.ones((2, 3, 4))[:, :, :2]
+    with pytest.raises(ValueError, match="another view"):
+        Batch().scale(strided, 2).scale(strided[0], 5).rebind((strided, other))
+
+
+def test_a_stack_of_vectors_is_not_taken_for_one_matrix():
+    x, out = np.array([[1.0, 2], [3, 4]]), np.zeros(2)
+    triangles = np.array([2 * np.eye(2)] * 2)
+    for add in (lambda b: b.dot(x, x, out), lambda b: b.scale(x, out), lambda b: b.triangular_solve(triangles, x)):
+        with pytest.raises(ValueError, match="Vectors"):
+            add(Batch())
+    Batch().dot(Vectors(x), Vectors(x), out).run()
+    assert out.tolist() == [5, 25]

@@ -101,3 +101,25 @@ def test_wrong_types_are_never_converted():
     with pytest.raises(TypeError, match="expected Matrices"):
         a + sheaf.Vectors(np.ones((2, 2)))
     assert (a.values == 1).all()
+
+
+def test_a_result_of_plain_arrays_does_not_take_in_many_members():
+    x = sheaf.linalg.solve(np.eye(2), np.ones(2))
+    inverse = sheaf.linalg.inv(np.eye(2))
+    with pytest.raises(ValueError, match="members"):
+        x -= sheaf.Vectors(np.ones((3, 2)))
+    with pytest.raises(ValueError, match="members"):
+        inverse @= sheaf.Matrices(np.ones((3, 2, 2)))
+    assert x[0].tolist() == [1, 1]
+
+
+def test_values_and_blocks_can_be_updated_in_place_but_not_replaced():
+    x = sheaf.Vectors(np.ones((3, 2))).copy()
+    x.values *= 2
+    h = sheaf.BlockSparse.identity([1, 1])
+    h.blocks *= 10
+    assert (x.values == 2).all() and h.trace() == 20
+    with pytest.raises(AttributeError):
+        x.values = np.zeros(6)
+    with pytest.raises(AttributeError):
+        h.blocks = h.blocks.copy()
