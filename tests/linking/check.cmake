@@ -3,6 +3,7 @@
 # Fails if the library, or a program in the folder, needs CUDA or oneTBB, or has CUDA's runtime linked into it.
 file(GLOB programs ${FOLDER}/*)
 list(FILTER programs EXCLUDE REGEX "bench[^/]*$")  # which link their peers
+list(FILTER programs EXCLUDE REGEX "check-python$")  # which is a script
 if(NOT programs)
   message(FATAL_ERROR "There are no programs in ${FOLDER}")
 endif()
