@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "sheaf/plugin/helpers/embeddings/rules.hpp"
+#include "sheaf/plugin/helpers/gemm/rules.hpp"
 #include "sheaf/plugin/helpers/solvers/rules.hpp"
 #include "support/overlap.hpp"
 
@@ -28,7 +29,7 @@ std::uint32_t first_number_of(const plugin::Item& item) {
 double qr_flops(const sheaf_operand& a) { return 2 * lu_flops(a); }
 
 double gram_terms(const plugin::Arguments<schema::Gram>& gram) {
-  return static_cast<double>(gram.indices.present() ? gram.indices.rows : gram.table.rows);
+  return static_cast<double>(plugin::GramTerms<float>(gram).count());  // which reads no element
 }
 
 /// Only the rows that the indices name count, and not the whole table.
