@@ -24,7 +24,6 @@ struct Columns {
   /// So many columns, from `first` on.
   [[nodiscard]] constexpr Columns part(int first, int count) const { return {(*this)[first], rows, count, stride}; }
   [[nodiscard]] constexpr Columns from(int first) const { return part(first, cols - first); }
-  [[nodiscard]] constexpr StridedMatrix<T> matrix() const { return {data, rows, cols, 1, stride}; }
 };
 
 /// Takes x and y to `c x + s y` and `c y - s x`.
